@@ -1,0 +1,1 @@
+"""What `build.py` calls: toolchain set-up, the asset build and the checks."""

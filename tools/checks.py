@@ -1,0 +1,55 @@
+"""Every check, as CI runs them. A failure does not stop the checks after it."""
+
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from tools import assets, toolchain
+from tools.shell import BIN, CRATE, Failed, run, say
+
+
+def _assets_are_fresh() -> None:
+    if not assets.fresh():
+        raise Failed("simreel/assets is stale: run `python3 build.py assets` and commit the result")
+
+
+def _pytest() -> None:
+    """The tests compare the committed assets with ones rebuilt from source."""
+    with tempfile.TemporaryDirectory() as rebuilt:
+        assets.build(Path(rebuilt))
+        run(BIN / "pytest", "-n", "auto", "--dist", "loadfile", env={"SIMREEL_REBUILT_ASSETS": rebuilt})
+
+
+def run_all() -> None:
+    toolchain.need_rust("clippy", "fmt")
+    toolchain.need_node_modules()
+    toolchain.need_chromium()
+    cargo = partial(run, "cargo", cwd=CRATE)
+    checks: dict[str, Callable[[], None]] = {
+        "asset freshness": _assets_are_fresh,
+        "ruff": lambda: run(BIN / "ruff", "check"),
+        "ruff format": lambda: run(BIN / "ruff", "format", "--check"),
+        "mypy": lambda: run(BIN / "mypy"),
+        "import order": lambda: run(BIN / "lint-imports"),
+        "Biome": lambda: run("npm", "run", "--silent", "lint"),
+        "tsc": lambda: run("npm", "run", "--silent", "types"),
+        "rustfmt": lambda: cargo("fmt", "--check"),
+        "clippy": lambda: cargo(
+            "clippy", "-q", "--locked", "--all-targets", "--all-features", "--", "-Dwarnings"
+        ),
+        "cargo test": lambda: cargo("test", "-q", "--locked", "--features", "parallel"),
+        "TypeScript tests": lambda: run("npm", "test", "--silent"),
+        "pytest": _pytest,
+    }
+    failed = []
+    for name, check in checks.items():
+        say(name)
+        try:
+            check()
+        except Failed as error:
+            say(str(error))
+            failed.append(name)
+    if failed:
+        raise Failed(f"these checks failed: {', '.join(failed)}")
+    say(f"All {len(checks)} checks passed")

@@ -1,0 +1,75 @@
+"""The steps of `build.py`. It starts on any Python 3.11+ and moves into `.venv`."""
+
+import argparse
+import os
+import sys
+import venv
+from pathlib import Path
+
+from tools import assets, checks, toolchain
+from tools.shell import BIN, ROOT, VENV, Failed, matching, once, run, say
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="build.py", description="Set up this checkout, then do one job.")
+    parser.add_argument(
+        "job",
+        nargs="?",
+        default="site",
+        choices=["site", "test", "assets"],
+        help="site: build site_src into dist (the default); test: run every check; "
+        "assets: only refresh simreel/assets",
+    )
+    job = parser.parse_args().job
+    try:
+        enter_venv()
+        toolchain.need_node()
+        toolchain.need_rust()
+        install_package()
+        if job == "test":
+            checks.run_all()
+            return 0
+        assets.refresh()
+        if job == "site":
+            run(BIN / "simreel", "build", "site_src", "-o", "dist")
+            say("Look at it with: .venv/bin/simreel serve site_src")
+    except Failed as error:
+        print(f"build.py: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def enter_venv() -> None:
+    """Create `.venv` with the locked libraries, and restart inside it."""
+    python = BIN / "python"
+    lock = ROOT / "requirements.lock"
+
+    def install() -> None:
+        say("Installing Python libraries into .venv")
+        run(python, "-m", "pip", "install", "-q", "--disable-pip-version-check", "-r", lock)
+
+    if not (python.exists() and (BIN / "pip").exists()):
+        try:
+            venv.create(VENV, with_pip=True, symlinks=True)
+        except (OSError, SystemExit) as error:
+            raise Failed(f"cannot create .venv (on Debian, install python3-venv): {error}") from None
+    once(VENV / "libraries.stamp", [lock], install)
+    if Path(sys.prefix).resolve() != VENV.resolve():
+        os.execv(python, [str(python), str(ROOT / "build.py"), *sys.argv[1:]])
+    toolchain.put_on_path(BIN)
+
+
+def install_package() -> None:
+    """Compile the kernel and install simreel into `.venv`, editable."""
+
+    def install() -> None:
+        say("Compiling the Rust kernel")
+        pip = (BIN / "python", "-m", "pip", "install", "-q", "--disable-pip-version-check")
+        run(*pip, "--no-build-isolation", "--no-deps", "-e", ".")
+
+    stamp = VENV / "package.stamp"
+    if not matching("simreel/_kernel*.so"):
+        stamp.unlink(missing_ok=True)
+    once(stamp, matching("pyproject.toml", *assets.KERNEL_SOURCES), install)

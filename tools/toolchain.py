@@ -1,0 +1,105 @@
+"""Finding tools on PATH, and installing into a per-user cache those that are missing or too old."""
+
+import asyncio
+import hashlib
+import os
+import re
+import shutil
+import tomllib
+from pathlib import Path
+
+from tools.shell import BIN, CACHE, CRATE, ROOT, Failed, matching, once, output, run, say
+
+WASM_TARGET = "wasm32-unknown-unknown"
+# The compiler and its wasm library must be the same release.
+RUST = ("rust ==1.96.0", f"rust-std-{WASM_TARGET} ==1.96.0")
+
+
+def put_on_path(folder: Path) -> None:
+    os.environ["PATH"] = f"{folder}{os.pathsep}{os.environ.get('PATH', '')}"
+
+
+def version(*command: str) -> tuple[int, ...]:
+    """The first dotted number that `command --version` prints; empty when it is missing."""
+    found = re.search(r"\d+(\.\d+)*", output(*command, "--version"))
+    return tuple(map(int, found[0].split("."))) if found else ()
+
+
+def conda(*specs: str) -> Path:
+    """The `bin` folder of a cached environment with these conda-forge packages."""
+    from rattler import VirtualPackage, install, solve
+
+    prefix = CACHE / f"{specs[0].split()[0]}-{hashlib.sha256(repr(specs).encode()).hexdigest()[:8]}"
+
+    async def create() -> None:
+        records = await solve(["conda-forge"], specs, virtual_packages=VirtualPackage.detect())
+        await install(records, prefix, show_progress=False)
+
+    if not (prefix / "complete").exists():
+        say(f"Installing {', '.join(specs)} from conda-forge")
+        try:
+            asyncio.run(create())
+        except Exception as error:  # rattler's errors share no base class
+            raise Failed(f"cannot install {', '.join(specs)} from conda-forge: {error}") from None
+        (prefix / "complete").touch()
+    return prefix / "bin"
+
+
+def need_node() -> None:
+    if version("node") < (20,) or not shutil.which("npm"):
+        put_on_path(conda("nodejs 22.*"))
+
+
+def need_node_modules() -> None:
+    def install() -> None:
+        say("Installing Node libraries")
+        run("npm", "ci", "--loglevel=error")
+
+    once(ROOT / "node_modules" / ".stamp", matching("package-lock.json"), install)
+
+
+def need_rust(*components: str) -> None:
+    """Put a new enough cargo on PATH, with these subcommands."""
+    least = tomllib.loads((CRATE / "Cargo.toml").read_text())["package"]["rust-version"]
+    recent = version("cargo") >= tuple(map(int, least.split(".")))
+    if not (recent and all(version("cargo", component) for component in components)):
+        put_on_path(conda(*RUST))
+
+
+def wasm_path() -> str:
+    """A PATH on which wasm-pack finds all it needs, so that it downloads nothing."""
+    folders = []
+    library = output("rustc", "--print", "target-libdir", "--target", WASM_TARGET)
+    if not (library and Path(library).is_dir()):
+        folders.append(conda(*RUST))
+    if version("wasm-pack") < (0, 13) or version("wasm-opt") < (121,):
+        folders.append(conda("wasm-pack 0.14.*", "binaryen >=121"))
+    folders.append(_wasm_bindgen())
+    return os.pathsep.join([*map(str, folders), os.environ["PATH"]])
+
+
+def _wasm_bindgen() -> Path:
+    """The folder of a wasm-bindgen that is exactly the lock file's version."""
+    packages = tomllib.loads((CRATE / "Cargo.lock").read_text())["package"]
+    wanted = next(package["version"] for package in packages if package["name"] == "wasm-bindgen")
+    found = shutil.which("wasm-bindgen")
+    if found and output(found, "--version").split()[-1:] == [wanted]:
+        return Path(found).parent
+    root = CACHE / f"wasm-bindgen-{wanted}"
+    if not (root / "bin" / "wasm-bindgen").exists():
+        say(f"Compiling wasm-bindgen {wanted} (once; a few minutes)")
+        what = ("wasm-bindgen-cli", "--version", wanted, "--bin", "wasm-bindgen")
+        run("cargo", "install", "--quiet", "--locked", "--debug", *what, "--root", root)
+    return root / "bin"
+
+
+def need_chromium() -> None:
+    if shutil.which("chromium"):
+        return
+    say("Installing Chromium")
+    if os.geteuid() == 0 and shutil.which("apt-get"):
+        quiet = {"DEBIAN_FRONTEND": "noninteractive"}
+        run("apt-get", "update", "-qq", env=quiet)
+        run("apt-get", "install", "-y", "-qq", "--no-install-recommends", "chromium", env=quiet)
+    else:
+        run(BIN / "playwright", "install", "chromium")
