@@ -1,0 +1,124 @@
+//! A log's header, as it is written: parameter names still stand for numbers.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::time::Unit;
+use crate::{Error, Result};
+
+/// The model of a header that names none.
+const IMPLIED_MODEL: &str = include_str!("../../simreel/portable/factory.json");
+const SCHEMA: u64 = 1;
+const MAX_SEED: u32 = 999_999_999;
+
+/// All that a run depends on: engine, seed, parameters and model.
+#[derive(Debug)]
+pub struct Header {
+    json: Value,
+    pub(crate) seed: Option<u32>,
+    pub(crate) params: BTreeMap<String, f64>,
+    pub(crate) model: ModelForm,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object")]
+struct HeaderForm {
+    #[serde(rename = "engine")]
+    _engine: String,
+    #[serde(rename = "schema")]
+    _schema: u64,
+    seed: Option<u32>,
+    params: BTreeMap<String, f64>,
+    model: Option<ModelForm>,
+}
+
+impl Header {
+    /// Reads a header from JSON text.
+    pub fn parse(text: &str) -> Result<Self> {
+        Self::new(serde_json::from_str(text)?)
+    }
+
+    pub(crate) fn new(json: Value) -> Result<Self> {
+        let wrong = |cause: String| Error::Invalid(format!("header: {cause}"));
+        if let Some(schema) = json["schema"].as_u64().filter(|&schema| schema != SCHEMA) {
+            return Err(wrong(format!("schema {schema} is not one that this release reads ({SCHEMA})")));
+        }
+        let form = HeaderForm::deserialize(&json).map_err(|error| wrong(error.to_string()))?;
+        if let Some(seed) = form.seed.filter(|&seed| seed > MAX_SEED) {
+            return Err(wrong(format!("seed {seed} is above {MAX_SEED}")));
+        }
+        let model = match form.model {
+            Some(model) => model,
+            None => ModelForm::deserialize(&serde_json::from_str::<Value>(IMPLIED_MODEL)?)?,
+        };
+        Ok(Self { json, seed: form.seed, params: form.params, model })
+    }
+
+    /// The header as RFC 8785 writes it.
+    pub fn canonical(&self) -> Result<Vec<u8>> {
+        Ok(serde_json_canonicalizer::to_vec(&self.json)?)
+    }
+
+    /// The value of a number, or of the parameter that stands for one.
+    pub(crate) fn value(&self, number: &Number) -> Result<f64> {
+        match number {
+            Value::String(name) => self.params.get(name).copied(),
+            other => other.as_f64(),
+        }
+        .ok_or_else(|| Error::Invalid(format!("{number} is neither a number nor a parameter")))
+    }
+}
+
+/// A number, or the name of a parameter.
+pub(crate) type Number = Value;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a model")]
+pub(crate) struct ModelForm {
+    pub(crate) time_unit: Unit,
+    pub(crate) horizon: Number,
+    pub(crate) source: Vec<SourceForm>,
+    #[serde(default)]
+    pub(crate) station: Vec<StationForm>,
+    pub(crate) exit: Vec<ExitForm>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a source")]
+pub(crate) struct SourceForm {
+    pub(crate) name: String,
+    pub(crate) every: DistributionForm,
+    pub(crate) next: Vec<RouteForm>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a station")]
+pub(crate) struct StationForm {
+    pub(crate) name: String,
+    pub(crate) servers: Number,
+    pub(crate) service: DistributionForm,
+    pub(crate) next: Vec<RouteForm>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an exit")]
+pub(crate) struct ExitForm {
+    pub(crate) name: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a route")]
+pub(crate) struct RouteForm {
+    pub(crate) to: String,
+    pub(crate) p: Option<Number>,
+    pub(crate) event: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum DistributionForm {
+    Fixed(Number),
+    Exponential(Number),
+}

@@ -1,0 +1,81 @@
+//! simreel's discrete-event kernel, and the arithmetic that its build and its page share.
+//!
+//! Everything starts from a log's [`Header`], which holds all that a run depends on.
+//!
+//! # Guarantees
+//!
+//! - One header gives one log, byte for byte, natively and as wasm: logarithms come from `libm`
+//!   on both, and simultaneous events happen in the order in which they were scheduled.
+//! - Statistics are taken over the written times, so [`replicate`], which keeps no log, gives
+//!   exactly what [`measure`] gives for the log that [`run`] writes.
+
+mod calendar;
+mod closed_form;
+mod distribution;
+mod error;
+mod header;
+mod kernel;
+mod layout;
+mod model;
+mod named;
+#[cfg(feature = "python")]
+mod python;
+mod random;
+mod reader;
+mod stats;
+mod time;
+#[cfg(feature = "wasm")]
+mod wasm;
+mod writer;
+
+use std::collections::BTreeMap;
+use std::io::Write;
+
+pub use closed_form::ClosedForm;
+pub use error::{Error, Result};
+pub use header::Header;
+pub use layout::Layouts;
+use model::Model;
+pub use reader::measure;
+pub use stats::Stats;
+pub use time::time_text;
+
+/// Runs the header's model on the header's seed and writes the canonical log.
+pub fn run(header: &Header, max_events: u64, out: impl Write) -> Result<()> {
+    let model = Model::new(header)?;
+    let seed = header.seed.ok_or_else(|| Error::invalid("the header has no seed"))?;
+    let mut writer = writer::Writer::new(&model, out);
+    kernel::simulate(&model, seed, max_events, &mut writer)?;
+    writer.finish(header)
+}
+
+/// The statistics of one run for each seed, in the seeds' order. No log is kept.
+///
+/// With the `parallel` feature the runs share the current rayon pool.
+pub fn replicate(header: &Header, seeds: &[u32], max_events: u64) -> Result<Vec<Stats>> {
+    #[cfg(feature = "parallel")]
+    let seeds = rayon::iter::IntoParallelIterator::into_par_iter(seeds);
+    #[cfg(feature = "parallel")]
+    use rayon::iter::ParallelIterator;
+    #[cfg(not(feature = "parallel"))]
+    let seeds = seeds.iter();
+
+    let model = Model::new(header)?;
+    seeds
+        .map(|&seed| {
+            let mut tally = stats::Tally::new(&model);
+            kernel::simulate(&model, seed, max_events, &mut tally)?;
+            Ok(tally.finish())
+        })
+        .collect()
+}
+
+/// What the traffic equations say about the header's model.
+pub fn closed_form(header: &Header) -> Result<ClosedForm> {
+    Ok(closed_form::solve(&Model::new(header)?))
+}
+
+/// Where to draw the places and routes of the header's model. `labels` maps names to display text.
+pub fn layout(header: &Header, labels: &BTreeMap<String, String>) -> Result<Layouts> {
+    Ok(layout::arrange(&Model::new(header)?, labels))
+}

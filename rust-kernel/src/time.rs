@@ -1,0 +1,90 @@
+//! Written times: whole millionths of the model's time unit.
+
+/// A time as the log writes it, in millionths.
+pub(crate) type Ticks = u64;
+
+pub(crate) const TICKS_PER_UNIT: u64 = 1_000_000;
+
+/// The latest time that a log can hold.
+pub(crate) const MAX_TIME: f64 = 1e12;
+
+/// Rounds a time in `0..=MAX_TIME` from its exact binary value. A tie goes up.
+#[inline]
+pub(crate) fn ticks(t: f64) -> Ticks {
+    let bits = t.to_bits();
+    // t = mantissa / 2^shift, and the range puts shift above 12.
+    let shift = 1075u64.saturating_sub((bits >> 52) & 0x7ff).clamp(1, 127);
+    let mantissa = (bits & ((1 << 52) - 1)) | (1 << 52);
+    let halves = (u128::from(mantissa) * u128::from(TICKS_PER_UNIT)) >> (shift - 1);
+    ((halves + 1) >> 1) as Ticks
+}
+
+/// Appends `value` in decimal, padded with zeros to `width` digits.
+pub(crate) fn push_digits(out: &mut Vec<u8>, mut value: u64, width: usize) {
+    let mut digits = [b'0'; 20];
+    let mut start = digits.len();
+    while value > 0 {
+        start -= 1;
+        digits[start] += (value % 10) as u8;
+        value /= 10;
+    }
+    out.extend_from_slice(&digits[start.min(digits.len() - width)..]);
+}
+
+pub(crate) fn push_time(out: &mut Vec<u8>, t: Ticks) {
+    push_digits(out, t / TICKS_PER_UNIT, 1);
+    out.push(b'.');
+    push_digits(out, t % TICKS_PER_UNIT, 6);
+}
+
+/// The canonical text of an event's time.
+pub fn time_text(t: f64) -> String {
+    let mut out = Vec::new();
+    push_time(&mut out, ticks(t));
+    out.into_iter().map(char::from).collect()
+}
+
+/// The unit of a model's times, and of the period that rates are quoted over.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Unit {
+    S,
+    Min,
+    H,
+    Day,
+}
+
+impl Unit {
+    fn seconds(self) -> f64 {
+        match self {
+            Self::S => 1.0,
+            Self::Min => 60.0,
+            Self::H => 3600.0,
+            Self::Day => 86400.0,
+        }
+    }
+
+    /// The longest unit that fits in `horizon`, and its length in this unit.
+    pub(crate) fn period(self, horizon: f64) -> (Self, f64) {
+        let fits = |unit: &Self| unit.seconds() <= horizon * self.seconds();
+        let period = [Self::Day, Self::H, Self::Min].into_iter().find(fits).unwrap_or(Self::S);
+        (period, period.seconds() / self.seconds())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_subnormal_time_is_zero() {
+        assert_eq!(time_text(5e-324), "0.000000");
+    }
+
+    #[test]
+    fn rates_are_quoted_over_the_longest_unit_that_fits() {
+        assert_eq!(Unit::Min.period(1440.0), (Unit::Day, 1440.0));
+        assert_eq!(Unit::Min.period(480.0), (Unit::H, 60.0));
+        assert_eq!(Unit::Day.period(0.5), (Unit::H, 1.0 / 24.0));
+    }
+}

@@ -1,0 +1,73 @@
+//! The canonical text of a log.
+
+use std::io::Write;
+
+use serde_json::Value;
+
+use crate::Result;
+use crate::header::Header;
+use crate::kernel::{Event, Sink};
+use crate::model::Model;
+use crate::stats::Track;
+use crate::time::{push_digits, push_time};
+
+const CHUNK: usize = 1 << 18;
+
+pub(crate) struct Writer<W> {
+    out: W,
+    buffer: Vec<u8>,
+    /// What follows the time, for each kind of event.
+    endings: Vec<String>,
+    /// What follows the id on a first event, for each source. A lone source goes unnamed.
+    sources: Vec<String>,
+    first: bool,
+}
+
+impl<W: Write> Writer<W> {
+    pub(crate) fn new(model: &Model, out: W) -> Self {
+        let quoted = |text: &str| Value::from(text).to_string();
+        let source = |name: &str| match model.sources.len() {
+            1 => String::new(),
+            _ => format!(",\"source\":{}", quoted(name)),
+        };
+        Self {
+            out,
+            buffer: b"{\"events\":[".to_vec(),
+            endings: model.kinds.iter().map(|kind| format!(",\"type\":{}}}", quoted(&kind.name))).collect(),
+            sources: model.sources.iter().map(|it| source(&it.name)).collect(),
+            first: true,
+        }
+    }
+
+    pub(crate) fn finish(mut self, header: &Header) -> Result<()> {
+        self.buffer.extend_from_slice(b"],\"header\":");
+        self.buffer.extend(header.canonical()?);
+        self.buffer.push(b'}');
+        Ok(self.out.write_all(&self.buffer)?)
+    }
+}
+
+impl<W: Write> Sink for Writer<W> {
+    fn record(&mut self, event: Event, _: &mut Track) {
+        let text = &mut self.buffer;
+        if !std::mem::take(&mut self.first) {
+            text.push(b',');
+        }
+        text.extend_from_slice(b"{\"id\":");
+        push_digits(text, event.id, 1);
+        if let Some(source) = event.source {
+            text.extend_from_slice(self.sources[source].as_bytes());
+        }
+        text.extend_from_slice(b",\"t\":");
+        push_time(text, event.t);
+        text.extend_from_slice(self.endings[event.kind].as_bytes());
+    }
+
+    fn settle(&mut self) -> Result<()> {
+        if self.buffer.len() >= CHUNK {
+            self.out.write_all(&self.buffer)?;
+            self.buffer.clear();
+        }
+        Ok(())
+    }
+}
