@@ -1,0 +1,56 @@
+/** Every way for the page to come by a log. Whatever the way, the bytes are hashed here. */
+
+import { download } from "../download.ts";
+import { type Bytes, sha256 } from "../log/hash.ts";
+import type { EngineInfo, ModelInfo, Producers, Run, RunKey, SiteData } from "../site.ts";
+import { Remote } from "./calls.ts";
+import { Python } from "./python.ts";
+import type { EngineFiles, KernelWorker } from "./worker.ts";
+
+/** A page holds a log whole, so it stops a run sooner than the commands do. */
+const MAX_EVENTS = 5_000_000;
+
+export function createProducers(site: SiteData): Producers {
+  const asset = (name: string) => new URL(site.assets[name] ?? name, document.baseURI).href;
+  const kernels = new Remote<KernelWorker>(() => new Worker(asset("worker.js")));
+  const python = new Python(site);
+  const downloads = new Map<string, Promise<Bytes>>();
+
+  const modelOf = (key: RunKey) => site.models[key.model] as ModelInfo;
+  const engineOf = (key: RunKey) => modelOf(key).engines[key.engine] as EngineInfo;
+  const filesOf = (runner: string): EngineFiles => ({
+    script: asset(`engine-${runner}.js`),
+    ...(runner === "wasm" && { wasm: asset("kernel.wasm") }),
+  });
+  const hashed = async (key: RunKey, bytes: Bytes): Promise<Run> => ({
+    ...key,
+    bytes,
+    sha256: await sha256(bytes),
+    expected: engineOf(key).references[key.seed]?.sha256,
+  });
+
+  return {
+    async reference(key) {
+      const url = engineOf(key).references[key.seed]?.url;
+      if (!url) throw new Error(`the build did not run seed ${key.seed}`);
+      const bytes = downloads.get(url) ?? download(url);
+      downloads.set(url, bytes);
+      bytes.catch(() => downloads.delete(url));
+      return hashed(key, await bytes);
+    },
+
+    async live(key) {
+      const { id, runner } = engineOf(key);
+      const header = { ...modelOf(key).header, engine: id, seed: key.seed };
+      const { bytes, ...live } = await (runner === "pyodide"
+        ? (await python.ready(key.engine)).call("run", key.engine, header, MAX_EVENTS)
+        : kernels.call("run", filesOf(runner), header, MAX_EVENTS));
+      return { ...(await hashed(key, bytes)), live };
+    },
+
+    needsConsent: (key) => engineOf(key).runner === "pyodide" && !python.has(key.engine),
+    measure: (log) => kernels.call("measure", filesOf("wasm"), log),
+    watchPython: (listener) => void python.listeners.push(listener),
+    cancelPython: () => python.cancel(),
+  };
+}

@@ -1,0 +1,19 @@
+/** The Rust kernel as WebAssembly. */
+
+import instantiate, * as kernel from "simreel-kernel";
+import type { Sink } from "../log/canonical.ts";
+import type { Header } from "../log/header.ts";
+import type { Stats } from "../log/stats.ts";
+
+export async function init(wasm: BufferSource): Promise<void> {
+  await instantiate({ module_or_path: wasm });
+}
+
+export function run(header: Header, sink: Sink, maxEvents: number): void {
+  sink(kernel.run(JSON.stringify(header), maxEvents));
+}
+
+/** Checks a log against its own model and measures it. */
+export function measure(log: Uint8Array): Stats {
+  return JSON.parse(kernel.measure(log));
+}

@@ -1,0 +1,51 @@
+/** The page's worker for the JavaScript and wasm engines, and for measuring logs. */
+
+import { concatBytes } from "@noble/hashes/utils.js";
+import { download } from "../download.ts";
+import type { Bytes } from "../log/hash.ts";
+import type { Header } from "../log/header.ts";
+import { Fatal, serve } from "./calls.ts";
+import { type EngineScript, messageOf } from "./engine.ts";
+
+/** The addresses of an engine's files. */
+export interface EngineFiles {
+  script: string;
+  wasm?: string;
+}
+
+type Kernel = typeof import("./wasm.ts");
+
+const loaded = new Map<string, Promise<unknown>>();
+
+function load<Script extends EngineScript>(files: EngineFiles): Promise<Script> {
+  const start = async () => {
+    try {
+      const [script, wasm] = await Promise.all([import(files.script), files.wasm && download(files.wasm)]);
+      if (wasm) await script.init(wasm);
+      return script;
+    } catch (error) {
+      // A worker remembers a failed import, so a retry needs a new one.
+      throw new Fatal(messageOf(error));
+    }
+  };
+  if (!loaded.has(files.script)) loaded.set(files.script, start());
+  return loaded.get(files.script) as Promise<Script>;
+}
+
+const methods = {
+  async run(files: EngineFiles, header: Header, maxEvents: number): Promise<{ bytes: Bytes; ms: number }> {
+    const engine = await load(files);
+    const pieces: Uint8Array[] = [];
+    const start = performance.now();
+    await engine.run(header, (piece) => pieces.push(piece), maxEvents);
+    return { ms: performance.now() - start, bytes: concatBytes(...pieces) };
+  },
+
+  async measure(kernel: EngineFiles, log: Bytes) {
+    return (await load<Kernel>(kernel)).measure(log);
+  },
+};
+
+export type KernelWorker = typeof methods;
+
+serve(methods);

@@ -1,0 +1,78 @@
+/** The state of a run after some of its events: a fold of the log, and of nothing else. */
+
+import type { Log } from "./log.ts";
+import type { EventKind } from "./places.ts";
+
+export class PlaceState {
+  /** Items that a source has made, or that an exit has taken. */
+  total = 0;
+  /** The waiting items, the head first. */
+  readonly queue = new Set<number>();
+  /** The seat of each item in service. An item keeps its seat, and takes the lowest free one. */
+  readonly serving = new Map<number, number>();
+  /** Seats that have been used and are free again, the highest first. */
+  private readonly vacant: number[] = [];
+
+  seat(id: number): void {
+    this.serving.set(id, this.vacant.pop() ?? this.serving.size);
+  }
+
+  release(id: number): void {
+    const seat = this.serving.get(id);
+    if (seat === undefined) {
+      this.queue.delete(id);
+      return;
+    }
+    this.serving.delete(id);
+    this.vacant.splice(this.vacant.findLastIndex((other) => other > seat) + 1, 0, seat);
+  }
+}
+
+export class Fold {
+  /** How many events have been applied. */
+  count = 0;
+  private places: PlaceState[] = [];
+  private readonly items = new Map<number, EventKind>();
+
+  constructor(readonly log: Log) {
+    this.rewind();
+  }
+
+  at(place: number): PlaceState {
+    return this.places[place] as PlaceState;
+  }
+
+  /** The latest event of an item that is in the system. */
+  stateOf(id: number): EventKind | undefined {
+    return this.items.get(id);
+  }
+
+  /** Make the state that after the first `count` events. Going back starts again from the beginning. */
+  seek(count: number): void {
+    if (count < this.count) this.rewind();
+    while (this.count < count) this.apply(this.count++);
+  }
+
+  private rewind(): void {
+    this.count = 0;
+    this.places = this.log.model.places.map(() => new PlaceState());
+    this.items.clear();
+  }
+
+  private apply(index: number): void {
+    const id = this.log.id(index);
+    const kind = this.log.kind(index);
+    const before = this.items.get(id);
+    if (before) this.at(before.place).release(id);
+    else this.at(this.log.from(index) ?? 0).total++;
+    const place = this.at(kind.place);
+    if (kind.effect === "exit") {
+      place.total++;
+      this.items.delete(id);
+      return;
+    }
+    if (kind.effect === "queue") place.queue.add(id);
+    else place.seat(id);
+    this.items.set(id, kind);
+  }
+}

@@ -1,0 +1,60 @@
+/** A log's header, as it is written. Python makes it; here it is only read and written back. */
+
+import implied from "../../simreel/portable/factory.json" with { type: "json" };
+
+/** A number, or the name of a parameter. */
+export type Value = number | string;
+export type TimeUnit = "s" | "min" | "h" | "day";
+export type DistributionForm = Record<string, Value | Value[]>;
+
+export interface RouteForm {
+  to: string;
+  p?: Value;
+  event?: string;
+}
+
+export interface SourceForm {
+  name: string;
+  every: DistributionForm;
+  next: RouteForm[];
+}
+
+export interface StationForm {
+  name: string;
+  servers: Value;
+  service: DistributionForm;
+  next: RouteForm[];
+}
+
+export interface ModelForm {
+  time_unit: TimeUnit;
+  horizon: Value;
+  source: SourceForm[];
+  station?: StationForm[];
+  exit: { name: string }[];
+}
+
+export interface Header {
+  engine: string;
+  schema: number;
+  seed: number;
+  params: Record<string, number>;
+  model?: ModelForm;
+}
+
+export const MAX_SEED = 999_999_999;
+
+export function modelOf(header: Header): ModelForm {
+  return header.model ?? (implied as unknown as ModelForm);
+}
+
+export function resolve(header: Header, value: Value): number {
+  const number = typeof value === "string" ? header.params[value] : value;
+  if (typeof number !== "number") throw new Error(`the header has no parameter "${value}"`);
+  return number;
+}
+
+/** A seed as a reader typed it, or undefined if it is not one. */
+export function parseSeed(text: string | null): number | undefined {
+  return text !== null && /^\d{1,9}$/.test(text.trim()) ? Number(text) : undefined;
+}

@@ -1,0 +1,129 @@
+/** A log in columns, ready to replay. */
+
+import type { Header } from "./header.ts";
+import { type EventKind, type Place, type Places, placesOf } from "./places.ts";
+
+export interface LogEvent extends EventKind {
+  id: number;
+  t: number;
+  /** The place that the item came from, when this event moved it along a route. */
+  from: number | undefined;
+}
+
+interface WrittenEvent {
+  id: number;
+  t: number;
+  type: string;
+  source?: string;
+}
+
+const NOWHERE = -1;
+
+export class Log {
+  readonly header: Header;
+  readonly model: Places;
+  readonly length: number;
+  /** How many items arrive. They are numbered from 1. */
+  items = 0;
+  private readonly times: Float64Array;
+  private readonly ids: Uint32Array;
+  private readonly kinds: Uint16Array;
+  private readonly origins: Int16Array;
+  /** For a move, the index of the same item's next move; 0 if there is none. */
+  private readonly nextMoves: Uint32Array;
+
+  /** Checks only what replaying needs. The kernel's `measure` checks every rule. */
+  constructor(bytes: Uint8Array) {
+    const { header, events } = JSON.parse(new TextDecoder().decode(bytes)) as {
+      header?: Header;
+      events?: WrittenEvent[];
+    };
+    if (!header || !Array.isArray(events)) throw new Error("it has no header or no events");
+    this.header = header;
+    this.model = placesOf(header);
+    this.length = events.length;
+    this.times = new Float64Array(this.length);
+    this.ids = new Uint32Array(this.length);
+    this.kinds = new Uint16Array(this.length);
+    this.origins = new Int16Array(this.length).fill(NOWHERE);
+    this.nextMoves = new Uint32Array(this.length);
+    this.index(events);
+  }
+
+  private index(events: WrittenEvent[]): void {
+    const { kinds, places } = this.model;
+    const byType = new Map(kinds.map((kind, index) => [kind.type, index]));
+    const latest: number[] = [];
+    const latestMove: number[] = [];
+    events.forEach(({ id, t, type, source }, index) => {
+      const kind = byType.get(type);
+      if (kind === undefined) throw new Error(`event ${index + 1} has the unknown type "${type}"`);
+      if (!(t >= (this.times[index - 1] ?? 0))) throw new Error(`event ${index + 1} goes back in time`);
+      if (!Number.isInteger(id) || id < 1 || id > this.items + 1) {
+        throw new Error(`event ${index + 1} has an item out of turn`);
+      }
+      this.times[index] = t;
+      this.ids[index] = id;
+      this.kinds[index] = kind;
+      const before = latest[id];
+      latest[id] = index;
+      if (before === undefined) {
+        this.items = id;
+        this.origins[index] = Math.max(0, source ? places.findIndex(({ name }) => name === source) : 0);
+      } else {
+        const was = this.kind(before);
+        if (was.effect === "queue" && this.kind(index).effect === "serve") return;
+        this.origins[index] = was.place;
+        this.nextMoves[latestMove[id] ?? 0] = index;
+      }
+      latestMove[id] = index;
+    });
+  }
+
+  time(index: number): number {
+    return this.times[index] ?? Infinity;
+  }
+
+  id(index: number): number {
+    return this.ids[index] ?? 0;
+  }
+
+  kind(index: number): EventKind {
+    return this.model.kinds[this.kinds[index] ?? 0] as EventKind;
+  }
+
+  from(index: number): number | undefined {
+    return this.origins[index] === NOWHERE ? undefined : this.origins[index];
+  }
+
+  event(index: number): LogEvent {
+    return { ...this.kind(index), id: this.id(index), t: this.time(index), from: this.from(index) };
+  }
+
+  place(index: number): Place {
+    return this.model.places[index] as Place;
+  }
+
+  /** The index of the same item's move after the one at `index`; Infinity if there is none. */
+  nextMove(index: number): number {
+    return this.nextMoves[index] || Infinity;
+  }
+
+  /** How many events have happened by `t`, those at `t` included. */
+  countAt(t: number): number {
+    let [low, high] = [0, this.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (this.time(middle) <= t) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
+  /** The indices of one item's events. */
+  journey(id: number): number[] {
+    const indices = [];
+    for (let at = this.ids.indexOf(id); at >= 0; at = this.ids.indexOf(id, at + 1)) indices.push(at);
+    return indices;
+  }
+}

@@ -1,0 +1,28 @@
+/** The page's script: it brings to life the figures that the build drew as stills. */
+
+import { createProducers } from "./engines/producers.ts";
+import type { Page, SiteData } from "./site.ts";
+import { bench } from "./views/bench.ts";
+import { capacity } from "./views/capacity.ts";
+import { find } from "./views/dom.ts";
+import { python } from "./views/python.ts";
+import { replayer } from "./views/replayer.ts";
+
+const VIEWS: Record<string, (figure: HTMLElement, options: never, page: Page) => void> = {
+  bench,
+  capacity,
+  python,
+  replayer,
+};
+
+const site: SiteData = JSON.parse(find(document, "#simreel-data").textContent);
+const page: Page = { site, producers: createProducers(site), replayers: new Map() };
+
+for (const figure of document.querySelectorAll<HTMLElement>("[data-figure]")) {
+  try {
+    VIEWS[figure.dataset.figure ?? ""]?.(figure, JSON.parse(figure.dataset.options ?? "{}") as never, page);
+  } catch (error) {
+    // Its still remains, and the other figures are not its concern.
+    reportError(error);
+  }
+}

@@ -1,0 +1,110 @@
+/** What the build tells the page, and what the page's views may ask for. */
+
+import type { Bytes } from "./log/hash.ts";
+import type { Header } from "./log/header.ts";
+import type { Stats } from "./log/stats.ts";
+
+export interface SiteFile {
+  url: string;
+  bytes: number;
+  sha256: string;
+}
+
+export type Point = [number, number];
+
+/** One place, as the kernel lays it out. Positions inside it are measured from its corner. */
+export interface Card {
+  name: string;
+  kind: "source" | "station" | "exit";
+  label: string;
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+  area?: [number, number, number, number];
+  queue: Point[];
+  seats: Point[];
+  pitch: number;
+}
+
+export interface Layout {
+  width: number;
+  height: number;
+  places: Card[];
+  edges: { from: string; to: string; path: string; label: string; x: number; y: number }[];
+}
+
+export interface Layouts {
+  wide: Layout;
+  tall: Layout;
+}
+
+export interface EngineInfo {
+  id: string;
+  label: string;
+  /** The name of its script, or "pyodide". */
+  runner: string;
+  /** The build's logs, by seed. */
+  references: Record<string, { url: string; sha256: string }>;
+}
+
+export interface ModelInfo {
+  header: Header;
+  labels: Record<string, string>;
+  layouts: Layouts;
+  engines: Record<string, EngineInfo>;
+  band: { low: number; high: number };
+}
+
+export interface SiteData {
+  /** Addresses by file name. */
+  assets: Record<string, string>;
+  timings: string;
+  models: Record<string, ModelInfo>;
+  /** Pyodide's files, and the archives that each engine needs there. */
+  python?: { runtime: SiteFile[]; packages: Record<string, SiteFile[]> };
+}
+
+/** Names one run. */
+export interface RunKey {
+  model: string;
+  engine: string;
+  seed: number;
+}
+
+/** A log as bytes, hashed here. */
+export interface Run extends RunKey {
+  bytes: Bytes;
+  sha256: string;
+  /** The hash that the build got, if it ran this seed. */
+  expected: string | undefined;
+  /** Only when it was run in this browser, rather than downloaded. */
+  live?: { ms: number; runtime?: string };
+}
+
+export type Loading = { state: "idle" | "ready" } | { state: "loading"; progress: number };
+
+/** The reader cancelled; that is no failure. */
+export class Cancelled extends Error {}
+
+/** Where logs come from. A view cannot tell one engine from another. */
+export interface Producers {
+  /** Download the build's log. */
+  reference(key: RunKey): Promise<Run>;
+  /** Run in this browser. Only this ever loads Pyodide. */
+  live(key: RunKey): Promise<Run>;
+  /** Whether `live` would first make a large download, to which the reader must agree. */
+  needsConsent(key: RunKey): boolean;
+  /** Check a log against its model, and measure it. */
+  measure(log: Bytes): Promise<Stats>;
+  watchPython(listener: (loading: Loading) => void): void;
+  cancelPython(): void;
+}
+
+/** What every figure is given. */
+export interface Page {
+  site: SiteData;
+  producers: Producers;
+  /** By model, the way to show a run in the page's first replayer of it. */
+  replayers: Map<string, (run: Run) => void>;
+}

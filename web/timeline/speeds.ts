@@ -1,0 +1,42 @@
+/** Replay speeds, in concrete units. */
+
+import type { TimeUnit } from "../log/header.ts";
+
+export const SECONDS: Record<TimeUnit, number> = { s: 1, min: 60, h: 3600, day: 86400 };
+
+export interface Speed {
+  label: string;
+  /** The model's time units in one second. */
+  rate: number;
+}
+
+const LADDER: [number, string, number][] = [
+  [1, "ms", 1e-3],
+  [10, "ms", 1e-3],
+  [100, "ms", 1e-3],
+  [1, "s", 1],
+  [10, "s", 1],
+  [1, "min", 60],
+  [10, "min", 60],
+  [1, "h", 3600],
+  [6, "h", 3600],
+  [1, "day", 86400],
+  [7, "days", 86400],
+  [30, "days", 86400],
+  [365, "days", 86400],
+];
+
+/** The speeds at which a run of this length takes from a few seconds to a few hours. */
+export function speedsFor(unit: TimeUnit, horizon: number): Speed[] {
+  const all = LADDER.map(([n, name, seconds]) => ({
+    label: `${n} ${name}/s`,
+    rate: (n * seconds) / SECONDS[unit],
+  }));
+  const fitting = all.filter(({ rate }) => horizon / rate >= 3 && horizon / rate <= 6 * 3600);
+  return fitting.length > 0 ? fitting : [nearest(all, horizon / 60)];
+}
+
+export function nearest(speeds: Speed[], rate: number): Speed {
+  const distance = (speed: Speed) => Math.abs(Math.log(speed.rate / rate));
+  return speeds.reduce((best, speed) => (distance(speed) < distance(best) ? speed : best));
+}

@@ -1,0 +1,164 @@
+/** A row for each way to run a model. Every figure in it is derived here, from the log's bytes. */
+
+import { download } from "../download.ts";
+import type { Stats } from "../log/stats.ts";
+import { Cancelled, type ModelInfo, type Page, type Run } from "../site.ts";
+import { assign, find, part, say, whenSeen, write } from "./dom.ts";
+import { decimal, milliseconds, percent, reason } from "./format.ts";
+import { onPress, showLoading } from "./loading.ts";
+import { readSeed } from "./seed.ts";
+import { verdictOf } from "./verdict.ts";
+
+interface Options {
+  model: string;
+  /** The station whose utilisation and queue are shown. */
+  station: string | null;
+  seed: number;
+  /** The ends of the plot's axis. */
+  axis: [number, number];
+}
+
+class Row {
+  readonly engine: string;
+  private readonly label: string;
+  private readonly model: ModelInfo;
+  private run: Run | undefined;
+  /** Counts requests, so that a slow one cannot overwrite a later one. */
+  private latest = 0;
+
+  constructor(
+    private readonly row: HTMLElement,
+    private readonly figure: HTMLElement,
+    private readonly options: Options,
+    private readonly page: Page,
+  ) {
+    this.engine = row.dataset.engine ?? "";
+    this.model = page.site.models[options.model] as ModelInfo;
+    this.label = this.model.engines[this.engine]?.label ?? "";
+    onPress(part(row, "run"), () => this.runLive());
+    part(row, "replay").onclick = () => this.replay();
+  }
+
+  get needsConsent(): boolean {
+    return this.page.producers.needsConsent(this.key(0));
+  }
+
+  relabel(): void {
+    part(this.row, "size").hidden = !this.needsConsent;
+  }
+
+  showBuildTime(seconds: number | undefined): void {
+    if (seconds !== undefined && !this.run?.live) this.cell("time", milliseconds(seconds * 1000), "at build");
+  }
+
+  async checkReference(): Promise<void> {
+    if (this.latest === 0) await this.show(this.page.producers.reference(this.key(this.options.seed)));
+  }
+
+  async runLive(): Promise<void> {
+    const seed = readSeed(part(this.figure, "seed"));
+    if (seed === undefined) return;
+    this.tell(`Running ${this.label}…`);
+    const run = await this.show(this.page.producers.live(this.key(seed)));
+    if (!run) return;
+    const { sentence, tone } = verdictOf(run);
+    this.tell(`${this.label} ran seed ${seed} in this browser. ${sentence}`, tone);
+  }
+
+  private async replay(): Promise<void> {
+    try {
+      const run = this.run ?? (await this.page.producers.reference(this.key(this.options.seed)));
+      this.page.replayers.get(this.options.model)?.(run);
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  private key(seed: number) {
+    return { model: this.options.model, engine: this.engine, seed };
+  }
+
+  private async show(coming: Promise<Run>): Promise<Run | undefined> {
+    const request = ++this.latest;
+    try {
+      const run = await coming;
+      if (request !== this.latest) return undefined;
+      this.showHash(run);
+      const stats = await this.page.producers.measure(run.bytes).catch((error) => {
+        for (const name of ["throughput", "utilisation", "queue", "band"]) this.cell(name, "–");
+        throw error;
+      });
+      if (request !== this.latest) return undefined;
+      this.showStats(stats);
+      return run;
+    } catch (error) {
+      this.fail(error);
+      return undefined;
+    }
+  }
+
+  private showHash(run: Run): void {
+    this.run = run;
+    const { word, tone } = verdictOf(run);
+    write(assign(part(this.row, "hash"), { title: run.sha256 }), run.sha256.slice(0, 8));
+    say(part(this.row, "verdict"), word === "new" ? "new seed" : word, tone);
+    write(part(this.row, "origin"), `seed ${run.seed}, ${run.live ? "live" : "reference"}`);
+    write(part(this.row, "verb"), "Run");
+    if (run.live) this.cell("time", milliseconds(run.live.ms), "here");
+  }
+
+  private showStats(stats: Stats): void {
+    const { band } = this.model;
+    const station = stats.stations[this.options.station ?? ""];
+    const inside = band.low <= stats.throughput && stats.throughput <= band.high;
+    this.cell("throughput", decimal(stats.throughput, 2));
+    this.cell("utilisation", station?.utilisation == null ? "–" : percent(station.utilisation));
+    this.cell("queue", station ? decimal(station.queue_at_end) : "–");
+    say(part(this.row, "band"), inside ? "in band" : "outside", inside ? "plain" : "bad");
+    const [low, high] = this.options.axis;
+    const share = Math.min(1, Math.max(0, (stats.throughput - low) / (high - low)));
+    assign(find(this.figure, `circle[data-engine="${this.engine}"]`), { cx: `${share * 100}%` });
+  }
+
+  private cell(name: string, text: string, note?: string): void {
+    write(part(this.row, name), text);
+    if (note) write(part(this.row, `${name}-note`), note);
+  }
+
+  private fail(error: unknown): void {
+    if (error instanceof Cancelled) {
+      this.tell("Cancelled.");
+      return;
+    }
+    write(part(this.row, "verb"), "Retry");
+    this.tell(`${this.label}: ${reason(error)}.`, "bad");
+  }
+
+  private tell(text: string, tone?: "good" | "bad" | "plain"): void {
+    say(part(this.figure, "status"), text, tone);
+  }
+}
+
+export function bench(figure: HTMLElement, options: Options, page: Page): void {
+  const rows = [...figure.querySelectorAll<HTMLElement>("tbody tr")].map(
+    (row) => new Row(row, figure, options, page),
+  );
+  showLoading(figure, page.producers, () => {
+    for (const row of rows) row.relabel();
+  });
+  onPress(part(figure, "run-all"), async () => {
+    for (const row of rows) if (!row.needsConsent) await row.runLive();
+  });
+  whenSeen(figure, async () => {
+    for (const button of figure.querySelectorAll<HTMLElement>('[data-part="replay"]')) {
+      button.hidden = !page.replayers.has(options.model);
+    }
+    for (const row of rows) row.checkReference();
+    try {
+      const timings = JSON.parse(new TextDecoder().decode(await download(page.site.timings)));
+      for (const row of rows) row.showBuildTime(timings[options.model]?.[row.engine]);
+    } catch {
+      // The cells keep their dashes until a run here fills them.
+    }
+  });
+}

@@ -1,0 +1,56 @@
+/** One item's events, each a button that goes there. */
+
+import type { Log, LogEvent } from "../log/log.ts";
+import { html } from "./dom.ts";
+import { clockText, duration } from "./format.ts";
+
+/** A long loop would otherwise make a list that nobody reads. */
+const MOST_STEPS = 200;
+
+/** What an event did, to follow "Item 7". */
+export function describe({ effect, place }: LogEvent, label: (place: number) => string): string {
+  const verb = { queue: "joins the queue at", serve: "starts at", exit: "leaves at" }[effect];
+  return `${verb} ${label(place)}`;
+}
+
+export class Journey {
+  private readonly steps: { index: number; row: HTMLElement }[];
+
+  constructor(
+    list: HTMLElement,
+    log: Log,
+    id: number,
+    label: (place: number) => string,
+    goTo: (count: number) => void,
+  ) {
+    const { unit, horizon } = log.model;
+    const indices = log.journey(id);
+    this.steps = indices.slice(0, MOST_STEPS).map((index, step) => {
+      const event = log.event(index);
+      const next = indices[step + 1];
+      const spent = duration((next === undefined ? horizon : log.time(next)) - event.t, unit);
+      let note = next === undefined ? `${spent} when the run ends` : spent;
+      if (event.effect === "exit") note = `${duration(event.t - log.time(indices[0] ?? 0), unit)} in all`;
+      const button = html(
+        "button",
+        { type: "button" },
+        html("time", {}, clockText(event.t, unit, horizon)),
+        html("span", {}, describe(event, label)),
+        html("small", {}, next !== undefined && log.time(next) === event.t ? "" : note),
+      );
+      button.onclick = () => goTo(index + 1);
+      return { index, row: html("li", {}, button) };
+    });
+    const more = indices.length - this.steps.length;
+    list.replaceChildren(
+      ...this.steps.map(({ row }) => row),
+      ...(more ? [html("li", {}, `and ${more} more`)] : []),
+    );
+  }
+
+  /** Mark the step that the item has reached after `count` events. */
+  mark(count: number): void {
+    const current = this.steps.findLast(({ index }) => index < count);
+    for (const step of this.steps) step.row.ariaCurrent = step === current ? "step" : null;
+  }
+}

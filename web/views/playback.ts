@@ -1,0 +1,208 @@
+/** One log on a replayer's stage and controls. It knows nothing of where the log came from. */
+
+import { Fold } from "../log/fold.ts";
+import type { Log } from "../log/log.ts";
+import type { Layouts } from "../site.ts";
+import { Clock } from "../timeline/clock.ts";
+import { nearest, speedsFor } from "../timeline/speeds.ts";
+import { assign, html, part, prefersStillness, write } from "./dom.ts";
+import { clockText, decimal, stopwatch } from "./format.ts";
+import { describe, Journey } from "./journey.ts";
+import { drawQueues } from "./queues.ts";
+import { Stage } from "./stage.ts";
+
+const TRIP_SECONDS = 0.7;
+/** A pace at which single events can be followed. */
+const EVENTS_A_SECOND = 4;
+/** The wide layout may shrink this far before the tall one takes over. */
+const SMALLEST_SCALE = 0.74;
+
+export class Playback {
+  readonly clock: Clock;
+  /** Called when the reader has moved the clock or stopped it. */
+  onRest: () => void = () => {};
+  private readonly fold: Fold;
+  private stage: Stage;
+  private journey: Journey | undefined;
+  /** When trips began to run on by themselves, with the clock paused. */
+  private restedAt = -Infinity;
+  private drawnAt = 0;
+  private frame = 0;
+  private readonly resizes = new ResizeObserver(() => this.refit());
+
+  constructor(
+    private readonly figure: HTMLElement,
+    readonly log: Log,
+    private readonly layouts: Layouts,
+    private readonly labels: Record<string, string>,
+  ) {
+    this.fold = new Fold(log);
+    this.clock = new Clock(log.model.horizon, () => performance.now());
+    this.stage = this.newStage();
+    this.resizes.observe(figure);
+    drawQueues(figure, log, this.label);
+    this.wireSpeed();
+    this.wireTransport();
+    this.wireFollowing();
+  }
+
+  private readonly label = (place: number): string => {
+    const { name } = this.log.place(place);
+    return Object.hasOwn(this.labels, name) ? (this.labels[name] as string) : name;
+  };
+
+  play(): void {
+    if (this.clock.now() >= this.clock.end) this.clock.seek(0);
+    this.clock.play();
+    this.draw();
+  }
+
+  pause(): void {
+    if (!this.clock.playing) return;
+    this.clock.pause();
+    this.fold.seek(this.log.countAt(this.clock.now()));
+    this.restedAt = performance.now();
+    this.draw();
+  }
+
+  seek(t: number): void {
+    this.clock.seek(t);
+    this.fold.seek(this.log.countAt(this.clock.now()));
+    this.restedAt = -Infinity;
+    this.draw(true);
+  }
+
+  /** Pause just after the first `count` events, even among several at one instant. */
+  goTo(count: number): void {
+    this.pause();
+    const target = Math.min(this.log.length, Math.max(0, count));
+    const forward = target === this.fold.count + 1;
+    this.fold.seek(target);
+    this.clock.seek(target === 0 ? 0 : this.log.time(target - 1));
+    this.restedAt = forward ? performance.now() : -Infinity;
+    this.draw(!forward);
+    this.onRest();
+  }
+
+  follow(id: number | undefined): void {
+    const known = id !== undefined && Number.isInteger(id) && id >= 1 && id <= this.log.items;
+    const list = part(this.figure, "journey");
+    this.stage.followed = known ? id : undefined;
+    this.journey = known
+      ? new Journey(list, this.log, id, this.label, (count) => this.goTo(count))
+      : undefined;
+    list.hidden = !known;
+    this.draw();
+  }
+
+  close(): void {
+    cancelAnimationFrame(this.frame);
+    this.resizes.disconnect();
+  }
+
+  private layout() {
+    const { wide, tall } = this.layouts;
+    const room = this.figure.clientWidth;
+    return room >= wide.width * SMALLEST_SCALE || wide.width <= tall.width ? wide : tall;
+  }
+
+  private newStage(): Stage {
+    const stage = new Stage(this.fold, this.layout(), "The model’s places, and the items in them");
+    part(this.figure, "stage").replaceChildren(stage.diagram.root);
+    return stage;
+  }
+
+  private refit(): void {
+    if (this.layout() === this.stage.diagram.layout) return;
+    this.stage = Object.assign(this.newStage(), { followed: this.stage.followed });
+    this.draw(true);
+  }
+
+  private wireSpeed(): void {
+    const { unit, horizon } = this.log.model;
+    const select = part<HTMLSelectElement>(this.figure, "speed");
+    const speeds = speedsFor(unit, horizon);
+    const easy = nearest(speeds, (EVENTS_A_SECOND * horizon) / Math.max(1, this.log.length));
+    const chosen = speeds.find(({ label }) => label === select.value) ?? easy;
+    select.replaceChildren(...speeds.map(({ label }) => html("option", {}, label)));
+    select.value = chosen.label;
+    this.clock.setSpeed(chosen.rate);
+    select.onchange = () => this.clock.setSpeed(speeds[select.selectedIndex]?.rate ?? chosen.rate);
+  }
+
+  private wireTransport(): void {
+    const { figure, clock } = this;
+    part(figure, "play").onclick = () => {
+      if (!clock.playing) return this.play();
+      this.pause();
+      this.onRest();
+    };
+    part(figure, "back").onclick = () => this.goTo(this.fold.count - 1);
+    part(figure, "forward").onclick = () => this.goTo(this.fold.count + 1);
+    const scrubber = assign(part<HTMLInputElement>(figure, "scrubber"), { max: clock.end });
+    scrubber.oninput = () => {
+      this.seek(scrubber.valueAsNumber < clock.end ? clock.snap(scrubber.valueAsNumber) : clock.end);
+      this.onRest();
+    };
+  }
+
+  private wireFollowing(): void {
+    const box = assign(part<HTMLInputElement>(this.figure, "follow"), { max: this.log.items });
+    box.value = "";
+    box.oninput = () => this.follow(box.valueAsNumber);
+    part(this.figure, "stage").onclick = (event) => {
+      const id = this.stage.itemAt(event);
+      box.value = String(id ?? "");
+      this.follow(id);
+    };
+    this.follow(undefined);
+  }
+
+  /** Draw the present state, and keep drawing for as long as anything moves. */
+  private draw(jump = false): void {
+    const { clock, fold, log } = this;
+    const wall = performance.now();
+    const now = clock.now();
+    if (clock.playing) {
+      fold.seek(log.countAt(now));
+      if (now >= clock.end) {
+        this.pause();
+        return;
+      }
+    }
+    const rested = clock.playing ? 0 : (wall - this.restedAt) / 1000;
+    const moving = !prefersStillness() && rested < TRIP_SECONDS + 0.3;
+    this.stage.draw({
+      now,
+      trip: moving ? TRIP_SECONDS * clock.speed : 0,
+      ahead: moving ? rested * clock.speed : 0,
+      ease: moving && !jump ? 1 - Math.exp(-Math.min(wall - this.drawnAt, 50) / 60) : 1,
+    });
+    this.drawnAt = wall;
+    this.drawControls(now);
+    this.journey?.mark(fold.count);
+    cancelAnimationFrame(this.frame);
+    if (clock.playing || moving) this.frame = requestAnimationFrame(() => this.draw());
+  }
+
+  private drawControls(now: number): void {
+    const { figure, clock, fold, log } = this;
+    const time = clockText(now, log.model.unit, clock.end);
+    write(part(figure, "time"), time);
+    write(part(figure, "wall"), stopwatch(clock.played));
+    write(part(figure, "play-label"), clock.playing ? "Pause" : "Play");
+    figure.classList.toggle("playing", clock.playing);
+    const scrubber = part<HTMLInputElement>(figure, "scrubber");
+    scrubber.valueAsNumber = now;
+    scrubber.ariaValueText = time;
+    const x = `${(now / clock.end) * 100}%`;
+    assign(part(figure, "cursor"), { x1: x, x2: x });
+
+    const ticker = part(figure, "event");
+    // A screen reader hears each step, but not the stream of a replay.
+    ticker.ariaLive = clock.playing ? "off" : "polite";
+    const event = fold.count > 0 ? log.event(fold.count - 1) : undefined;
+    const what = event ? `: item ${event.id} ${describe(event, this.label)}` : "";
+    write(ticker, `Event ${decimal(fold.count)} of ${decimal(log.length)}${what}`);
+  }
+}

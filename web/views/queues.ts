@@ -1,0 +1,35 @@
+/** Queue lengths over the whole run, under the scrubber. */
+
+import { Fold } from "../log/fold.ts";
+import type { Log } from "../log/log.ts";
+import { html, part, svg, write } from "./dom.ts";
+import { decimal } from "./format.ts";
+
+const SAMPLES = 400;
+const COLOURS = 6;
+
+export function drawQueues(figure: HTMLElement, log: Log, label: (place: number) => string): void {
+  const { places, horizon } = log.model;
+  const limited = [...places.keys()].filter((place) => {
+    return log.place(place).kind === "station" && Number.isFinite(log.place(place).servers);
+  });
+  const fold = new Fold(log);
+  const samples = Array.from({ length: SAMPLES + 1 }, (_, step) => {
+    fold.seek(log.countAt((horizon * step) / SAMPLES));
+    return limited.map((place) => fold.at(place).queue.size);
+  });
+  const top = Math.max(1, ...samples.map((sizes) => Math.max(...sizes)));
+  const lines = limited.map((_, series) => {
+    const points = samples.map(
+      (sizes, step) => `${step},${(100 - ((sizes[series] ?? 0) / top) * 100).toFixed(1)}`,
+    );
+    return svg("polyline", { class: `line series-${series % COLOURS}`, points: points.join(" ") });
+  });
+  const chart = part<SVGSVGElement>(figure, "queues");
+  chart.setAttribute("viewBox", `0 0 ${SAMPLES} 100`);
+  chart.replaceChildren(...lines);
+  write(part(figure, "queue-top"), `${decimal(top)} waiting`);
+  part(figure, "queue-key").replaceChildren(
+    ...limited.map((place, series) => html("li", { class: `series-${series % COLOURS}` }, label(place))),
+  );
+}

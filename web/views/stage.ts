@@ -1,0 +1,166 @@
+/** Draws the items of a fold on the diagram. A dot travels only when the log moves its item. */
+
+import type { Fold } from "../log/fold.ts";
+import type { Card, Layout, Point } from "../site.ts";
+import { type CardView, Diagram } from "./diagram.ts";
+import { assign, svg, write } from "./dom.ts";
+import { decimal } from "./format.ts";
+
+/** More dots than this on the routes would only be a blur. */
+const MOST_TRAVELLERS = 120;
+const RADIUS = 5;
+
+interface Dot {
+  at: Point;
+  radius: number;
+  state: string;
+}
+
+/** How moves are drawn, in simulated time. A move is an instant in the log, and a short trip here. */
+export interface Motion {
+  now: number;
+  /** How long a trip takes, unless the item's next move comes sooner. */
+  trip: number;
+  /** How much further than `now` trips have come: after a pause, they finish. */
+  ahead: number;
+  /** The share of the way to its place that a dot covers in this frame. */
+  ease: number;
+}
+
+export class Stage {
+  readonly diagram: Diagram;
+  followed: number | undefined;
+  private readonly layer = svg("g");
+  private readonly halo = svg("circle", { class: "halo", r: 0 });
+  private readonly shown = new Map<number, { element: SVGCircleElement; at: Point }>();
+
+  constructor(
+    private readonly fold: Fold,
+    layout: Layout,
+    title: string,
+  ) {
+    this.diagram = new Diagram(layout, title);
+    this.diagram.root.append(this.layer, this.halo);
+  }
+
+  draw(motion: Motion): void {
+    const dots = new Map<number, Dot>();
+    this.diagram.cards.forEach((view, place) => {
+      this.drawPlace(view, place, dots);
+    });
+    const travelling = this.travel(motion, dots);
+    for (const [id, { element }] of this.shown) {
+      if (dots.has(id)) continue;
+      element.remove();
+      this.shown.delete(id);
+    }
+    for (const [id, dot] of dots) this.drawDot(id, dot, travelling.has(id) ? 1 : motion.ease);
+    const [cx, cy] = this.shown.get(this.followed ?? 0)?.at ?? [];
+    assign(this.halo, cx === undefined || cy === undefined ? { r: 0 } : { cx, cy, r: 10 });
+  }
+
+  /** The item nearest to a click, if one is near. */
+  itemAt(event: MouseEvent): number | undefined {
+    const toStage = this.diagram.root.getScreenCTM()?.inverse();
+    const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(toStage);
+    let best: { id?: number; distance: number } = { distance: 24 };
+    for (const [id, { at }] of this.shown) {
+      const distance = Math.hypot(at[0] - x, at[1] - y);
+      if (distance < best.distance) best = { id, distance };
+    }
+    return best.id;
+  }
+
+  private drawPlace({ card, count, busy }: CardView, place: number, dots: Map<number, Dot>): void {
+    const { total, queue, serving } = this.fold.at(place);
+    const { servers } = this.fold.log.place(place);
+    if (card.kind !== "station") {
+      write(count, decimal(total));
+      return;
+    }
+    const limited = Number.isFinite(servers);
+    write(count, limited ? `${decimal(queue.size)} waiting` : "");
+    count.classList.toggle("long", queue.size > card.queue.length);
+    write(busy, `${decimal(serving.size)} ${limited ? `of ${decimal(servers)} busy` : "in service"}`);
+    const waiting = queue.values();
+    for (const spot of card.queue) {
+      const id = waiting.next().value;
+      if (id === undefined) break;
+      dots.set(id, { at: within(card, spot), radius: RADIUS, state: "queue" });
+    }
+    const radius = Math.min(RADIUS + 1, card.pitch * 0.3);
+    for (const [id, seat] of serving) {
+      const spot = card.seats[seat];
+      if (spot) dots.set(id, { at: within(card, spot), radius, state: "serve" });
+    }
+    const id = this.followed ?? 0;
+    const state = this.fold.stateOf(id);
+    if (state?.place === place && !dots.has(id)) {
+      dots.set(id, { at: backOf(card), radius: RADIUS, state: state.effect });
+    }
+  }
+
+  /** Put the items that have just moved on their routes, and return them. */
+  private travel({ now, trip, ahead }: Motion, dots: Map<number, Dot>): Set<number> {
+    const { log, count } = this.fold;
+    const travelling = new Set<number>();
+    const oldest = Math.max(0, count - 8 * MOST_TRAVELLERS);
+    for (let index = count - 1; index >= oldest && travelling.size < MOST_TRAVELLERS; index--) {
+      const { id, t, from, place, effect } = log.event(index);
+      const age = now + ahead - t;
+      if (age >= trip) break;
+      const next = log.nextMove(index);
+      const progress = age / Math.min(trip, log.time(next) - t);
+      if (from === undefined || next < count || !(progress < 1)) continue;
+      const [origin, target] = [this.card(from), this.card(place)];
+      const end = dots.get(id) ?? { at: backOf(target), radius: RADIUS, state: effect };
+      const points = [frontOf(origin), ...this.diagram.route(origin, target), end.at];
+      dots.set(id, { ...end, at: along(points, progress * (2 - progress)) });
+      travelling.add(id);
+    }
+    return travelling;
+  }
+
+  private card(place: number): Card {
+    return this.diagram.layout.places[place] as Card;
+  }
+
+  private drawDot(id: number, { at, radius, state }: Dot, ease: number): void {
+    const before = this.shown.get(id);
+    const element = before?.element ?? this.layer.appendChild(svg("circle", { "data-item": id }));
+    const [cx, cy] = before ? between(before.at, at, ease) : at;
+    this.shown.set(id, { element, at: [cx, cy] });
+    assign(element, { class: `item ${state}`, cx: cx.toFixed(1), cy: cy.toFixed(1), r: radius });
+  }
+}
+
+function within(card: Card, [x, y]: Point): Point {
+  return [card.x + x, card.y + y];
+}
+
+/** Where a dot goes that has no spot of its own: the tail of the queue, or the card's middle. */
+function backOf(card: Card): Point {
+  return within(card, card.queue.at(-3) ?? card.seats.at(-1) ?? [card.width / 2, card.height / 2]);
+}
+
+function frontOf(card: Card): Point {
+  return within(card, card.seats[card.seats.length >> 1] ?? [card.width / 2, card.height / 2]);
+}
+
+function between([x1, y1]: Point, [x2, y2]: Point, share: number): Point {
+  return [x1 + (x2 - x1) * share, y1 + (y2 - y1) * share];
+}
+
+/** The point at a share of a polyline's length. */
+function along(points: Point[], share: number): Point {
+  const legs = points.slice(1).map((end, index) => {
+    const start = points[index] as Point;
+    return { start, end, length: Math.hypot(end[0] - start[0], end[1] - start[1]) };
+  });
+  let left = share * legs.reduce((sum, leg) => sum + leg.length, 0);
+  for (const { start, end, length } of legs) {
+    if (left < length) return between(start, end, left / length);
+    left -= length;
+  }
+  return points.at(-1) as Point;
+}

@@ -1,0 +1,21 @@
+/** What a run's hash proves. */
+
+import type { Run } from "../site.ts";
+
+export interface Verdict {
+  word: "match" | "mismatch" | "new";
+  tone: "good" | "bad" | "plain";
+  sentence: string;
+}
+
+export function verdictOf(run: Run): Verdict {
+  if (run.expected === undefined) {
+    const sentence = `The build did not run seed ${run.seed}, so it has no hash to compare with.`;
+    return { word: "new", tone: "plain", sentence };
+  }
+  if (run.sha256 === run.expected) {
+    return { word: "match", tone: "good", sentence: "Its hash matches the build’s." };
+  }
+  const sentence = `Its hash does not match the build’s, which is ${run.expected.slice(0, 12)}.`;
+  return { word: "mismatch", tone: "bad", sentence };
+}
