@@ -1,0 +1,3 @@
+from simreel.cli import main
+
+main()

@@ -1,0 +1,49 @@
+"""The `simreel` command. Each command imports what it needs, so that `--help` is quick."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+import simreel
+from simreel.cli import logs, sites
+from simreel.portable.errors import SimreelError
+
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for command in (sites.build, sites.serve, logs.run, logs.stats, logs.verify):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"simreel {simreel.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Publish a simulation as a page that readers can replay and verify.
+
+    Exit status: 0 for success, 1 for a failed check, 2 for bad input.
+    """
+
+
+def main() -> None:
+    try:
+        app(prog_name="simreel")
+    except SimreelError as error:
+        for line in str(error).splitlines():
+            print(f"error: {line}", file=sys.stderr)
+        sys.exit(error.exit_code)
+    except OSError as error:
+        print(f"error: {error.filename or 'output'}: {error.strerror}", file=sys.stderr)
+        # Python would otherwise complain again as it flushes on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(2)

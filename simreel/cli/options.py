@@ -1,0 +1,28 @@
+"""Arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from simreel.portable.errors import InputError
+
+ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file.")]
+LogPath = Annotated[Path, typer.Argument(metavar="LOG", help="A log file.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+EngineName = Annotated[str, typer.Option("--engine", help="rust, wasm, ts, simscript or simpy.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="Override a parameter; may be repeated."),
+]
+
+
+def overrides(settings: list[str] | None) -> dict[str, float]:
+    values = {}
+    for setting in settings or []:
+        name, _, value = setting.partition("=")
+        try:
+            values[name.strip()] = float(value)
+        except ValueError:
+            raise InputError(f"--set {setting}: write NAME=VALUE, where VALUE is a number") from None
+    return values

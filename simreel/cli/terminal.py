@@ -1,0 +1,47 @@
+"""Progress on stderr and tables on stdout. Users' text is never read as markup."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from time import perf_counter
+
+from rich import box, progress
+from rich.console import Console
+from rich.table import Table
+
+from simreel.progress import Item, Progress
+
+
+class TerminalProgress(Progress):
+    """A bar while a step runs, on a terminal, and a line when it is done."""
+
+    def note(self, message: str) -> None:
+        print(f"note: {message}", file=sys.stderr)
+
+    def track(self, items: Iterable[Item], what: str, total: int) -> Iterator[Item]:
+        start = perf_counter()
+        if sys.stderr.isatty():
+            columns = (
+                progress.TextColumn("  {task.description}", markup=False),
+                progress.BarColumn(),
+                progress.MofNCompleteColumn(),
+                progress.TimeRemainingColumn(),
+            )
+            with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+                yield from bar.track(items, total, description=what)
+        else:
+            yield from items
+        print(f"  {what} ({perf_counter() - start:.1f} s)", file=sys.stderr)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """The first column is text, and the rest are numbers."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for index, heading in enumerate(headings):
+        table.add_column(heading, justify="right" if index else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    if table.rows:
+        print()
+        Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200).print(
+            table
+        )

@@ -1,0 +1,68 @@
+"""What every engine offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from simreel.log import Log, Stats
+from simreel.portable.errors import CheckFailed, InputError, RunError
+from simreel.portable.spec import Limits, Sink, Spec
+
+
+@dataclass(frozen=True)
+class Engine(ABC):
+    name: str
+    """What `--engine` calls it."""
+    id: str
+    """What a log's header calls it. It changes only when the same input would give another log."""
+    label: str
+    in_browser: str | None
+    """What reruns it on the page: a script of that name, or Pyodide."""
+
+    @abstractmethod
+    def runtime(self) -> str:
+        """What it runs on here, with the version."""
+
+    @abstractmethod
+    def _write(self, spec: Spec, sink: Sink, limits: Limits) -> float: ...
+
+    def missing(self) -> str | None:
+        """What must be installed before it can run, if anything."""
+        return None
+
+    def seed_spacing(self, spec: Spec) -> int:
+        """How far apart the seeds of independent replications must be."""
+        return 1
+
+    def run(self, spec: Spec, sink: Sink, limits: Limits) -> float:
+        """Write the canonical log to `sink` and return the seconds that the engine took."""
+        with self._running(spec):
+            return self._write(spec, sink, limits)
+
+    def record(self, spec: Spec, limits: Limits) -> tuple[Log, float]:
+        """Run, and return the checked log with the seconds that the engine took."""
+        pieces: list[bytes] = []
+        seconds = self.run(spec, pieces.append, limits)
+        return self._checked(b"".join(pieces)), seconds
+
+    def replicate(self, spec: Spec, seeds: Sequence[int], limits: Limits) -> Iterator[Stats]:
+        """The statistics of one run for each seed, in order."""
+        for seed in seeds:
+            yield self.record(spec.with_seed(seed), limits)[0].stats
+
+    def _checked(self, text: bytes) -> Log:
+        try:
+            return Log(text, f"engine {self.name}")
+        except InputError as error:
+            raise CheckFailed(str(error)) from None
+
+    @contextmanager
+    def _running(self, spec: Spec) -> Iterator[None]:
+        """Refuse what this engine cannot do, and put its name on what goes wrong."""
+        if missing := self.missing():
+            raise RunError(f"engine {self.name} needs {missing}")
+        try:
+            yield
+        except RunError as error:
+            raise RunError(f"engine {self.name}: {error}") from None

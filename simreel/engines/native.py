@@ -1,0 +1,58 @@
+"""The engines that run inside this process."""
+
+import json
+import platform
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from time import perf_counter
+
+from simreel import _kernel
+from simreel.engines.base import Engine
+from simreel.log import Stats
+from simreel.portable.errors import RunError
+from simreel.portable.spec import Limits, Sink, Spec
+
+_BATCH = 1024
+
+
+class RustEngine(Engine):
+    def runtime(self) -> str:
+        return f"native code, {platform.machine()}"
+
+    def _write(self, spec: Spec, sink: Sink, limits: Limits) -> float:
+        start = perf_counter()
+        with _kernel_errors():
+            _kernel.run(spec.header_json(self.id), sink, limits.max_events)
+        return perf_counter() - start
+
+    def replicate(
+        self, spec: Spec, seeds: Sequence[int], limits: Limits, workers: int = 0
+    ) -> Iterator[Stats]:
+        """Keeps no log, and uses every core unless `workers` says how many."""
+        header = spec.header_json(self.id)
+        for start in range(0, len(seeds), _BATCH):
+            with self._running(spec), _kernel_errors():
+                batch = _kernel.replicate(header, seeds[start : start + _BATCH], limits.max_events, workers)
+            yield from map(Stats.model_validate, json.loads(batch))
+
+
+@contextmanager
+def _kernel_errors() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise RunError(str(error)) from None
+
+
+class PythonEngine(Engine):
+    """A Python library, through its adapter in `simreel.portable`."""
+
+    def runtime(self) -> str:
+        return f"{platform.python_implementation()} {platform.python_version()}"
+
+    def _write(self, spec: Spec, sink: Sink, limits: Limits) -> float:
+        adapter = import_module(f"simreel.portable.{self.name}_engine")
+        start = perf_counter()
+        adapter.run(spec, sink, limits)
+        return perf_counter() - start

@@ -1,0 +1,76 @@
+"""The engines that are JavaScript or wasm. Node runs the same files that the page loads."""
+
+import json
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from simreel.engines.base import Engine
+from simreel.files import ASSETS
+from simreel.log import Stats
+from simreel.portable.errors import RunError
+from simreel.portable.plan import Plan
+from simreel.portable.spec import Limits, Sink, Spec
+
+_OLDEST_NODE = 18
+
+
+@cache
+def _version(node: str | None) -> str:
+    if node is None:
+        return ""
+    return subprocess.run([node, "--version"], capture_output=True, text=True).stdout.strip().lstrip("v")
+
+
+class NodeEngine(Engine):
+    def runtime(self) -> str:
+        return f"Node {_version(shutil.which('node'))}"
+
+    def missing(self) -> str | None:
+        major = _version(shutil.which("node")).partition(".")[0]
+        return None if major.isdigit() and int(major) >= _OLDEST_NODE else f"Node {_OLDEST_NODE} or later"
+
+    def _write(self, spec: Spec, sink: Sink, limits: Limits) -> float:
+        [seconds] = self._batch(spec, [spec.seed], sink, limits)
+        return seconds
+
+    def replicate(self, spec: Spec, seeds: Sequence[int], limits: Limits) -> Iterator[Stats]:
+        pieces: list[bytes] = []
+        with self._running(spec):
+            for _ in self._batch(spec, seeds, pieces.append, limits):
+                yield self._checked(b"".join(pieces)).stats
+                pieces.clear()
+
+    def _batch(self, spec: Spec, seeds: Sequence[int], sink: Sink, limits: Limits) -> Iterator[float]:
+        """Run every seed in one process; after each log has gone to `sink`, yield the seconds it took."""
+        job = {"header": spec.header(self.id), "seeds": list(seeds), "maxEvents": limits.max_events}
+        command = [shutil.which("node") or "node", str(ASSETS / "node-runner.js"), self.name]
+        with tempfile.TemporaryFile() as request, tempfile.TemporaryFile() as complaint:
+            request.write(json.dumps(job).encode())
+            request.seek(0)
+            with subprocess.Popen(command, stdin=request, stdout=subprocess.PIPE, stderr=complaint) as node:
+                assert node.stdout
+                finished = 0
+                try:
+                    # Canonical text holds no line break: a log is one line, and its seconds are the next.
+                    while piece := node.stdout.readline(1 << 20):
+                        sink(piece.removesuffix(b"\n"))
+                        if piece.endswith(b"\n"):
+                            finished += 1
+                            yield float(node.stdout.readline())
+                except BaseException:
+                    node.kill()
+                    raise
+            if node.returncode or finished < len(seeds):
+                complaint.seek(0)
+                cause = complaint.read(2000).decode(errors="replace").strip()
+                raise RunError(cause or f"Node stopped early, with status {node.returncode}")
+
+
+class SimScriptEngine(NodeEngine):
+    def seed_spacing(self, spec: Spec) -> int:
+        """Its stream k is seeded `seed + k`, and a place has at most two streams."""
+        plan = Plan(spec)
+        return 2 * (len(plan.sources) + len(plan.stations))

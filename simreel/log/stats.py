@@ -1,0 +1,36 @@
+"""The statistics of one run. The arithmetic is the Rust kernel's, which the page uses too."""
+
+from pydantic import BaseModel
+
+
+class StationStats(BaseModel, frozen=True):
+    started: int
+    utilisation: float | None
+    """Busy server time over available server time; None at an unlimited station."""
+    mean_in_service: float
+    mean_queue: float
+    mean_wait: float | None
+    """Over the services that started; None when none did."""
+    queue_at_end: int
+
+
+class ExitStats(BaseModel, frozen=True):
+    count: int
+    rate: float
+
+
+class Stats(BaseModel, frozen=True):
+    """Times are in `time_unit`, and rates are over one `per`."""
+
+    events: int
+    horizon: float
+    time_unit: str
+    per: str
+    arrived: int
+    completed: int
+    in_system: int
+    throughput: float
+    time_in_system: float | None
+    """The mean over completed items; None when there are none."""
+    stations: dict[str, StationStats]
+    exits: dict[str, ExitStats]

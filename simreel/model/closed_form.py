@@ -1,0 +1,36 @@
+"""What the traffic equations say about a model. The arithmetic is the Rust kernel's."""
+
+from pydantic import BaseModel
+
+from simreel import _kernel
+from simreel.portable.spec import Spec
+
+
+class StationFlow(BaseModel, frozen=True):
+    """None is a figure that is unbounded, or that does not apply to an unlimited station."""
+
+    visits: float | None
+    """Services here for each item that enters the model."""
+    capacity: float | None
+    """How fast items could enter the model before this station is full."""
+    load: float | None
+    """Arrivals over capacity, as if nothing upstream held work back."""
+    utilisation: float | None
+    """The busy share of its servers, given what really reaches it."""
+    overloaded: bool
+
+
+class ClosedForm(BaseModel, frozen=True):
+    """Long-run flows. Rates are over one `per`."""
+
+    per: str
+    arrivals: float
+    throughput: float
+    """What leaves when each overloaded station passes on only its capacity."""
+    constraint: list[str]
+    """The stations with the highest load: several when they tie."""
+    stations: dict[str, StationFlow]
+
+
+def closed_form(spec: Spec) -> ClosedForm:
+    return ClosedForm.model_validate_json(_kernel.closed_form(spec.header_json()))

@@ -1,0 +1,81 @@
+"""The canonical text of a log. Every Python producer writes through this module."""
+
+import json
+from decimal import ROUND_HALF_UP, Decimal
+from typing import Any
+
+import rfc8785
+
+from simreel.portable.errors import RunError
+from simreel.portable.spec import Json, Limits, Sink
+
+_MILLIONTH = Decimal("0.000001")
+_CHUNK = 10_000
+_STALL_EVENTS = 500_000
+
+
+def time_text(t: float) -> str:
+    """Six decimals, with an exact tie going up."""
+    if t * 128 % 2 == 1:  # Only an odd number of 128ths lies halfway, and `%f` would send it to even.
+        return str(Decimal(t).quantize(_MILLIONTH, ROUND_HALF_UP))
+    return f"{t + 0.0:.6f}"  # Adding zero drops the sign of -0.0.
+
+
+def json_text(value: Any) -> bytes:
+    """Any JSON value as RFC 8785 writes it."""
+    # JSON has one kind of number, and the library refuses Python integers beyond 2^53.
+    return rfc8785.dumps(json.loads(json.dumps(value), parse_int=float))
+
+
+class _Quoted(dict[str, str]):
+    def __missing__(self, text: str) -> str:
+        self[text] = json_text(text).decode()
+        return self[text]
+
+
+class LogWriter:
+    """Turns events into canonical text, a chunk at a time, and enforces the limits."""
+
+    def __init__(self, sink: Sink, limits: Limits) -> None:
+        self._sink = sink
+        self._limits = limits
+        self._pending: list[tuple[int, float, str, str | None]] = []
+        self._quoted = _Quoted()
+        self._written = 0
+        self._stalled = 0
+        self._clock = -1.0
+        sink(b'{"events":[')
+
+    def emit(self, item: int, t: float, kind: str, source: str | None = None) -> None:
+        pending = self._pending
+        pending.append((item, t, kind, source))
+        if len(pending) == _CHUNK:
+            self._flush()
+
+    def finish(self, header: Json) -> None:
+        if self._pending:
+            self._flush()
+        self._sink(b'],"header":' + json_text(header) + b"}")
+
+    def _flush(self) -> None:
+        lead = "," if self._written else ""
+        self._check_limits()
+        quoted, events = self._quoted, []
+        previous, when = -1.0, ""
+        for item, t, kind, source in self._pending:
+            if t != previous:
+                previous, when = t, time_text(t)
+            origin = f',"source":{quoted[source]}' if source else ""
+            events.append(f'{{"id":{item}{origin},"t":{when},"type":{quoted[kind]}}}')
+        self._pending.clear()
+        self._sink((lead + ",".join(events)).encode())
+
+    def _check_limits(self) -> None:
+        self._written += len(self._pending)
+        if self._written > self._limits.max_events:
+            raise RunError(f"the run passed the limit of {self._limits.max_events} events")
+        now = self._pending[-1][1]
+        self._stalled = self._stalled + len(self._pending) if now == self._clock else 0
+        self._clock = now
+        if self._stalled > _STALL_EVENTS:
+            raise RunError(f"the clock is stuck at {time_text(now)}: a loop takes no time")

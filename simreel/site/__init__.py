@@ -1,0 +1,1 @@
+"""Markdown and models into a static site."""

@@ -1,0 +1,68 @@
+"""`simreel.toml`: what a site is called, and how its models are run."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from simreel.engines import ENGINES
+from simreel.model.document import Document, Key, Table
+from simreel.model.schema import NAME
+from simreel.portable.errors import InputError, suggest
+from simreel.portable.spec import MAX_SEED
+
+FILE = "simreel.toml"
+
+Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]
+
+
+class RunSettings(Table):
+    engines: list[str] = Field(default_factory=lambda: list(ENGINES), min_length=1)
+    seeds: list[Seed] = Field(default=[42], min_length=1)
+    """Each engine's reference runs. Figures start with the first."""
+    replications: int = Field(default=200, ge=2, le=100_000)
+    """The SimPy runs that make the band."""
+    engine_replications: int = Field(default=20, ge=1, le=100_000)
+    """The runs on which each other engine is held to the band."""
+
+
+class Config(RunSettings):
+    title: str | None = None
+    description: str | None = None
+    language: str = "en"
+    models: dict[str, RunSettings] = Field(default_factory=dict)
+
+    def settings(self, model: str) -> RunSettings:
+        """The site's settings, with what the model's own table changes."""
+        own = self.models[model].model_dump(exclude_unset=True) if model in self.models else {}
+        return RunSettings(**self.model_dump(include=set(RunSettings.model_fields)) | own)
+
+
+def model_files(source: Path) -> dict[str, Path]:
+    """A site's models, each named after its file."""
+    files = {path.stem: path for path in sorted((source / "models").glob("[!.]*.toml"))}
+    for name, path in files.items():
+        if not re.fullmatch(NAME, name):
+            raise InputError(f"{path}: name the file with a letter, then only letters, digits, _ and -")
+    return files
+
+
+def load_config(source: Path) -> Config:
+    if not (source / FILE).exists():
+        return Config()
+    document = Document.read(source / FILE)
+    document.sound_part(Config)
+    document.finish()
+    config = Config.model_validate(document.data)
+    tables: dict[Key, RunSettings] = {(): config}
+    for name, settings in config.models.items():
+        tables["models", name] = settings
+        if name not in (files := model_files(source)):
+            document.complain(("models", name), f"there is no models/{name}.toml{suggest(name, files)}")
+    for key, settings in tables.items():
+        for name in settings.engines:
+            if name not in ENGINES:
+                document.complain((*key, "engines"), f"there is no engine `{name}`{suggest(name, ENGINES)}")
+    document.finish()
+    return config

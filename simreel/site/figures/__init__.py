@@ -1,0 +1,39 @@
+"""The figures that directives place. Each is drawn here as a still, and `web/views/` brings it to life."""
+
+from collections.abc import Collection
+
+from pydantic import ValidationError
+
+from simreel.model.document import explain
+from simreel.portable.errors import InputError, suggest
+from simreel.site.figures.base import Figure
+from simreel.site.figures.bench import Bench
+from simreel.site.figures.capacity import Capacity
+from simreel.site.figures.python import PythonRerun
+from simreel.site.figures.replayer import Replayer
+from simreel.site.markdown import Directive
+
+FIGURES: dict[str, type[Figure]] = {
+    "bench": Bench,
+    "capacity": Capacity,
+    "python": PythonRerun,
+    "replayer": Replayer,
+}
+
+
+def read_figure(directive: Directive, models: Collection[str]) -> Figure:
+    """A directive's options, checked as far as they can be before anything has run."""
+    if directive.name not in FIGURES:
+        raise InputError(f"there is no figure `{directive.name}`{suggest(directive.name, FIGURES)}")
+    kind = FIGURES[directive.name]
+    options = directive.options
+    if "model" not in options:
+        if len(models) != 1:
+            raise InputError(f"say which model with `model=`{suggest('', models)}")
+        options = {"model": next(iter(models)), **options}
+    if options["model"] not in models:
+        raise InputError(f"there is no models/{options['model']}.toml{suggest(options['model'], models)}")
+    try:
+        return kind.model_validate(options, strict=False)
+    except ValidationError as failure:
+        raise InputError("; ".join(explain(error, kind) for error in failure.errors())) from None

@@ -1,0 +1,43 @@
+"""What every figure has in common."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import AfterValidator, ConfigDict
+
+from simreel.engines import ENGINES
+from simreel.model.document import Table
+from simreel.portable.errors import InputError, suggest
+from simreel.portable.spec import Json
+from simreel.site.context import Site
+from simreel.site.results import Results
+
+
+def _engine(name: str) -> str:
+    if name not in ENGINES:
+        raise InputError(f"there is no engine `{name}`{suggest(name, ENGINES)}")
+    return name
+
+
+EngineName = Annotated[str, AfterValidator(_engine)]
+
+
+@dataclass(frozen=True)
+class Drawing:
+    still: Json
+    """For the figure's template."""
+    live: Json
+    """For its script."""
+
+
+class Figure(Table):
+    """A directive's options are the fields."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    model: str
+
+    @abstractmethod
+    def draw(self, results: Results, site: Site) -> Drawing:
+        """Raises InputError when the options do not suit the model."""

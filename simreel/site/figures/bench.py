@@ -1,0 +1,58 @@
+"""`::: bench`: every execution path, beside the replications and the closed form."""
+
+from collections import Counter
+from itertools import pairwise
+
+from simreel.portable.errors import InputError, suggest
+from simreel.portable.spec import Json
+from simreel.site.context import Site
+from simreel.site.figures.axis import Axis
+from simreel.site.figures.base import Drawing, Figure
+from simreel.site.results import Results
+
+_BARS = 36
+_WHERE = {"wasm": "WebAssembly", "pyodide": "Python, in Pyodide", None: "at build time only"}
+
+
+class Bench(Figure):
+    station: str | None = None
+    """The station whose utilisation and queue are shown; by default the constraint."""
+
+    def draw(self, results: Results, site: Site) -> Drawing:
+        solved, band = results.closed_form, results.band
+        if self.station is not None and self.station not in solved.stations:
+            raise InputError(f"there is no station `{self.station}`{suggest(self.station, solved.stations)}")
+        station = self.station or next(iter(solved.constraint), None)
+        rows = [
+            {
+                "name": name,
+                "results": it,
+                "where": _WHERE.get(it.engine.in_browser, "JavaScript"),
+                "log": it.logs[results.seed],
+                "station": it.logs[results.seed].stats.stations.get(station or ""),
+                "payload": site.payload(it.engine),
+            }
+            for name, it in results.paths.items()
+        ]
+        runs = (log.stats.throughput for it in results.paths.values() for log in it.logs.values())
+        axis = Axis.around([max(0, band.low), band.high, solved.throughput, *results.throughputs, *runs], 8)
+        still = {"rows": rows, "station": station, "axis": axis, "bars": _bars(results.throughputs, axis)}
+        return Drawing(still, {"station": station, "seed": results.seed, "axis": [axis.low, axis.high]})
+
+
+def _bars(values: list[float], axis: Axis) -> list[Json]:
+    """A histogram. Throughput counts whole items, so each bar spans a whole number of its steps."""
+    width = (axis.high - axis.low) / _BARS
+    grain = min((b - a for a, b in pairwise(sorted(set(values)))), default=width)
+    if grain < 3 * width:
+        width = grain * max(1, round(width / grain))
+    start = min(values) - min(grain, width) / 2
+    counts = Counter(int((value - start) / width) for value in values)
+    return [
+        {
+            "x": axis.at(start + (index + 0.06) * width),
+            "width": axis.at(axis.low + 0.88 * width),
+            "share": count / max(counts.values()),
+        }
+        for index, count in sorted(counts.items())
+    ]

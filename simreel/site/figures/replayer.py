@@ -1,0 +1,62 @@
+"""`::: replayer`: a log, replayed."""
+
+from pydantic import Field
+
+from simreel import wording
+from simreel.log import Log
+from simreel.log.fold import censuses
+from simreel.portable.errors import InputError, suggest
+from simreel.portable.plan import Plan
+from simreel.portable.spec import Json
+from simreel.site.context import Site, layouts
+from simreel.site.figures.base import Drawing, EngineName, Figure
+from simreel.site.results import Results
+
+_SAMPLES = 120
+
+
+class Replayer(Figure):
+    engine: EngineName | None = None
+    seed: int | None = None
+    at: float | None = Field(default=None, ge=0)
+    """The time of the still and of the first frame; by default a tenth of the way in."""
+
+    def draw(self, results: Results, site: Site) -> Drawing:
+        engine = results.path(self.engine)
+        logs = results.paths[engine].logs
+        seed = results.seed if self.seed is None else self.seed
+        if seed not in logs:
+            raise InputError(f"seed {seed} is not among the site's `seeds`{suggest('', map(str, logs))}")
+        log = logs[seed]
+        plan = Plan(log.spec)
+        at = plan.horizon / 10 if self.at is None else self.at
+        if at > plan.horizon:
+            raise InputError(f"`at` must be within the horizon of {wording.exact(plan.horizon)}")
+        [census] = censuses(log, [at])
+        payloads = [
+            site.payload(it.engine) for it in results.paths.values() if it.engine.in_browser == "pyodide"
+        ]
+        still = {
+            "layouts": layouts(results.model),
+            "census": census,
+            "servers": {name: station.servers for name, station in plan.stations.items()},
+            "source": f"{results.paths[engine].engine.label} · seed {seed} · reference log",
+            "log": log,
+            "time": wording.clock(at, plan.time_unit, plan.horizon),
+            "ends": [wording.clock(t, plan.time_unit, plan.horizon) for t in (0, plan.horizon)],
+            "cursor": round(at / plan.horizon * 100, 2),
+            "queues": _queues(log, plan),
+            "python_size": wording.size(max(filter(None, payloads), default=0)),
+        }
+        return Drawing(still, {"engine": engine, "seed": seed, "at": at})
+
+
+def _queues(log: Log, plan: Plan) -> Json:
+    limited = [name for name, station in plan.stations.items() if station.servers is not None]
+    samples = list(censuses(log, (plan.horizon * step / _SAMPLES for step in range(_SAMPLES + 1))))
+    top = max([1, *(census["queue", name] for census in samples for name in limited)])
+    lines = {
+        name: " ".join(f"{x},{100 - round(it['queue', name] / top * 100)}" for x, it in enumerate(samples))
+        for name in limited
+    }
+    return {"samples": _SAMPLES, "top": top, "lines": lines}

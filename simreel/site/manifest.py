@@ -1,0 +1,66 @@
+"""What a build records about itself."""
+
+import json
+from dataclasses import asdict
+from importlib.metadata import version
+
+import simreel
+from simreel.portable.spec import Json
+from simreel.site import pyodide
+from simreel.site.context import TIMINGS, Site
+from simreel.site.output import MANIFEST
+from simreel.site.references import log_file
+from simreel.site.results import Results
+
+FORMAT = 1
+
+
+def _text(value: Json) -> bytes:
+    return (json.dumps(value, indent=1, ensure_ascii=False) + "\n").encode()
+
+
+def _model(results: Results, site: Site) -> Json:
+    engines = {
+        name: {
+            "id": it.engine.id,
+            "runtime": it.engine.runtime(),
+            "payload_gzipped": site.payload(it.engine),
+            "replications": {"n": len(it.throughputs), "mean": it.mean},
+            "runs": [
+                {
+                    "seed": seed,
+                    "log": log_file(results.name, results.path(name), seed),
+                    "sha256": log.sha256,
+                    "stats": log.stats.model_dump(),
+                }
+                for seed, log in it.logs.items()
+            ],
+        }
+        for name, it in results.engines.items()
+    }
+    return {
+        "params": results.model.params,
+        "closed_form": results.closed_form.model_dump(),
+        "band": asdict(results.band) | {"throughputs": results.throughputs},
+        "engines": engines,
+        "left_out": results.left_out,
+    }
+
+
+def add_manifest(site: Site) -> None:
+    """Wall times differ from build to build, so they have a file of their own."""
+    models = {name: _model(results, site) for name, results in site.results.items()}
+    files = {
+        path: {"sha256": file.sha256, "bytes": len(file.data), "gzipped": file.gzipped}
+        for path, file in sorted(site.files.items())
+    }
+    manifest = {
+        "generator": "simreel",
+        "format": FORMAT,
+        "versions": {"simreel": simreel.__version__, "simpy": version("simpy"), "pyodide": pyodide.VERSION},
+        "models": models,
+        "files": files | {TIMINGS: {}},
+    }
+    timings = {model: {k: v.seconds for k, v in it.engines.items()} for model, it in site.results.items()}
+    site.files.add(TIMINGS, _text(timings))
+    site.files.add(MANIFEST, _text(manifest))

@@ -1,0 +1,121 @@
+"""Markdown with two additions: `::: figure` directives and `{{ references }}`."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+from mdit_py_plugins.anchors import anchors_plugin
+from mdit_py_plugins.container import container_plugin
+
+from simreel.files import read_text
+from simreel.portable.errors import InputError
+
+_REFERENCE = re.compile(r"\{\{([^{}\n]*)\}\}")
+
+
+@dataclass
+class Directive:
+    name: str
+    options: dict[str, str]
+    line: int
+    start: int
+    """The index of its opening token. Its caption lies between that and `end`."""
+    end: int
+
+
+@dataclass
+class Article:
+    """One Markdown file, parsed."""
+
+    path: Path
+    tokens: list[Token]
+    directives: list[Directive] = field(default_factory=list)
+    problems: list[tuple[int, str]] = field(default_factory=list)
+
+    def complain(self, line: int, message: str) -> None:
+        self.problems.append((line, message))
+
+    def references(self) -> Iterator[tuple[int, Token]]:
+        """Each reference, with its line."""
+        line = 0
+        for block in self.tokens:
+            line = block.map[0] + 1 if block.map else line
+            for token in block.children or []:
+                if token.type == "reference":
+                    yield line + token.meta["lines_before"], token
+
+
+def raise_problems(articles: list[Article]) -> None:
+    lines = [f"{it.path}:{line}: {message}" for it in articles for line, message in sorted(it.problems)]
+    if lines:
+        raise InputError("\n".join(lines))
+
+
+def _reference(state: StateInline, silent: bool) -> bool:
+    found = _REFERENCE.match(state.src, state.pos, state.posMax)
+    if not found:
+        return False
+    if not silent:
+        token = state.push("reference", "", 0)
+        token.content = found[1].strip()
+        token.meta["lines_before"] = state.src.count("\n", 0, state.pos)
+    state.pos = found.end()
+    return True
+
+
+@cache
+def parser() -> MarkdownIt:
+    markdown = MarkdownIt("commonmark", {"html": False, "typographer": True})
+    markdown.enable(["table", "strikethrough", "smartquotes"])
+    markdown.use(container_plugin, "figure", validate=lambda *_: True)
+    markdown.use(anchors_plugin, max_level=3)
+    markdown.inline.ruler.before("emphasis", "reference", _reference)
+    # A wide table scrolls by itself, and a keyboard must be able to scroll it.
+    markdown.add_render_rule("table_open", lambda *_: '<div class="table" tabindex="0"><table>\n')
+    markdown.add_render_rule("table_close", lambda *_: "</table></div>\n")
+    return markdown
+
+
+def render(tokens: list[Token]) -> str:
+    html: str = parser().renderer.render(tokens, parser().options, {})
+    return html
+
+
+def read_article(path: Path) -> Article:
+    text = read_text(path)
+    article = Article(path, parser().parse(text))
+    lines = text.split("\n")
+    opened: list[int] = []
+    for index, token in enumerate(article.tokens):
+        if token.type == "container_figure_open":
+            opened.append(index)
+        elif token.type == "container_figure_close":
+            _add_directive(article, opened.pop(), index, lines, nested=bool(opened))
+    return article
+
+
+def _add_directive(article: Article, start: int, end: int, lines: list[str], nested: bool) -> None:
+    token = article.tokens[start]
+    first, last = token.map or (0, 0)
+    line = first + 1
+    if nested:
+        return article.complain(line, "a figure cannot stand in another; close the one above with `:::`")
+    if last >= len(lines) or ":::" not in lines[last]:
+        return article.complain(line, "this figure is never closed; end it with a line of `:::`")
+    try:
+        name, *words = shlex.split(token.info) or [""]
+    except ValueError:
+        return article.complain(line, "a quotation mark is never closed")
+    options = {}
+    for word in words:
+        key, equals, value = word.partition("=")
+        if not equals or key in options:
+            return article.complain(line, f"write each option once, as name=value; found `{word}`")
+        options[key] = value
+    return article.directives.append(Directive(name, options, line, start, end))

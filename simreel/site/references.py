@@ -1,0 +1,99 @@
+"""Numbers in the prose: `{{ model.path.to.value:format }}`, each bound to the run that it came from."""
+
+import re
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from simreel import wording
+from simreel.engines import ENGINES
+from simreel.portable.errors import InputError, suggest
+from simreel.portable.spec import Json
+from simreel.site.results import Results
+from simreel.study.band import FIRST_SEED
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where some numbers come from. The page lists these at its foot."""
+
+    anchor: str
+    title: str
+    detail: str
+    sha256: str | None = None
+    file: str | None = None
+    """A file of the site that holds it."""
+
+
+def log_file(model: str, engine: str, seed: int) -> str:
+    return f"logs/{model}/{engine}-{seed}.json"
+
+
+def model_file(model: str) -> str:
+    return f"models/{model}.toml"
+
+
+def _group(results: Results, name: str) -> tuple[Json, Origin]:
+    """The values under `model.name`, and their origin."""
+    model, anchor = results.model, f"origin-{results.name}-{name}"
+    written = model_file(results.name)
+    if name == "params":
+        return dict(model.params), Origin(anchor, model.title, "a parameter of the model", file=written)
+    if name == "closed_form":
+        values = results.closed_form.model_dump()
+        values["constraint"] = wording.listed(model.labels[it] for it in values["constraint"])
+        return values, Origin(
+            anchor, model.title, "the traffic equations, solved for the model", file=written
+        )
+    if name == "band":
+        detail = f"{results.band.n} SimPy runs, seeds {FIRST_SEED} to {FIRST_SEED + results.band.n - 1}"
+        return asdict(results.band), Origin(anchor, model.title, detail, file="manifest.json")
+    if name not in ENGINES:
+        choices = ["params", "closed_form", "band", *results.engines]
+        raise InputError(f"`{results.name}` has no `{name}`{suggest(name, choices)}")
+    path = results.path(name)
+    run = results.paths[path]
+    log = run.logs[results.seed]
+    values = log.stats.model_dump() | {"seed": str(results.seed), "sha256": log.sha256}
+    detail = f"one run on {run.engine.label}, seed {results.seed}"
+    return values, Origin(anchor, model.title, detail, log.sha256, log_file(results.name, path, results.seed))
+
+
+def model_of(reference: str) -> str:
+    return re.split(r"[.:]", reference)[0].strip()
+
+
+def resolve(reference: str, results: Results) -> tuple[str, Origin]:
+    """The text of a reference into `results`, and where it comes from."""
+    path, _, spec = (part.strip() for part in reference.partition(":"))
+    _, group, *keys = path.split(".") if "." in path else (path, "")
+    value: Any
+    value, origin = _group(results, group)
+    reached = f"{results.name}.{group}"
+    for key in keys:
+        if not isinstance(value, dict):
+            raise InputError(f"`{reached}` is a value, and has no `{key}`")
+        if key not in value:
+            raise InputError(f"`{reached}` has no `{key}`{suggest(key, value)}")
+        value, reached = value[key], f"{reached}.{key}"
+    if isinstance(value, dict):
+        raise InputError(f"`{reached}` holds several values{suggest('', value)}")
+    if value is None:
+        raise InputError(f"`{reached}` has no value here: it is unbounded, or nothing was there to measure")
+    if keys[-1] == "per" and group != "params":
+        value = wording.per(value)
+    return _text(value, spec, exact=group == "params"), origin
+
+
+def _text(value: Any, spec: str, exact: bool) -> str:
+    if isinstance(value, bool):
+        value = "yes" if value else "no"
+    if not spec:
+        if isinstance(value, str):
+            return value
+        return wording.exact(value) if exact else wording.rounded(value)
+    try:
+        if re.search(r"\d{3}", spec):
+            raise ValueError
+        return format(value, spec)
+    except ValueError:
+        raise InputError(f"`{spec}` is not a format for {value!r}; try `.1f`, `,.0f` or `.0%`") from None

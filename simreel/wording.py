@@ -1,0 +1,60 @@
+"""Numbers in words, for reports and pages. `web/views/format.ts` writes the live figures the same way."""
+
+import math
+from collections.abc import Iterable
+from decimal import ROUND_HALF_UP, Decimal, localcontext
+
+SECONDS = {"s": 1, "min": 60, "h": 3600, "day": 86400}
+_PERIODS = {"s": "a second", "min": "a minute", "h": "an hour", "day": "a day"}
+
+
+def decimal(value: float | None, digits: int = 0) -> str:
+    """A tie goes away from zero, as it does in a browser."""
+    if value is None:
+        return "–"
+    with localcontext(rounding=ROUND_HALF_UP):
+        return f"{Decimal(repr(value)):z,.{digits}f}"
+
+
+def exact(value: float) -> str:
+    """A number as its author would write it."""
+    return f"{value:,.12g}"
+
+
+def rounded(value: float | None) -> str:
+    """About four significant digits, and every whole one."""
+    if value is None or value == int(value):
+        return decimal(value)
+    text = decimal(value, max(0, 3 - math.floor(math.log10(abs(value)))))
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    return "–" if share is None else f"{decimal(share * 100, digits)}%"
+
+
+def size(count: int) -> str:
+    if count >= 1e6:
+        return f"{decimal(count / 1e6, 1)} MB"
+    return f"{decimal(count / 1e3, 1 if count < 1e4 else 0)} KB"
+
+
+def per(unit: str) -> str:
+    return _PERIODS[unit]
+
+
+def listed(words: Iterable[str]) -> str:
+    *others, last = [*words] or ["none"]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def clock(t: float, unit: str, horizon: float) -> str:
+    """A simulated time, as precisely as a run of this length needs."""
+    seconds, length = t * SECONDS[unit] + 1e-7, horizon * SECONDS[unit]
+    if length <= 60:
+        return f"{decimal(seconds, 3)} s"
+    minutes, second = divmod(int(seconds), 60)
+    hours, minute = divmod(minutes, 60)
+    if length <= 86400:
+        return f"{hours:02}:{minute:02}:{second:02}"
+    return f"Day {hours // 24 + 1:,}, {hours % 24:02}:{minute:02}"
