@@ -5,9 +5,11 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from mdit_py_plugins.anchors import anchors_plugin
@@ -69,6 +71,23 @@ def _reference(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _label_cells(state: StateCore) -> None:
+    """Give each cell its column's heading, for screens too narrow to show columns."""
+    headings: list[str] = []
+    column = 0
+    for token, content in pairwise(state.tokens):
+        if token.type == "table_open":
+            headings, column = [], 0
+        elif token.type == "th_open":
+            headings.append("".join(word.content for word in content.children or []))
+        elif token.type == "td_open":
+            token.attrSet("data-label", headings[column % len(headings)])
+            column += 1
+        # A class, unlike the parser's inline style, passes a strict content security policy.
+        if token.tag in ("th", "td") and "style" in token.attrs:
+            token.attrSet("class", str(token.attrs.pop("style")).removeprefix("text-align:"))
+
+
 @cache
 def parser() -> MarkdownIt:
     markdown = MarkdownIt("commonmark", {"html": False, "typographer": True})
@@ -76,6 +95,7 @@ def parser() -> MarkdownIt:
     markdown.use(container_plugin, "figure", validate=lambda *_: True)
     markdown.use(anchors_plugin, max_level=3)
     markdown.inline.ruler.before("emphasis", "reference", _reference)
+    markdown.core.ruler.push("label_cells", _label_cells)
     # A wide table scrolls by itself, and a keyboard must be able to scroll it.
     markdown.add_render_rule("table_open", lambda *_: '<div class="table" tabindex="0"><table>\n')
     markdown.add_render_rule("table_close", lambda *_: "</table></div>\n")

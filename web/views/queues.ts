@@ -28,7 +28,7 @@ export function drawQueues(figure: HTMLElement, log: Log, label: (place: number)
   const chart = part<SVGSVGElement>(figure, "queues");
   chart.setAttribute("viewBox", `0 0 ${SAMPLES} 100`);
   chart.replaceChildren(...lines);
-  write(part(figure, "queue-top"), `${decimal(top)} waiting`);
+  write(part(figure, "queue-top"), `Queues, 0 to ${decimal(top)}`);
   part(figure, "queue-key").replaceChildren(
     ...limited.map((place, series) => html("li", { class: `series-${series % COLOURS}` }, label(place))),
   );

@@ -1,0 +1,46 @@
+"""Our engines against a plain SimPy factory."""
+
+from collections.abc import Iterator
+
+from bench.peers import simpy_factory
+from bench.timing import FACTORY, Row, best_of
+from simreel.engines import ENGINES
+from simreel.engines.native import RustEngine
+from simreel.model import load_model
+from simreel.portable.spec import Limits
+
+_SLOW_SEEDS, _FAST_SEEDS = range(1000, 1005), range(1000, 2000)
+
+
+def measure() -> Iterator[Row]:
+    spec, limits = load_model(FACTORY).spec(42), Limits()
+    rust, simpy = ENGINES["rust"], ENGINES["simpy"]
+    assert isinstance(rust, RustEngine)
+    ours = [(it["id"], it["type"]) for it in simpy.record(spec, limits)[0].events]
+    assert ours == [(item, kind) for item, _, kind in simpy_factory(42)], "the peer must do the same work"
+
+    seconds = best_of(
+        25,
+        {
+            "peer": lambda: [simpy_factory(seed) for seed in _SLOW_SEEDS],
+            "adapter": lambda: [simpy.run(spec.with_seed(seed), len, limits) for seed in _SLOW_SEEDS],
+            "rust": lambda: sum(1 for _ in rust.replicate(spec, _FAST_SEEDS, limits, workers=1)),
+        },
+    )
+    peer, adapter = (seconds[name] / len(_SLOW_SEEDS) * 1000 for name in ("peer", "adapter"))
+    kernel = seconds["rust"] / len(_FAST_SEEDS) * 1000
+    against = f"a run against {peer:.1f} ms"
+    yield Row(
+        "Rust replications, per core",
+        f"{peer / kernel:.0f}× SimPy",
+        "100× or more",
+        peer / kernel >= 100,
+        f"{kernel:.3f} ms {against}",
+    )
+    yield Row(
+        "SimPy adapter, with canonical text",
+        f"{adapter / peer:.2f}× the time",
+        "1.3× or less",
+        adapter / peer <= 1.3,
+        f"{adapter:.1f} ms {against}",
+    )

@@ -1,0 +1,45 @@
+"""The factory as a user of each library would write it, with nothing of simreel in it."""
+
+import random
+from collections.abc import Generator
+from itertools import count
+from typing import Any
+
+import simpy
+
+Process = Generator[simpy.Event, Any, None]
+
+
+def simpy_factory(seed: int) -> list[tuple[int, float, str]]:
+    """One run. It notes its events in a list, and neither formats nor measures them."""
+    env, rng = simpy.Environment(), random.Random(seed)
+    agents, reviewers = simpy.Resource(env, 3), simpy.Resource(env, 1)
+    events: list[tuple[int, float, str]] = []
+
+    def change(number: int) -> Process:
+        events.append((number, env.now, "arrive"))
+        while True:
+            with agents.request() as request:
+                yield request
+                events.append((number, env.now, "code_start"))
+                yield env.timeout(rng.expovariate(1 / 45))
+            events.append((number, env.now, "ci_start"))
+            yield env.timeout(10)
+            if rng.random() >= 0.25:
+                break
+            events.append((number, env.now, "ci_fail"))
+        events.append((number, env.now, "ci_pass"))
+        with reviewers.request() as request:
+            yield request
+            events.append((number, env.now, "review_start"))
+            yield env.timeout(rng.expovariate(1 / 30))
+        events.append((number, env.now, "deploy"))
+
+    def requests() -> Process:
+        for number in count(1):
+            yield env.timeout(rng.expovariate(1 / 25))
+            env.process(change(number))
+
+    env.process(requests())
+    env.run(until=20160)
+    return events

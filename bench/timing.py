@@ -1,0 +1,27 @@
+"""Timing rivals fairly on a machine whose speed drifts."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from time import perf_counter
+from typing import NamedTuple
+
+FACTORY = Path(__file__).parent.parent / "site_src" / "models" / "factory.toml"
+
+
+class Row(NamedTuple):
+    measure: str
+    result: str
+    target: str
+    met: bool
+    detail: str
+
+
+def best_of(rounds: int, jobs: Mapping[str, Callable[[], object]]) -> dict[str, float]:
+    """The least seconds that each job took. They take turns, so that drift touches all alike."""
+    best = dict.fromkeys(jobs, float("inf"))
+    for _ in range(rounds):
+        for name, job in jobs.items():
+            start = perf_counter()
+            job()
+            best[name] = min(best[name], perf_counter() - start)
+    return best

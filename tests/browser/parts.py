@@ -1,0 +1,30 @@
+from playwright.sync_api import expect
+
+
+def part(scope, name):
+    return scope.locator(f'[data-part="{name}"]')
+
+
+def figure(page, name):
+    found = page.locator(f"#figure-{name}")
+    found.scroll_into_view_if_needed()
+    return found
+
+
+def replayer(page, name="replayer"):
+    """A replayer, once it has its log."""
+    found = figure(page, name)
+    expect(part(found, "play")).to_be_enabled()
+    return found
+
+
+def row(page, engine):
+    return figure(page, "bench").locator(f'tr[data-engine="{engine}"]')
+
+
+def slide(slider, value):
+    slider.evaluate("(it, value) => { it.value = value; it.dispatchEvent(new Event('input')) }", value)
+
+
+def place(scope, name):
+    return scope.locator(f'[data-place="{name}"]')

@@ -1,0 +1,100 @@
+import re
+
+from playwright.sync_api import expect
+
+from simreel.log.fold import censuses
+from tests.browser.parts import part, place, replayer, slide
+from tests.helpers import record
+
+
+def test_scrubbing_shows_the_logs_state(visit, address, factory):
+    figure = replayer(visit(address))
+    log = record("simpy", factory, 42)
+    for t in (20160, 300, 9000.5):
+        [census] = censuses(log, [t])
+        slide(part(figure, "scrubber"), t)
+        expect(place(figure, "review").locator(".count")).to_have_text(f"{census['queue', 'review']} waiting")
+        expect(place(figure, "code").locator(".busy")).to_have_text(f"{census['serve', 'code']} of 3 busy")
+        expect(place(figure, "deployed").locator(".count")).to_have_text(str(census["exit", "deployed"]))
+        serving = sum(count for (effect, _), count in census.items() if effect == "serve")
+        expect(figure.locator(".item.serve")).to_have_count(serving)
+
+
+def test_the_keyboard_steps_through_one_instant(visit, address):
+    page = visit(address + "?t=0")
+    figure = replayer(page)
+    part(figure, "forward").focus()
+    page.keyboard.press("Enter")
+    expect(part(figure, "event")).to_have_text("Event 1 of 5,276: item 1 joins the queue at Coding agents")
+    expect(place(figure, "code").locator(".count")).to_have_text("1 waiting")
+    page.keyboard.press("Space")
+    expect(place(figure, "code").locator(".busy")).to_have_text("1 of 3 busy")
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.press("Enter")
+    expect(place(figure, "code").locator(".busy")).to_have_text("0 of 3 busy")
+    part(figure, "scrubber").press("End")
+    expect(part(figure, "time")).to_have_text("Day 15, 00:00")
+
+
+def test_speed_is_simulated_time_over_wall_time(visit, address):
+    page = visit(address + "?t=0", lambda context: context.clock.install(time=0))
+    figure = replayer(page)
+    page.clock.pause_at(3600)
+    part(figure, "speed").select_option("1 h/s")
+    part(figure, "play").dispatch_event("click")
+    page.clock.run_for(2500)
+    part(figure, "play").dispatch_event("click")
+    expect(part(figure, "time")).to_have_text("Day 1, 02:30")
+    expect(part(figure, "wall")).to_have_text("00:02.5")
+
+
+def test_it_plays_by_itself_unless_motion_is_reduced(visit, address):
+    expect(part(replayer(visit(address, reduced_motion="no-preference")), "play")).to_have_text("Pause")
+    expect(part(replayer(visit(address)), "play")).to_have_text("Play")
+
+
+def test_an_item_travels_along_its_route(visit, address):
+    page = visit(address + "?t=0", lambda it: it.clock.install(time=0), reduced_motion="no-preference")
+    figure = replayer(page)
+    page.clock.pause_at(3600)
+    part(figure, "forward").dispatch_event("click")
+    positions = []
+    for _ in range(5):
+        positions.append(float(figure.locator('[data-item="1"]').get_attribute("cx")))
+        page.clock.run_for(150)
+    assert positions == sorted(set(positions))
+
+
+def test_the_address_restores_engine_seed_and_time(visit, address, factory):
+    page = visit(address + "?engine=ts&seed=99&t=1500")
+    figure = replayer(page)
+    expect(part(figure, "source")).to_have_text("TypeScript kernel · seed 99 · live run")
+    expect(part(figure, "hash")).to_have_text(record("ts", factory, 99).sha256[:8])
+    expect(part(figure, "time")).to_have_text("Day 2, 01:00")
+    slide(part(figure, "scrubber"), 3000)
+    expect(page).to_have_url(re.compile(r"\?engine=ts&seed=99&t=3000$"))
+
+
+def test_a_senseless_address_falls_back_on_the_authors_choice(visit, address):
+    figure = replayer(visit(address + "?engine=constructor&seed=-1&t=NaN"))
+    expect(part(figure, "source")).to_have_text("SimPy · seed 42 · reference log")
+
+
+def test_a_click_follows_an_item(visit, address, factory):
+    figure = replayer(visit(address + "?t=30"))
+    figure.locator('[data-item="1"]').click()
+    steps = part(figure, "journey").get_by_role("button")
+    expect(steps).to_have_count(sum(event["id"] == 1 for event in record("simpy", factory, 42).events))
+    steps.last.click()
+    expect(part(figure, "event")).to_contain_text("item 1 leaves at Deployed")
+
+
+def test_a_log_that_does_not_load_leaves_the_still_and_offers_a_retry(visit, address):
+    page = visit(address, lambda context: context.route("**/logs/**", lambda route: route.abort()))
+    figure = page.locator("#figure-replayer")
+    figure.scroll_into_view_if_needed()
+    expect(part(figure, "status")).to_contain_text("The log did not load")
+    expect(figure.locator("svg.wide")).to_be_visible()
+    page.context.unroute("**/logs/**")
+    figure.get_by_role("button", name="Retry").click()
+    expect(part(figure, "play")).to_be_enabled()

@@ -1,0 +1,120 @@
+"""The page reruns every engine and compares hashes."""
+
+import json
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from simreel import wording
+from tests.browser.parts import figure, part, replayer, row
+from tests.helpers import PUBLISHED, record
+
+PATHS = ["ts", "wasm", "simscript", "simpy"]
+
+
+def run(page, engine, seed):
+    part(figure(page, "bench"), "seed").fill(str(seed))
+    part(row(page, engine), "run").click()
+    expect(part(row(page, engine), "origin")).to_have_text(f"seed {seed}, live")
+    return part(row(page, engine), "hash").get_attribute("title")
+
+
+@pytest.mark.parametrize("engine", PATHS)
+def test_browser_hash_is_build_hash(visit, address, factory, engine):
+    page = visit(address)
+    for seed, verdict in ((42, "match"), (7, "match"), (123456789, "new seed")):
+        native = record(engine, factory, seed)
+        assert run(page, engine, seed) == native.sha256
+        expect(part(row(page, engine), "verdict")).to_have_text(verdict)
+        expect(part(row(page, engine), "throughput")).to_have_text(f"{native.stats.throughput:.2f}")
+    part(row(page, engine), "replay").click()
+    expect(part(replayer(page), "source")).to_contain_text("seed 123456789 · live run")
+
+
+def test_reference_logs_are_hashed_in_the_browser(visit, address):
+    page = visit(address)
+    for vector in (it for it in PUBLISHED if it["seed"] == 42):
+        found = row(page, vector["engine"].replace("rust", "wasm"))
+        expect(part(found, "verdict")).to_have_text("match")
+        assert part(found, "hash").get_attribute("title") == vector["sha256"]
+
+
+def test_a_tampered_log_is_a_mismatch_with_figures_of_its_own(visit, address, showcase):
+    log = json.loads((showcase / "logs/factory/simpy-42.json").read_text())
+    log["events"] = log["events"][:2000]
+    deploys = sum(event["type"] == "deploy" for event in log["events"])
+    page = visit(address, lambda it: it.route("**/simpy-42.json*", lambda route: route.fulfill(json=log)))
+    expect(part(replayer(page), "verdict")).to_have_text("mismatch")
+    expect(part(row(page, "simpy"), "verdict")).to_have_text("mismatch")
+    expect(part(row(page, "simpy"), "throughput")).to_have_text(f"{deploys / 14:.2f}")
+    expect(part(row(page, "simpy"), "band")).to_have_text("outside")
+    expect(part(row(page, "ts"), "verdict")).to_have_text("match")
+
+
+def test_a_bad_seed_runs_nothing(visit, address):
+    page = visit(address)
+    seed = part(figure(page, "bench"), "seed")
+    seed.fill("1e3")
+    part(row(page, "ts"), "run").click()
+    assert "whole number" in seed.evaluate("box => box.validationMessage")
+    assert "assets/engine-ts.js" not in page.requests
+
+
+def test_nothing_of_pyodide_loads_before_the_reader_asks(visit, address, showcase):
+    page = visit(address + "?engine=simpy&seed=5")
+    expect(part(replayer(page), "status")).to_contain_text("needs Python")
+    part(figure(page, "bench"), "run-all").click()
+    expect(part(row(page, "simscript"), "origin")).to_contain_text("live")
+    part(row(page, "simpy"), "replay").click()
+    button = part(figure(page, "python"), "run")
+    assert not [name for name in page.requests if re.search("pyodide|python", name)]
+
+    before, stated = len(page.requests), button.inner_text()
+    button.click()
+    expect(part(figure(page, "python"), "status")).to_contain_text("Its hash matches")
+    assert part(page, "here").inner_text() == part(page, "built").inner_text()
+    sizes = json.loads((showcase / "manifest.json").read_text())["files"]
+    fetched = [name for name in page.requests[before:] if re.search("pyodide|python", name)]
+    assert wording.size(sum(sizes[name]["gzipped"] for name in fetched)) in stated
+
+
+@pytest.mark.parametrize(
+    ("pattern", "fault", "reason"),
+    [
+        ("**/pyodide.asm.wasm*", lambda route: route.abort(), "pyodide.asm.wasm could not be downloaded"),
+        ("**/python_stdlib.zip*", lambda route: route.fulfill(status=403), "the server answered 403"),
+        ("**/simpy.zip*", lambda route: route.fulfill(body="Blocked"), "simpy.zip is not the file"),
+        ("**/pyodide-worker.js*", lambda route: route.abort(), "the worker did not load"),
+    ],
+    ids=["dropped", "forbidden", "replaced", "no worker"],
+)
+def test_a_failed_download_says_why_and_can_be_retried(visit, address, pattern, fault, reason):
+    page = visit(address, lambda context: context.route(pattern, fault))
+    python = figure(page, "python")
+    # Both at once, so that two calls are pending.
+    page.evaluate("""document.querySelectorAll('#figure-python [data-part=run], [data-engine=simpy] [data-part=run]')
+        .forEach(button => button.click())""")
+    expect(part(python, "status")).to_contain_text(reason)
+    expect(part(figure(page, "bench"), "status")).to_contain_text(reason)
+    expect(part(python, "loading")).to_be_hidden()
+    before = part(replayer(page), "event").inner_text()
+    part(replayer(page), "forward").click()
+    expect(part(replayer(page), "event")).not_to_have_text(before)
+
+    expect(part(python, "run")).to_contain_text("Retry")
+    if "wasm" in pattern or "worker" in pattern:
+        page.context.unroute(pattern)
+        part(python, "run").click()
+        expect(part(python, "status")).to_contain_text("Its hash matches")
+
+
+def test_loading_shows_progress_and_can_be_cancelled(visit, address):
+    page = visit(address, lambda context: context.route("**/pyodide.asm.wasm*", lambda route: None))
+    python = figure(page, "python")
+    part(python, "run").click()
+    expect(part(python, "step")).to_have_text(re.compile(r"Downloading, [1-9]\d%"))
+    part(python, "cancel").click()
+    expect(part(python, "status")).to_have_text("Cancelled.")
+    expect(part(python, "run")).to_be_enabled()
+    expect(part(python, "loading")).to_be_hidden()

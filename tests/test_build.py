@@ -1,0 +1,130 @@
+import hashlib
+import json
+from dataclasses import replace
+from itertools import count
+
+import pytest
+
+from simreel.engines import ENGINES
+from simreel.engines.native import RustEngine
+from simreel.log import Log
+from simreel.portable.errors import CheckFailed, InputError
+from simreel.progress import Progress
+from simreel.site.build import build
+from tests.helpers import DESK, model_from, record, simreel, tree, write_site
+
+ARTICLE = "# Desk\n\n::: replayer\nA caption.\n:::\n"
+
+
+@pytest.fixture
+def site(tmp_path):
+    return write_site(tmp_path / "src", ARTICLE)
+
+
+def page(site, article):
+    (site / "index.md").write_text(article)
+    return build(site, site.parent / "dist", Progress()).files["index.html"].data.decode()
+
+
+def stand_in(monkeypatch, change):
+    """Replace the Rust engine with one that first changes what it is asked to run."""
+
+    class Faulty(RustEngine):
+        def _write(self, spec, sink, limits):
+            return super()._write(change(spec), sink, limits)
+
+        def replicate(self, spec, seeds, limits):
+            return (self.record(spec.with_seed(seed), limits)[0].stats for seed in seeds)
+
+    monkeypatch.setitem(ENGINES, "rust", Faulty(**vars(ENGINES["rust"])))
+
+
+def test_the_manifest_describes_the_files(showcase):
+    manifest = json.loads((showcase / "manifest.json").read_text())
+    files = tree(showcase)
+    assert set(files) == {"manifest.json", *manifest["files"]}
+    for engine in manifest["models"]["factory"]["engines"].values():
+        assert engine["runtime"] and engine["payload_gzipped"] > 1000
+        for run in engine["runs"]:
+            assert hashlib.sha256(files[run["log"]]).hexdigest() == run["sha256"]
+            assert Log(files[run["log"]]).stats.model_dump() == run["stats"]
+
+
+def test_an_engine_that_does_not_repeat_fails_the_build_and_leaves_the_last_site(site, monkeypatch):
+    page(site, ARTICLE)
+    before, drift = tree(site.parent), count()
+    stand_in(monkeypatch, lambda spec: spec.with_seed(next(drift)))
+    with pytest.raises(CheckFailed, match="engine rust does not repeat on seed 42: event 1 was"):
+        page(site, ARTICLE)
+    assert tree(site.parent) == before
+
+
+def test_an_engine_outside_the_band_fails_the_build(site, monkeypatch):
+    stand_in(monkeypatch, lambda spec: replace(spec, params={"clerks": 1}))
+    with pytest.raises(CheckFailed, match="engine rust leaves the band"):
+        page(site, ARTICLE)
+
+
+def test_one_unlucky_seed_does_not_fail_a_correct_engine(site):
+    band = build(site, site.parent / "dist", Progress()).results["desk"].band
+    model = model_from(DESK)
+    unlucky = next(seed for seed in count() if record("rust", model, seed).stats.throughput > band.high + 0.1)
+    with (site / "simreel.toml").open("a") as config:
+        config.write(f"seeds = [{unlucky}]\n")
+    assert ">outside<" in page(site, "::: bench\n:::\n")
+
+
+def test_a_model_with_no_chance_in_it_builds(tmp_path):
+    site = write_site(tmp_path / "src", "", "replications = 2", desk=DESK.replace("exponential", "fixed"))
+    assert page(site, "::: bench\n:::\n").count(">in band<") >= 4
+
+
+def test_a_folder_that_we_did_not_write_is_refused(site):
+    before = tree(site)
+    assert "simreel did not write it" in simreel("build", site, "-o", site, status=2).stderr
+    assert tree(site) == before
+
+
+def test_a_rebuild_keeps_what_others_added_and_drops_what_is_stale(site):
+    dist = site.parent / "dist"
+    page(site, ARTICLE)
+    (dist / "logs" / "CNAME").write_text("example.org")
+    page(site, "# No figures")
+    assert {name: data for name, data in tree(dist).items() if "logs" in name} == {
+        "logs/CNAME": b"example.org"
+    }
+    assert sorted(path.name for path in site.parent.iterdir()) == ["dist", "src"]
+
+
+def test_references_are_filled_in_and_say_where_they_come_from(site):
+    log = record("rust", model_from(DESK), 42)
+    html = page(
+        site, "{{ desk.params.clerks }}, {{desk.rust.stations.desk.utilisation:.1%}} and `{{ code }}`"
+    )
+    assert '">2</a>' in html
+    assert f'seed 42">{log.stats.stations["desk"].utilisation:.1%}</a>' in html
+    assert "<code>{{ code }}</code>" in html
+    assert log.sha256[:12] in html
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a\nb {{ desk.params.clerk }}", "4: `desk.params` has no `clerk`; did you mean `clerks`?"),
+        ("{{ desc.band.mean }}", "3: there is no model `desc`; did you mean `desk`?"),
+        ("{{ desk.band }}", "3: `desk.band` holds several values; choose from `n`, `mean`"),
+        ("{{ desk.ts.events }}", "3: engine `ts` did not run `desk`"),
+        ("{{ desk.band.mean:zz }}", "3: `zz` is not a format"),
+        ("::: replay\n:::", "3: there is no figure `replay`; did you mean `replayer`?"),
+        ("::: replayer", "3: this figure is never closed"),
+        ("::: replayer sed=1\n:::", "3: unknown key `sed`; did you mean `seed`?"),
+        ("::: replayer seed=1\n:::", "3: seed 1 is not among the site's `seeds`"),
+        ("::: replayer at=soon\n:::", "3: `at` must be a number"),
+        ("::: capacity param=clerk min=1 max=3\n:::", "did you mean `clerks`?"),
+        ("::: capacity param=clerks min=0 max=3\n:::", "`servers` must be a whole number"),
+    ],
+)
+def test_a_problem_in_the_article_is_reported_at_its_line(site, text, expected):
+    with pytest.raises(InputError, match=r"index\.md:") as failure:
+        page(site, f"# Title\n\n{text}\n")
+    assert expected in str(failure.value)

@@ -1,0 +1,68 @@
+"""Every engine against the invariants, on random models."""
+
+from importlib.metadata import version
+
+import pytest
+from hypothesis import given, settings
+
+from simreel.engines import ENGINES
+from simreel.portable.errors import RunError
+from simreel.portable.spec import Limits
+from simreel.study.band import replication_seeds
+from tests.helpers import DESK, model_from, record
+from tests.oracle import Oracle
+from tests.random_models import models, seeds
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@settings(max_examples=50)
+@given(models(), seeds)
+def test_invariants_and_statistics(engine, model, seed):
+    log = record(engine, model, seed)
+    Oracle(log.text, model.form).check_stats(log.stats)
+
+
+@settings(max_examples=30)
+@given(models(), seeds)
+def test_native_and_wasm_write_the_same_bytes(model, seed):
+    assert record("rust", model, seed).text == record("wasm", model, seed).text
+
+
+@given(models(), seeds)
+def test_replications_without_a_log_measure_the_same(model, seed):
+    [stats] = ENGINES["rust"].replicate(model.spec(), [seed], Limits())
+    assert stats == record("rust", model, seed).stats
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_replications_are_the_single_runs(engine):
+    model = model_from(DESK)
+    runs = list(ENGINES[engine].replicate(model.spec(), [3, 90], Limits()))
+    assert runs == [record(engine, model, seed).stats for seed in (3, 90)]
+    assert runs[0] != runs[1]
+
+
+def test_simscript_replications_share_no_stream(factory):
+    streams = 4  # The gap, two service times and one list of routes.
+    assert replication_seeds(ENGINES["simscript"], factory.spec(), 2).step >= streams
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_the_event_limit_is_exact(engine):
+    model = model_from(DESK)
+    events = record(engine, model).stats.events
+    assert record(engine, model, max_events=events).stats.events == events
+    with pytest.raises(RunError, match=f"engine {engine}: the run passed the limit of {events - 1} events"):
+        record(engine, model, max_events=events - 1)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_loop_that_takes_no_time_is_stopped(engine):
+    loop = DESK.replace("exponential = 8", "fixed = 0")
+    loop = loop.replace('next = "done"', 'next = [{ to = "desk", p = 1 }, { to = "done" }]')
+    with pytest.raises(RunError, match="a loop takes no time"):
+        ENGINES[engine].run(model_from(loop).spec(1), lambda piece: None, Limits())
+
+
+def test_the_id_names_the_library_that_is_installed():
+    assert ENGINES["simpy"].id == f"simpy-{version('simpy')}"
