@@ -1,57 +1,63 @@
 //! The queue of things to come. It knows nothing about models.
 
-use std::cmp::Ordering;
+use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::hint::select_unpredictable;
+
+/// How many entries are kept outside the heap.
+const NEAR: usize = 8;
+const VACANT: u128 = u128::MAX;
 
 /// Yields entries by time; those of one time come in the order in which they were scheduled.
+///
+/// Most models have only a few entries pending, in an order that no branch predictor can guess. A few
+/// slots searched without branching beat a heap there, so the heap takes only what does not fit.
 pub(crate) struct Calendar<T> {
-    heap: BinaryHeap<Entry<T>>,
+    /// The time's bits above the sequence number. Times are not negative, so their bits sort as they do.
+    keys: [u128; NEAR],
+    values: [T; NEAR],
+    /// A bit for each slot in use.
+    used: u8,
+    rest: BinaryHeap<Reverse<(u128, T)>>,
     scheduled: u64,
 }
 
-struct Entry<T> {
-    /// The time's bits above the sequence number. Times are not negative, so their bits sort as they do.
-    key: u128,
-    value: T,
-}
-
-impl<T> Calendar<T> {
+impl<T: Copy + Default + Ord> Calendar<T> {
     pub(crate) fn new() -> Self {
-        Self { heap: BinaryHeap::new(), scheduled: 0 }
+        let (keys, values) = ([VACANT; NEAR], [T::default(); NEAR]);
+        Self { keys, values, used: 0, rest: BinaryHeap::new(), scheduled: 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn schedule(&mut self, time: f64, value: T) {
         let key = u128::from(time.abs().to_bits()) << 64 | u128::from(self.scheduled);
         self.scheduled += 1;
-        self.heap.push(Entry { key, value });
+        let slot = self.used.trailing_ones() as usize;
+        if slot < NEAR {
+            (self.keys[slot], self.values[slot]) = (key, value);
+            self.used |= 1 << slot;
+        } else {
+            self.rest.push(Reverse((key, value)));
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn pull(&mut self) -> Option<(f64, T)> {
-        self.heap.pop().map(|entry| (f64::from_bits((entry.key >> 64) as u64), entry.value))
+        let keys = &self.keys;
+        let earlier = |a: usize, b: usize| select_unpredictable(keys[a % NEAR] < keys[b % NEAR], a, b);
+        let slot =
+            earlier(earlier(earlier(0, 1), earlier(2, 3)), earlier(earlier(4, 5), earlier(6, 7))) % NEAR;
+        let (key, value) = match self.rest.peek() {
+            Some(Reverse((key, _))) if *key < keys[slot] => self.rest.pop()?.0,
+            _ if self.used == 0 => return None,
+            _ => {
+                self.used &= !(1 << slot);
+                (std::mem::replace(&mut self.keys[slot], VACANT), self.values[slot])
+            }
+        };
+        Some((f64::from_bits((key >> 64) as u64), value))
     }
 }
-
-impl<T> Ord for Entry<T> {
-    fn cmp(&self, other: &Self) -> Ordering {
-        other.key.cmp(&self.key)
-    }
-}
-
-impl<T> PartialOrd for Entry<T> {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl<T> PartialEq for Entry<T> {
-    fn eq(&self, other: &Self) -> bool {
-        self.key == other.key
-    }
-}
-
-impl<T> Eq for Entry<T> {}
 
 #[cfg(test)]
 mod tests {
@@ -65,5 +71,15 @@ mod tests {
         }
         let order: String = std::iter::from_fn(|| calendar.pull()).map(|(_, name)| name).collect();
         assert_eq!(order, "abcde");
+    }
+
+    #[test]
+    fn the_order_holds_across_the_slots_and_the_heap() {
+        let mut calendar = Calendar::new();
+        let time = |n: u32| f64::from(n * 7 % 5);
+        (0..40).for_each(|n| calendar.schedule(time(n), n));
+        let mut expected: Vec<u32> = (0..40).collect();
+        expected.sort_by(|a, b| time(*a).total_cmp(&time(*b)));
+        assert_eq!(std::iter::from_fn(|| calendar.pull()).map(|(_, n)| n).collect::<Vec<_>>(), expected);
     }
 }

@@ -32,7 +32,7 @@ impl Distribution {
     pub(crate) fn sample(&self, random: &mut Pcg32) -> f64 {
         match *self {
             Self::Fixed(time) => time,
-            Self::Exponential(mean) => -mean * libm::log(1.0 - random.uniform()),
+            Self::Exponential(mean) => -mean * random.logarithm(),
         }
     }
 }

@@ -39,9 +39,17 @@ struct Item {
 /// An index into [`Run::items`].
 type Slot = u32;
 
+#[derive(Clone, Copy, Default, Eq, Ord, PartialEq, PartialOrd)]
 enum Step {
-    Arrival { source: u32 },
-    ServiceEnd { station: u32, item: Slot },
+    #[default]
+    Nothing,
+    Arrival {
+        source: u32,
+    },
+    ServiceEnd {
+        station: u32,
+        item: Slot,
+    },
 }
 
 struct Line {
@@ -88,6 +96,7 @@ pub(crate) fn simulate(model: &Model, seed: u32, max_events: u64, sink: &mut imp
             (run.now, run.written, emitted_before_now) = (time, ticks(time), run.emitted);
         }
         match step {
+            Step::Nothing => {}
             Step::Arrival { source } => run.arrive(source as usize),
             Step::ServiceEnd { station, item } => run.end_service(station as usize, item),
         }
@@ -111,26 +120,22 @@ impl<S: Sink> Run<'_, S> {
     fn arrive(&mut self, source: usize) {
         let item = self.new_item();
         let route = self.model.sources[source].next.choose(&mut self.random);
-        self.take(route, item, Some(source));
+        self.announce(route, item, Some(source));
         self.schedule_arrival(source);
-        if let Place::Station(destination) = route.to {
-            self.start(destination);
-        }
+        self.enter(route.to, item);
     }
 
     fn end_service(&mut self, station: usize, item: Slot) {
         self.lines[station].free += 1;
         let route = self.model.stations[station].next.choose(&mut self.random);
-        self.take(route, item, None);
-        if let Place::Station(destination) = route.to {
-            self.start(destination);
-        }
+        self.announce(route, item, None);
+        self.enter(route.to, item);
         self.start(station);
     }
 
     fn new_item(&mut self) -> Slot {
         self.arrived += 1;
-        let item = Item { id: self.arrived, track: Track::default() };
+        let item = Item { id: self.arrived, track: Track::new(self.written) };
         if let Some(slot) = self.vacant.pop() {
             self.items[slot as usize] = item;
             return slot;
@@ -139,31 +144,44 @@ impl<S: Sink> Run<'_, S> {
         (self.items.len() - 1) as Slot
     }
 
-    #[inline]
-    fn take(&mut self, route: &Route, item: Slot, source: Option<usize>) {
+    #[inline(always)]
+    fn announce(&mut self, route: &Route, item: Slot, source: Option<usize>) {
         if let Some(kind) = route.kind {
             self.emit(kind, item, source);
         }
-        match route.to {
-            Place::Station(station) => self.lines[station].waiting.push_back(item),
-            Place::Exit(_) => self.vacant.push(item),
-        }
     }
 
-    #[inline]
-    fn start(&mut self, index: usize) {
-        let station = &self.model.stations[index];
-        while self.lines[index].free > 0
-            && let Some(item) = self.lines[index].waiting.pop_front()
+    /// Join the queue, then *start* there.
+    #[inline(always)]
+    fn enter(&mut self, place: Place, item: Slot) {
+        let Place::Station(station) = place else { return self.vacant.push(item) };
+        let line = &mut self.lines[station];
+        if line.free > 0 && line.waiting.is_empty() {
+            return self.serve(station, item);
+        }
+        line.waiting.push_back(item);
+        self.start(station);
+    }
+
+    #[inline(always)]
+    fn start(&mut self, station: usize) {
+        while self.lines[station].free > 0
+            && let Some(item) = self.lines[station].waiting.pop_front()
         {
-            self.lines[index].free -= 1;
-            self.emit(station.start, item, None);
-            let end = self.now + station.service.sample(&mut self.random);
-            self.calendar.schedule(end, Step::ServiceEnd { station: index as u32, item });
+            self.serve(station, item);
         }
     }
 
-    #[inline]
+    #[inline(always)]
+    fn serve(&mut self, index: usize, item: Slot) {
+        let station = &self.model.stations[index];
+        self.lines[index].free -= 1;
+        self.emit(station.start, item, None);
+        let end = self.now + station.service.sample(&mut self.random);
+        self.calendar.schedule(end, Step::ServiceEnd { station: index as u32, item });
+    }
+
+    #[inline(always)]
     fn emit(&mut self, kind: usize, item: Slot, source: Option<usize>) {
         let item = &mut self.items[item as usize];
         self.emitted += 1;

@@ -80,10 +80,10 @@ impl<'a> Checker<'a> {
         }
         self.now = ticks(*t);
         let kind = *self.kinds.get(&**name).ok_or_else(|| format!("the model has no event type {name:?}"))?;
-        let mut track = self.items.remove(id).unwrap_or_default();
-        self.check_move(form, kind, track.state)?;
+        let mut track = self.items.remove(id).unwrap_or(Track::new(self.now));
+        self.check_move(form, kind, track.kind().map(|latest| self.model.kinds[latest].effect))?;
         self.tally.record(Event { t: self.now, id: *id, kind, source: None }, &mut track);
-        if !matches!(track.state, Some(Effect::Exit(_))) {
+        if !matches!(self.model.kinds[kind].effect, Effect::Exit(_)) {
             self.items.insert(*id, track);
         }
         self.accepted += 1;

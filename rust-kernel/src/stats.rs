@@ -43,122 +43,129 @@ struct ExitStats {
 }
 
 /// What must be remembered about an item between its events.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(crate) struct Track {
-    /// The effect of its latest event.
-    pub(crate) state: Option<Effect>,
+    /// One more than the kind of its latest event; 0 before its first.
+    latest: usize,
     since: Ticks,
     born: Ticks,
 }
 
-/// A count of items and its integral over time.
+impl Track {
+    pub(crate) fn new(born: Ticks) -> Self {
+        Self { latest: 0, since: born, born }
+    }
+
+    /// The kind of its latest event.
+    pub(crate) fn kind(&self) -> Option<usize> {
+        self.latest.checked_sub(1)
+    }
+}
+
+/// Sums over the events of one kind. Every figure follows from these, and adding to them takes no branch.
 #[derive(Clone, Copy, Default)]
-struct Level {
+struct Sums {
     count: u64,
-    /// Leaving times less entering times; those still here leave when it is read.
+    /// How many of those items have had another event since.
+    followed: u64,
+    /// The times of those next events, less the times of these.
     balance: i128,
+    /// The time since each item's event before.
+    gaps: u128,
+    /// The time since each item arrived.
+    ages: u128,
 }
 
-impl Level {
-    #[inline]
-    fn enter(&mut self, t: Ticks) {
-        self.count += 1;
-        self.balance -= i128::from(t);
+impl Sums {
+    fn plus(self, other: &Self) -> Self {
+        Self {
+            count: self.count + other.count,
+            followed: self.followed + other.followed,
+            balance: self.balance + other.balance,
+            gaps: self.gaps + other.gaps,
+            ages: self.ages + other.ages,
+        }
     }
 
-    #[inline]
-    fn leave(&mut self, t: Ticks) {
-        self.count -= 1;
-        self.balance += i128::from(t);
+    /// How many items are still as these events left them.
+    fn remaining(&self) -> u64 {
+        self.count - self.followed
     }
 
-    fn mean(&self, end: Ticks) -> f64 {
-        (self.balance + i128::from(self.count) * i128::from(end)) as f64 / end.max(1) as f64
-    }
-}
-
-/// A mean of durations.
-#[derive(Clone, Copy, Default)]
-struct Durations {
-    count: u64,
-    total: u128,
-}
-
-impl Durations {
-    #[inline]
-    fn add(&mut self, duration: Ticks) {
-        self.count += 1;
-        self.total += u128::from(duration);
+    /// The mean of that number over the run.
+    fn level(&self, end: Ticks) -> f64 {
+        (self.balance + i128::from(self.remaining()) * i128::from(end)) as f64 / end.max(1) as f64
     }
 
-    fn mean(&self) -> Option<f64> {
-        (self.count > 0).then(|| self.total as f64 / self.count as f64 / TICKS_PER_UNIT as f64)
+    fn mean(&self, total: u128) -> Option<f64> {
+        (self.count > 0).then(|| total as f64 / self.count as f64 / TICKS_PER_UNIT as f64)
     }
-}
-
-#[derive(Clone, Default)]
-struct StationTally {
-    queue: Level,
-    busy: Level,
-    waits: Durations,
 }
 
 /// The sink that keeps statistics and no log.
 pub(crate) struct Tally<'a> {
     model: &'a Model,
-    stations: Vec<StationTally>,
-    exits: Vec<u64>,
-    stays: Durations,
-    arrived: u64,
-    events: u64,
+    /// Indexed as [`Track::latest`] is.
+    sums: Vec<Sums>,
 }
 
 impl<'a> Tally<'a> {
     pub(crate) fn new(model: &'a Model) -> Self {
-        Self {
-            model,
-            stations: vec![StationTally::default(); model.stations.len()],
-            exits: vec![0; model.exits.len()],
-            stays: Durations::default(),
-            arrived: 0,
-            events: 0,
-        }
+        Self { model, sums: vec![Sums::default(); model.kinds.len() + 1] }
     }
 
     pub(crate) fn arrived(&self) -> u64 {
-        self.arrived
+        self.sums[0].followed
     }
 
     pub(crate) fn has_free_server(&self, station: usize) -> bool {
-        self.model.stations[station].servers.is_none_or(|servers| self.stations[station].busy.count < servers)
+        let station = &self.model.stations[station];
+        station.servers.is_none_or(|servers| self.sums[station.start + 1].remaining() < servers)
+    }
+
+    fn total(&self, chosen: impl Fn(Effect) -> bool) -> Sums {
+        let kinds = self.model.kinds.iter().zip(&self.sums[1..]);
+        kinds
+            .filter(|(kind, _)| chosen(kind.effect))
+            .fold(Sums::default(), |total, (_, sums)| total.plus(sums))
+    }
+
+    fn station(&self, index: usize) -> StationStats {
+        let (servers, end) = (self.model.stations[index].servers, ticks(self.model.horizon));
+        let queue = self.total(|effect| effect == Effect::Queue(index));
+        let service = self.total(|effect| effect == Effect::Serve(index));
+        StationStats {
+            started: service.count,
+            utilisation: servers.map(|servers| service.level(end) / servers as f64),
+            mean_in_service: service.level(end),
+            mean_queue: queue.level(end),
+            // After a silent route the gap is the service upstream, but nothing waits for unlimited servers.
+            mean_wait: service.mean(if servers.is_some() { service.gaps } else { 0 }),
+            queue_at_end: queue.remaining(),
+        }
     }
 
     pub(crate) fn finish(self) -> Stats {
         let model = self.model;
-        let end = ticks(model.horizon);
         let (per, period) = model.unit.period(model.horizon);
         let rate = |count: u64| count as f64 * period / model.horizon;
-        let stations = model.stations.iter().zip(&self.stations).map(|(station, tally)| StationStats {
-            started: tally.waits.count,
-            utilisation: station.servers.map(|servers| tally.busy.mean(end) / servers as f64),
-            mean_in_service: tally.busy.mean(end),
-            mean_queue: tally.queue.mean(end),
-            mean_wait: tally.waits.mean(),
-            queue_at_end: tally.queue.count,
-        });
-        let exits = self.exits.iter().map(|&count| ExitStats { count, rate: rate(count) });
+        let exit = |index: usize| {
+            let count = self.total(|effect| effect == Effect::Exit(index)).count;
+            ExitStats { count, rate: rate(count) }
+        };
+        let gone = self.total(|effect| matches!(effect, Effect::Exit(_)));
         Stats {
-            events: self.events,
+            events: self.total(|_| true).count,
             horizon: model.horizon,
             time_unit: model.unit,
             per,
-            arrived: self.arrived,
-            completed: self.stays.count,
-            in_system: self.arrived - self.exits.iter().sum::<u64>(),
-            throughput: rate(self.stays.count),
-            time_in_system: self.stays.mean(),
-            stations: Named::new(model.station_names(), stations),
-            exits: Named::new(model.exits.iter(), exits),
+            arrived: self.arrived(),
+            completed: gone.count,
+            in_system: self.arrived() - gone.count,
+            throughput: rate(gone.count),
+            time_in_system: gone.mean(gone.ages),
+            stations: Named::new(model.station_names(), (0..model.stations.len()).map(|i| self.station(i))),
+            exits: Named::new(model.exits.iter(), (0..model.exits.len()).map(exit)),
         }
     }
 }
@@ -166,31 +173,14 @@ impl<'a> Tally<'a> {
 impl Sink for Tally<'_> {
     #[inline]
     fn record(&mut self, Event { t, kind, .. }: Event, track: &mut Track) {
-        self.events += 1;
-        let mut waited = 0;
-        match track.state {
-            Some(Effect::Queue(station)) => {
-                self.stations[station].queue.leave(t);
-                waited = t - track.since;
-            }
-            Some(Effect::Serve(station)) => self.stations[station].busy.leave(t),
-            Some(Effect::Exit(_)) | None => {
-                self.arrived += 1;
-                track.born = t;
-            }
-        }
-        let effect = self.model.kinds[kind].effect;
-        match effect {
-            Effect::Queue(station) => self.stations[station].queue.enter(t),
-            Effect::Serve(station) => {
-                self.stations[station].busy.enter(t);
-                self.stations[station].waits.add(waited);
-            }
-            Effect::Exit(exit) => {
-                self.exits[exit] += 1;
-                self.stays.add(t - track.born);
-            }
-        }
-        (track.state, track.since) = (Some(effect), t);
+        let before = &mut self.sums[track.latest];
+        before.followed += 1;
+        before.balance += i128::from(t);
+        let sums = &mut self.sums[kind + 1];
+        sums.count += 1;
+        sums.balance -= i128::from(t);
+        sums.gaps += u128::from(t - track.since);
+        sums.ages += u128::from(t - track.born);
+        (track.latest, track.since) = (kind + 1, t);
     }
 }

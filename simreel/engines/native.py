@@ -1,11 +1,12 @@
 """The engines that run inside this process."""
 
-import json
 import platform
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from time import perf_counter
+
+from pydantic import TypeAdapter
 
 from simreel import _kernel
 from simreel.engines.base import Engine
@@ -14,6 +15,7 @@ from simreel.portable.errors import RunError
 from simreel.portable.spec import Limits, Sink, Spec
 
 _BATCH = 1024
+_MANY_STATS = TypeAdapter(list[Stats])
 
 
 class RustEngine(Engine):
@@ -34,7 +36,7 @@ class RustEngine(Engine):
         for start in range(0, len(seeds), _BATCH):
             with self._running(spec), _kernel_errors():
                 batch = _kernel.replicate(header, seeds[start : start + _BATCH], limits.max_events, workers)
-            yield from map(Stats.model_validate, json.loads(batch))
+            yield from _MANY_STATS.validate_json(batch)
 
 
 @contextmanager
