@@ -93,8 +93,8 @@ def test_a_failed_download_says_why_and_can_be_retried(visit, address, pattern, 
     page = visit(address, lambda context: context.route(pattern, fault))
     python = figure(page, "python")
     # Both at once, so that two calls are pending.
-    page.evaluate("""document.querySelectorAll('#figure-python [data-part=run], [data-engine=simpy] [data-part=run]')
-        .forEach(button => button.click())""")
+    buttons = page.locator(":is(#figure-python, [data-engine=simpy]) [data-part=run]")
+    buttons.evaluate_all("buttons => buttons.forEach(button => button.click())")
     expect(part(python, "status")).to_contain_text(reason)
     expect(part(figure(page, "bench"), "status")).to_contain_text(reason)
     expect(part(python, "loading")).to_be_hidden()
