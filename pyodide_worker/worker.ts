@@ -8,6 +8,13 @@ import { type Bytes, sha256 } from "../web/log/hash.ts";
 import type { Header } from "../web/log/header.ts";
 import type { SiteFile } from "../web/site.ts";
 
+interface Ran {
+  /** The log. */
+  bytes: Bytes;
+  ms: number;
+  runtime: string;
+}
+
 let pyodide: PyodideAPI | undefined;
 
 /** Download files together, with progress, and check each against the build's hash. */
@@ -84,8 +91,12 @@ const methods = {
     }
   },
 
-  run(engine: string, header: Header, maxEvents: number): { bytes: Bytes; ms: number; runtime: string } {
+  run(engine: string, header: Header, maxEvents: number): Ran {
     return python("run", engine, JSON.stringify(header), maxEvents);
+  },
+
+  film(header: Header, script: object, maxEvents: number): Ran & { webp: Bytes; pixels: string } {
+    return python("film", JSON.stringify(header), JSON.stringify(script), maxEvents);
   },
 };
 

@@ -2,6 +2,10 @@ import json
 import os
 import subprocess
 import sys
+import threading
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from simreel.engines import ENGINES
@@ -77,3 +81,17 @@ def toml(data):
         return f"[{', '.join(map(value, it))}]" if isinstance(it, list) else json.dumps(it)
 
     return "".join(f"{key} = {value(it)}\n" for key, it in data.items())
+
+
+class PlainHost(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def hosted(folder):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(PlainHost, directory=folder)) as server:
+        server.handle_error = lambda *_: None  # A cancelled download.
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/"
+        server.shutdown()

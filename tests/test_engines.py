@@ -64,5 +64,6 @@ def test_a_loop_that_takes_no_time_is_stopped(engine):
         ENGINES[engine].run(model_from(loop).spec(1), lambda piece: None, Limits())
 
 
-def test_the_id_names_the_library_that_is_installed():
-    assert ENGINES["simpy"].id == f"simpy-{version('simpy')}"
+@pytest.mark.parametrize("name", ["simpy", "salabim"])
+def test_the_id_names_the_library_that_is_installed(name):
+    assert record(name, model_from(DESK)).header["engine"] == ENGINES[name].id == f"{name}-{version(name)}"

@@ -26,6 +26,7 @@ def main() -> int:
         toolchain.need_node()
         toolchain.need_rust()
         install_package()
+        toolchain.need_pyodide()
         if job == "test":
             checks.run_all()
             return 0

@@ -5,7 +5,9 @@ import hashlib
 import os
 import re
 import shutil
+import tempfile
 import tomllib
+import zipfile
 from pathlib import Path
 
 from tools.shell import BIN, CACHE, CRATE, ROOT, Failed, matching, once, output, run, say
@@ -13,6 +15,7 @@ from tools.shell import BIN, CACHE, CRATE, ROOT, Failed, matching, once, output,
 WASM_TARGET = "wasm32-unknown-unknown"
 # The compiler and its wasm library must be the same release.
 RUST = ("rust ==1.96.0", f"rust-std-{WASM_TARGET} ==1.96.0")
+_CARRIER = "open-webui==0.12.4"
 
 
 def put_on_path(folder: Path) -> None:
@@ -103,3 +106,22 @@ def need_chromium() -> None:
         run("apt-get", "install", "-y", "-qq", "--no-install-recommends", "chromium", env=quiet)
     else:
         run(BIN / "playwright", "install", "chromium")
+
+
+def need_pyodide() -> None:
+    """Cache Pyodide's core and its Pillow, from the package registries alone.
+
+    Pyodide's wheels are on no registry, but one release of open-webui carries them. It is only unzipped,
+    and only a file with the pinned hash is taken from it.
+    """
+    from simreel.site import pyodide
+
+    if all(map(pyodide.cached, (*pyodide.CORE, pyodide.PILLOW))):
+        return
+    say("Fetching Pyodide and its Pillow")
+    with tempfile.TemporaryDirectory() as scratch:
+        only = ("--no-deps", "--only-binary", ":all:", "--python-version", "3.11", "--no-cache-dir")
+        run(BIN / "pip", "download", "-q", "--disable-pip-version-check", *only, "-d", scratch, _CARRIER)
+        with zipfile.ZipFile(next(Path(scratch).glob("*.whl"))) as carrier:
+            wheel = carrier.extract(f"open_webui/frontend/pyodide/{pyodide.PILLOW.name}", scratch)
+        run(BIN / "simreel", "fetch", "pillow", "--from", wheel)

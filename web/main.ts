@@ -5,12 +5,14 @@ import type { Page, SiteData } from "./site.ts";
 import { bench } from "./views/bench.ts";
 import { capacity } from "./views/capacity.ts";
 import { find } from "./views/dom.ts";
+import { film } from "./views/film.ts";
 import { python } from "./views/python.ts";
 import { replayer } from "./views/replayer.ts";
 
 const VIEWS: Record<string, (figure: HTMLElement, options: never, page: Page) => void> = {
   bench,
   capacity,
+  film,
   python,
   replayer,
 };

@@ -82,6 +82,15 @@ export interface Run extends RunKey {
   live?: { ms: number; runtime?: string };
 }
 
+/** A film that salabim rendered here. `sha256` is its log's. */
+export interface FilmRun {
+  webp: Bytes;
+  sha256: string;
+  pixels: string;
+  ms: number;
+  runtime: string;
+}
+
 export type Loading = { state: "idle" | "ready" } | { state: "loading"; progress: number };
 
 /** The reader cancelled; that is no failure. */
@@ -91,12 +100,15 @@ export class Cancelled extends Error {}
 export interface Producers {
   /** Download the build's log. */
   reference(key: RunKey): Promise<Run>;
-  /** Run in this browser. Only this ever loads Pyodide. */
+  /** Run in this browser. Only this and `film` ever load Pyodide. */
   live(key: RunKey): Promise<Run>;
   /** Whether `live` would first make a large download, to which the reader must agree. */
   needsConsent(key: RunKey): boolean;
   /** Check a log against its model, and measure it. */
   measure(log: Bytes): Promise<Stats>;
+  film(header: Header, script: object): Promise<FilmRun>;
+  /** Whether Pyodide is running, and has this engine's packages or the film's. */
+  pythonHas(bundle?: string): boolean;
   watchPython(listener: (loading: Loading) => void): void;
   cancelPython(): void;
 }

@@ -13,7 +13,7 @@ from simreel.portable.errors import SimreelError
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in (sites.build, sites.serve, logs.run, logs.stats, logs.verify):
+for command in (sites.build, sites.serve, logs.run, logs.stats, logs.verify, sites.fetch):
     app.command()(command)
 
 

@@ -2,7 +2,7 @@
 
 from simreel.cli.terminal import print_table
 from simreel.log import Log
-from simreel.wording import decimal, exact, per, percent, rounded
+from simreel.portable.wording import decimal, exact, per, percent, rounded
 
 
 def print_stats(log: Log) -> None:

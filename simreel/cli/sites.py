@@ -48,3 +48,20 @@ def serve(
                 build(folder, built, TerminalProgress())
             print(f"Serving http://{host}:{server.server_port}/ (Ctrl-C stops)", flush=True)
             server.serve_forever()
+
+
+def fetch(
+    packages: Annotated[
+        list[str] | None, typer.Argument(metavar="[PACKAGE]...", help="By default pillow, which films need.")
+    ] = None,
+    origin: Annotated[
+        str | None,
+        typer.Option("--from", help="A folder, an archive or an address; by default Pyodide's CDN."),
+    ] = None,
+) -> None:
+    """Get Pyodide and its wheels, so that sites host them. Each file is checked against its pinned hash."""
+    from simreel.cli.terminal import TerminalProgress
+    from simreel.site import pyodide
+
+    pins = pyodide.fetch(packages or ["pillow"], origin or pyodide.CDN, TerminalProgress())
+    print(f"{len(pins)} files are checked and in {pyodide.folder()}")

@@ -15,6 +15,7 @@ ENGINES: dict[str, Engine] = {
         NodeEngine("ts", "ts-kernel", "TypeScript kernel", in_browser="ts"),
         SimScriptEngine("simscript", "simscript-1.0.37", "SimScript", in_browser="simscript"),
         PythonEngine("simpy", "simpy-4.1.2", "SimPy", in_browser="pyodide"),
+        PythonEngine("salabim", "salabim-26.0.8", "salabim", in_browser="pyodide"),
     )
 }
 

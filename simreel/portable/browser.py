@@ -14,8 +14,18 @@ def run(engine: str, header: str, max_events: int) -> Json:
     pieces: list[bytes] = []
     start = perf_counter()
     adapter.run(Spec.from_header(json.loads(header)), pieces.append, Limits(max_events))
-    return {
-        "ms": (perf_counter() - start) * 1000,
-        "bytes": b"".join(pieces),
-        "runtime": f"Python {platform.python_version()}",
-    }
+    return {**_timed(start), "bytes": b"".join(pieces)}
+
+
+def film(header: str, script: str, max_events: int) -> Json:
+    """Film a header's run with salabim, and hash the pixels that the file decodes to."""
+    from simreel.portable.film import decode, render
+    from simreel.portable.film_scene import Script
+
+    start = perf_counter()
+    made = render(Spec.from_header(json.loads(header)), Script(**json.loads(script)), Limits(max_events))
+    return {**_timed(start), "bytes": made.log, "webp": made.webp, "pixels": decode(made.webp).pixels}
+
+
+def _timed(start: float) -> Json:
+    return {"ms": (perf_counter() - start) * 1000, "runtime": f"Python {platform.python_version()}"}

@@ -8,11 +8,11 @@ from simreel.portable.errors import InputError
 from simreel.progress import Progress
 from simreel.site.config import load_config, model_files
 from simreel.site.context import Site
+from simreel.site.licences import add_licences
 from simreel.site.manifest import add_manifest
 from simreel.site.markdown import raise_problems, read_article
 from simreel.site.output import Files, files_we_wrote, publish
 from simreel.site.pages import Page, templates
-from simreel.site.python_bundles import Python
 from simreel.site.references import log_file, model_file
 from simreel.site.results import Results, run_model
 
@@ -35,7 +35,7 @@ def render_site(source: Path, progress: Progress) -> Site:
 
     results = {name: run_model(name, it, config.settings(name), progress) for name, it in models.items()}
     files = Files()
-    site = Site(source, config, files, Python(files, progress), results)
+    site = Site(source, config, files, progress, results)
     for name, result in results.items():
         files.add(model_file(name), read_bytes(paths[name]))
         _add_logs(result, files)
@@ -44,6 +44,7 @@ def render_site(source: Path, progress: Progress) -> Site:
     for page in progress.track(pages, "pages", len(pages)):
         files.add(page.path, page.html(site, environment).encode())
     raise_problems([page.article for page in pages])
+    add_licences(files)
     add_manifest(site)
     return site
 

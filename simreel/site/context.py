@@ -9,13 +9,14 @@ from simreel.engines import Engine
 from simreel.files import ASSETS
 from simreel.model import Model
 from simreel.portable.spec import Json
+from simreel.progress import Progress
 from simreel.site.config import Config
 from simreel.site.output import File, Files
-from simreel.site.python_bundles import Python
+from simreel.site.python_bundles import Download, Python
 from simreel.site.results import Results
 
 TIMINGS = "timings.json"
-_NOT_FOR_PAGES = {"node-runner.js", "package.json", "generated.json"}
+_NOT_FOR_PAGES = {"node-runner.js", "package.json", "generated.json", "licences.txt"}
 
 
 def layouts(model: Model) -> Json:
@@ -28,25 +29,31 @@ class Site:
     source: Path
     config: Config
     files: Files
-    python: Python
+    progress: Progress
     results: dict[str, Results]
+    films: Json = field(default_factory=dict)
+    """What the manifest says of each film."""
+    python: Python = field(init=False)
     assets: dict[str, File] = field(init=False)
 
     def __post_init__(self) -> None:
+        self.python = Python(self.files, self.progress)
         paths = sorted(
             path for path in ASSETS.iterdir() if path.is_file() and path.name not in _NOT_FOR_PAGES
         )
         self.assets = {path.name: self.files.add(f"assets/{path.name}", path.read_bytes()) for path in paths}
 
-    def download(self, engine: Engine) -> list[File] | None:
-        """What a reader fetches to run an engine; None when a page cannot."""
+    def python_download(self, bundle: str) -> list[Download]:
+        return [Download.of(self.assets["pyodide-worker.js"]), *self.python.download(bundle)]
+
+    def download(self, engine: Engine) -> list[Download]:
+        """What a reader fetches to run an engine; nothing when a page cannot."""
         if engine.in_browser == "pyodide":
-            files = self.python.download(engine.name)
-            return files and [self.assets["pyodide-worker.js"], *files]
+            return self.python_download(engine.name)
         if engine.in_browser is None:
-            return None
+            return []
         names = [f"engine-{engine.in_browser}.js", *(["kernel.wasm"] if engine.in_browser == "wasm" else [])]
-        return [self.assets[name] for name in names]
+        return [Download.of(self.assets[name]) for name in names]
 
     def payload(self, engine: Engine) -> int | None:
         """The size of that download, gzipped."""

@@ -54,11 +54,13 @@ def add_manifest(site: Site) -> None:
         path: {"sha256": file.sha256, "bytes": len(file.data), "gzipped": file.gzipped}
         for path, file in sorted(site.files.items())
     }
+    libraries = {name: version(name) for name in ("simpy", "salabim", "pillow")}
     manifest = {
         "generator": "simreel",
         "format": FORMAT,
-        "versions": {"simreel": simreel.__version__, "simpy": version("simpy"), "pyodide": pyodide.VERSION},
+        "versions": {"simreel": simreel.__version__, "pyodide": pyodide.VERSION} | libraries,
         "models": models,
+        "films": site.films,
         "files": files | {TIMINGS: {}},
     }
     timings = {model: {k: v.seconds for k, v in it.engines.items()} for model, it in site.results.items()}

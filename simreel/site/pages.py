@@ -10,7 +10,7 @@ from markdown_it.token import Token
 from markupsafe import Markup
 
 import simreel
-from simreel import wording
+from simreel.portable import wording
 from simreel.portable.errors import InputError, suggest
 from simreel.portable.spec import Json
 from simreel.site import references
@@ -29,7 +29,14 @@ def templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for function in (wording.decimal, wording.per, wording.percent, wording.rounded, wording.size):
+    for function in (
+        wording.counted,
+        wording.decimal,
+        wording.per,
+        wording.percent,
+        wording.rounded,
+        wording.size,
+    ):
         environment.filters[function.__name__] = function
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     return environment

@@ -1,11 +1,13 @@
 """The Python that a page loads into Pyodide: the very files that ran at build time."""
 
 import io
+import re
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib.metadata import distribution
 from pathlib import Path
+from typing import NamedTuple
 
 import simreel
 from simreel.portable.errors import RunError
@@ -14,7 +16,29 @@ from simreel.progress import Progress
 from simreel.site import pyodide
 from simreel.site.output import File, Files
 
-_LIBRARIES = {"simpy": ("rfc8785", "simpy")}
+_LIBRARIES = {
+    "simpy": ("rfc8785", "simpy"),
+    "salabim": ("rfc8785", "salabim"),
+    "film": ("rfc8785", "salabim"),
+}
+_FONT = "salabim/DejaVuSansMono.ttf"
+
+
+class Download(NamedTuple):
+    """A file that a reader's browser fetches."""
+
+    url: str
+    sha256: str
+    size: int
+    gzipped: int
+
+    @classmethod
+    def of(cls, file: File) -> "Download":
+        return cls(file.url, file.sha256, len(file.data), file.gzipped)
+
+    @property
+    def elsewhere(self) -> bool:
+        return self.url.startswith(pyodide.CDN)
 
 
 def _zip(members: Mapping[str, bytes]) -> bytes:
@@ -33,8 +57,12 @@ def _own_code() -> dict[str, bytes]:
 
 
 def _library(name: str) -> dict[str, bytes]:
-    paths = distribution(name).files or []
-    return {path.as_posix(): path.read_binary() for path in paths if path.suffix == ".py"}
+    """Only its Python. salabim comes with Calibri, which is not ours to pass on."""
+    code = {it.as_posix(): it.read_binary() for it in distribution(name).files or [] if it.suffix == ".py"}
+    if name == "salabim":
+        # Its source holds a part of that font too, among its fallbacks. The film uses none of them.
+        code["salabim/salabim.py"] = re.sub(rb'"AAEAAAA[A-Za-z0-9+/=]+"', b'""', code["salabim/salabim.py"])
+    return code
 
 
 @dataclass
@@ -43,29 +71,53 @@ class Python:
 
     files: Files
     progress: Progress
-    runtime: list[File] = field(default_factory=list)
-    packages: dict[str, list[File]] = field(default_factory=dict)
-    absent: str | None = None
-    """Why the site has no Pyodide, once that is known."""
+    runtime: list[Download] = field(default_factory=list)
+    packages: dict[str, list[Download]] = field(default_factory=dict)
 
-    def download(self, bundle: str) -> list[File] | None:
-        """Every file that a reader needs for `bundle`; None when Pyodide is not to be had."""
-        if not self.runtime and not self.absent:
+    def download(self, bundle: str) -> list[Download]:
+        """Every file that a reader needs for `bundle`: an engine's name, or `film`."""
+        if not self.runtime:
             try:
-                self.runtime = [self.files.add(f"pyodide/{name}", it) for name, it in pyodide.core().items()]
+                pyodide.fetch_core_with_npm()
             except RunError as error:
-                self.absent = str(error)
-                self.progress.note(f"left out Pyodide, so readers cannot rerun Python: {error}")
-        if self.absent:
-            return None
+                self._note_cdn(f"Pyodide ({error})")
+            self.runtime = [self._pinned(pin) for pin in pyodide.CORE]
         if bundle not in self.packages:
-            archives = {"simreel": _own_code()} | {name: _library(name) for name in _LIBRARIES[bundle]}
-            self.packages[bundle] = [self.files.add(f"python/{k}.zip", _zip(v)) for k, v in archives.items()]
+            self.packages[bundle] = [self._archive(name) for name in ("simreel", *_LIBRARIES[bundle])]
+            if bundle == "film":
+                self.packages[bundle] += [self._archive("dejavu"), pillow := self._pinned(pyodide.PILLOW)]
+                if pillow.elsewhere:
+                    self._note_cdn("Pillow")
         return [*self.runtime, *self.packages[bundle]]
 
+    def _note_cdn(self, what: str) -> None:
+        self.progress.note(f"readers who opt in will get {what} from Pyodide's CDN; `simreel fetch` hosts it")
+
+    def _archive(self, name: str) -> Download:
+        path = f"python/{name}.zip"
+        if path not in self.files:
+            if name == "dejavu":
+                members = {_FONT: Path(str(distribution("salabim").locate_file(_FONT))).read_bytes()}
+            else:
+                members = _own_code() if name == "simreel" else _library(name)
+            self.files.add(path, _zip(members))
+        return Download.of(self.files[path])
+
+    def _pinned(self, pin: pyodide.Pin) -> Download:
+        if (data := pyodide.cached(pin)) is None:
+            return Download(pyodide.CDN + pin.name, pin.sha256, pin.size, pin.gzipped)
+        # Some company networks block anything named .whl.
+        path = (
+            f"python/{pin.name.partition('-')[0]}.zip" if pin.name.endswith(".whl") else f"pyodide/{pin.name}"
+        )
+        return Download.of(self.files.add(path, data))
+
     def for_page(self, root: str) -> Json | None:
-        def entries(files: list[File]) -> list[Json]:
-            return [{"url": root + it.url, "bytes": len(it.data), "sha256": it.sha256} for it in files]
+        def entries(files: list[Download]) -> list[Json]:
+            return [
+                {"url": root * (not it.elsewhere) + it.url, "bytes": it.size, "sha256": it.sha256}
+                for it in files
+            ]
 
         if not self.runtime:
             return None

@@ -4,8 +4,8 @@ import re
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from simreel import wording
 from simreel.engines import ENGINES
+from simreel.portable import wording
 from simreel.portable.errors import InputError, suggest
 from simreel.portable.spec import Json
 from simreel.site.results import Results

@@ -3,11 +3,11 @@
 import statistics
 from dataclasses import dataclass
 
-from simreel import wording
 from simreel.engines import ENGINES, Engine
 from simreel.log import Log
 from simreel.log.diff import event_text, first_difference
 from simreel.model import ClosedForm, Model, closed_form
+from simreel.portable import wording
 from simreel.portable.errors import CheckFailed, InputError, RunError
 from simreel.portable.spec import Limits, Spec
 from simreel.progress import Progress

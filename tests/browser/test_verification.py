@@ -6,11 +6,11 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from simreel import wording
+from simreel.portable import wording
 from tests.browser.parts import figure, part, replayer, row
 from tests.helpers import PUBLISHED, record
 
-PATHS = ["ts", "wasm", "simscript", "simpy"]
+PATHS = ["ts", "wasm", "simscript", "simpy", "salabim"]
 
 
 def run(page, engine, seed):

@@ -48,6 +48,12 @@ export function createProducers(site: SiteData): Producers {
       return { ...(await hashed(key, bytes)), live };
     },
 
+    async film(header, script) {
+      const { bytes, ...film } = await (await python.ready("film")).call("film", header, script, MAX_EVENTS);
+      return { ...film, sha256: await sha256(bytes) };
+    },
+
+    pythonHas: (bundle) => python.has(bundle),
     needsConsent: (key) => engineOf(key).runner === "pyodide" && !python.has(key.engine),
     measure: (log) => kernels.call("measure", filesOf("wasm"), log),
     watchPython: (listener) => void python.listeners.push(listener),

@@ -21,8 +21,8 @@ export class Python {
     };
   }
 
-  has(bundle: string): boolean {
-    return this.missing(this.site.python?.packages[bundle] ?? []).length === 0;
+  has(bundle = ""): boolean {
+    return this.loaded.size > 0 && this.missing(this.site.python?.packages[bundle] ?? []).length === 0;
   }
 
   /** The worker, once it has Pyodide and the packages of `bundle`. */

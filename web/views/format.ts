@@ -1,4 +1,4 @@
-/** Numbers in words. `simreel/wording.py` writes the stills the same way. */
+/** Numbers in words. `simreel/portable/wording.py` writes the stills the same way. */
 
 import type { TimeUnit } from "../log/header.ts";
 import { SECONDS } from "../timeline/speeds.ts";

@@ -9,6 +9,7 @@ from simreel.portable.errors import InputError, suggest
 from simreel.site.figures.base import Figure
 from simreel.site.figures.bench import Bench
 from simreel.site.figures.capacity import Capacity
+from simreel.site.figures.film import Film
 from simreel.site.figures.python import PythonRerun
 from simreel.site.figures.replayer import Replayer
 from simreel.site.markdown import Directive
@@ -16,6 +17,7 @@ from simreel.site.markdown import Directive
 FIGURES: dict[str, type[Figure]] = {
     "bench": Bench,
     "capacity": Capacity,
+    "film": Film,
     "python": PythonRerun,
     "replayer": Replayer,
 }

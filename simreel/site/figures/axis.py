@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from simreel import wording
+from simreel.portable import wording
 
 
 def round_step(span: float, count: int) -> float:

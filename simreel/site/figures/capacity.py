@@ -4,8 +4,8 @@ import math
 
 from pydantic import Field
 
-from simreel import wording
 from simreel.model import ClosedForm, Model, closed_form
+from simreel.portable import wording
 from simreel.portable.errors import InputError
 from simreel.portable.plan import Plan
 from simreel.portable.spec import Json

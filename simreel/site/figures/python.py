@@ -17,6 +17,6 @@ class PythonRerun(Figure):
             "engine": run.engine,
             "log": run.logs[results.seed],
             "payload": site.payload(run.engine),
-            "unpacked": sum(len(file.data) for file in site.download(run.engine) or []),
+            "download": site.download(run.engine),
         }
         return Drawing(still, {"engine": self.engine})

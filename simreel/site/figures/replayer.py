@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
-from simreel import wording
 from simreel.log import Log
 from simreel.log.fold import censuses
+from simreel.portable import wording
 from simreel.portable.errors import InputError, suggest
 from simreel.portable.plan import Plan
 from simreel.portable.spec import Json

@@ -58,3 +58,14 @@ def clock(t: float, unit: str, horizon: float) -> str:
     if length <= 86400:
         return f"{hours:02}:{minute:02}:{second:02}"
     return f"Day {hours // 24 + 1:,}, {hours % 24:02}:{minute:02}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def duration(time: float, unit: str) -> str:
+    """A length of time, in the largest unit of which there are two."""
+    seconds = time * SECONDS[unit]
+    larger = next((it for it in ("day", "h", "min") if seconds >= 2 * SECONDS[it]), "s")
+    return f"{rounded(seconds / SECONDS[larger])} {'days' if larger == 'day' else larger}"

@@ -1,0 +1,33 @@
+"""The licences of everything that a site passes on, gathered in one file."""
+
+from collections.abc import Iterator
+from importlib.metadata import distribution
+from pathlib import Path
+
+from simreel.files import ASSETS
+from simreel.site.output import Files
+
+FILE = "licences.txt"
+_TEXTS = Path(__file__).with_name("notices")
+
+
+def _installed(name: str) -> str:
+    package = distribution(name)
+    paths = [it for it in package.files or [] if it.name.upper().startswith(("LICENSE", "COPYING"))]
+    return "\n".join([f"{package.name}\n", *(path.read_text("utf-8") for path in paths)])
+
+
+def _sections(files: Files) -> Iterator[str]:
+    yield (ASSETS / FILE).read_text("utf-8")
+    if "pyodide/pyodide.mjs" in files:
+        yield (_TEXTS / "pyodide.txt").read_text("utf-8")
+    for name in (Path(path).stem for path in sorted(files) if path.startswith("python/")):
+        if name == "dejavu":
+            yield (_TEXTS / "dejavu.txt").read_text("utf-8")
+        elif name != "simreel":
+            # Pillow's own file also covers the image and font libraries that are compiled into it.
+            yield _installed(name)
+
+
+def add_licences(files: Files) -> None:
+    files.add(FILE, f"\n\n{'=' * 80}\n".join(_sections(files)).encode("utf-8-sig"))
