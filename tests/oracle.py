@@ -3,9 +3,12 @@
 import json
 import re
 from collections import Counter, defaultdict
-from itertools import groupby
+from itertools import count, groupby, takewhile
 
 from pytest import approx
+
+ENDLESS = float("inf")
+CLOSE = 2e-6
 
 
 class Oracle:
@@ -18,9 +21,10 @@ class Oracle:
         self.horizon = self.number(form["horizon"])
         self.sources = {it["name"]: it for it in form["source"]}
         self.stations = {it["name"]: it for it in form.get("station", [])}
-        self.queues, self.serving = defaultdict(list), defaultdict(list)
-        self.area, self.waits, self.left, self.stays = Counter(), defaultdict(list), Counter(), []
-        self.where, self.since, self.born = {}, {}, {}
+        self.servers = {name: self.first_servers(it["servers"]) for name, it in self.stations.items()}
+        self.queues, self.serving, self.waits, self.stays = (defaultdict(list) for _ in range(4))
+        self.area, self.left, self.lost, self.visits, self.types = (Counter() for _ in range(5))
+        self.where, self.since, self.born, self.source, self.held = {}, {}, {}, {}, []
         self.now = 0
         for t, instant in groupby(self.events, key=lambda event: event["t"]):
             self.advance(t)
@@ -33,80 +37,170 @@ class Oracle:
     def number(self, value):
         return self.params[value] if isinstance(value, str) else value
 
-    def servers(self, name):
-        servers = self.stations[name]["servers"]
-        return float("inf") if servers == "unlimited" else self.number(servers)
+    def first_servers(self, servers):
+        if isinstance(servers, dict):
+            return self.number(servers["shifts"][0][1])
+        return ENDLESS if servers == "unlimited" else self.number(servers)
+
+    def work(self, item, name):
+        station = self.stations[name]
+        return station | station.get("by_source", {}).get(self.source[item], {})
+
+    def fixed(self, distribution):
+        return self.number(distribution["fixed"]) if "fixed" in (distribution or {}) else None
+
+    def room(self, name):
+        free = max(0, self.servers[name] - len(self.serving[name]))
+        return self.number(self.stations[name].get("queue_limit", ENDLESS)) + free - len(self.queues[name])
 
     def advance(self, t):
         assert self.now <= t <= self.horizon
-        for name in self.stations:
+        for name in self.stations if t > self.now else ():
             self.area["queue", name] += len(self.queues[name]) * (t - self.now)
             self.area["busy", name] += len(self.serving[name]) * (t - self.now)
+            self.area["available", name] += max(self.servers[name], len(self.serving[name])) * (t - self.now)
         self.now = t
 
     def apply(self, event):
         item, kind = event["id"], event["type"]
+        self.types[kind] += 1
+        if item == 0:
+            self.servers[kind.removesuffix("_servers")] = event["value"]
+            return
         if item not in self.where:
             assert item == len(self.where) + 1
             assert ("source" in event) == (len(self.sources) > 1)
-            self.born[item] = self.now
-            self.take_route(item, kind, self.sources[event.get("source", next(iter(self.sources)))])
+            self.born[item], self.source[item] = self.now, event.get("source", next(iter(self.sources)))
+            self.go(item, kind, self.sources[self.source[item]]["next"])
         elif item in self.queues[place := self.where[item]]:
-            assert kind == f"{place}_start"
-            assert self.queues[place].pop(0) == item, "first in, first out"
-            self.start(item, place, self.now - self.since[item])
+            self.leave_queue(item, kind, place)
         else:
-            self.serving[place].remove(item)
-            if "fixed" in (service := self.stations[place]["service"]):
-                assert self.now - self.since[item] == approx(self.number(service["fixed"]), abs=2e-6)
-            self.take_route(item, kind, self.stations[place])
+            self.finish(item, kind, place)
         self.since[item] = self.now
 
-    def take_route(self, item, kind, origin):
+    def leave_queue(self, item, kind, place):
+        station, waited = self.stations[place], self.now - self.since[item]
+        ahead = self.queues[place][: self.queues[place].index(item)]
+        self.queues[place].remove(item)
+        patience = self.fixed(station.get("patience"))
+        if kind != f"{place}_start":
+            assert patience is None or waited == approx(patience, abs=CLOSE)
+            return self.go(item, kind, [{"to": station["on_timeout"], "event": f"{place}_timeout"}])
+        assert patience is None or waited <= patience + CLOSE
+        assert all(self.priority(other) > self.priority(item) for other in ahead), "first in, first out"
+        waiting_before = (other for other in self.queues[place] if self.since[other] < self.now)
+        assert all(self.priority(other) >= self.priority(item) for other in waiting_before), "by priority"
+        return self.start(item, place, waited)
+
+    def priority(self, item):
+        return self.number(self.sources[self.source[item]].get("priority", 0))
+
+    def finish(self, item, kind, place):
+        work = self.work(item, place)
+        if item in self.held:
+            self.held.remove(item)
+        elif (time := self.fixed(work["service"])) is not None:
+            assert self.now - self.since[item] == approx(time, abs=CLOSE)
+        if kind == f"{place}_blocked":
+            assert self.ways_blocked(item), "blocked with room ahead"
+            self.held.append(item)
+        else:
+            self.serving[place].remove(item)
+            self.go(item, kind, work["next"])
+
+    def ways(self, item, routes, overflowing):
+        """Each way that the item may take now: a route, or what a limit puts in its place."""
+        for way in (it for it in routes if it.get("p") != 0):
+            station = self.stations.get(name := way["to"], {})
+            if self.visits[item, name] >= self.number(station.get("max_visits", ENDLESS)):
+                yield from self.ways(
+                    item, [{"to": station["on_max_visits"], "event": f"{name}_gave_up"}], overflowing
+                )
+                continue
+            yield way
+            if "when_full" in station and (overflowing or self.room(name) <= 0):
+                yield from self.ways(
+                    item, [{"to": station["when_full"], "event": f"{name}_full"}], overflowing
+                )
+
+    def ways_blocked(self, item):
+        ways = self.ways(item, self.work(item, self.where[item])["next"], overflowing=True)
+        return [it for it in ways if it["to"] in self.stations and self.room(it["to"]) <= 0]
+
+    def go(self, item, kind, routes):
+        # An item that was blocked chose its way when it finished, and queues may have emptied since.
+        was_blocked = self.since.get(item) is not None and self.types[f"{self.where[item]}_blocked"]
         taken = [
-            it for it in origin["next"] if it.get("event", f"{it['to']}_start") == kind and it.get("p") != 0
+            it for it in self.ways(item, routes, was_blocked) if it.get("event", f"{it['to']}_start") == kind
         ]
-        assert taken, f"{kind} is no way out of {origin['name']}"
+        assert taken, f"{kind} is no way on for item {item}"
         place = self.where[item] = taken[0]["to"]
+        self.visits[item, place] += 1
         if "event" not in taken[0]:
             self.start(item, place, 0)
         elif place in self.stations:
+            assert self.room(place) > 0, "a queue beyond its limit"
             self.queues[place].append(item)
         else:
             self.left[place] += 1
-            self.stays.append(self.now - self.born[item])
+            if kind.endswith(("_full", "_timeout", "_gave_up")):
+                self.lost[self.source[item]] += 1
+            else:
+                self.stays[self.source[item]].append(self.now - self.born[item])
 
     def start(self, item, place, waited):
-        assert len(self.serving[place]) < self.servers(place), "a start while every server is busy"
+        assert len(self.serving[place]) < self.servers[place], "a start while every server is busy"
         self.serving[place].append(item)
         self.waits[place].append(waited)
 
     def check_rest(self):
         for name in self.stations:
-            assert not self.queues[name] or len(self.serving[name]) >= self.servers(name), "an idle server"
+            assert not self.queues[name] or len(self.serving[name]) >= self.servers[name], "an idle server"
+        assert all(map(self.ways_blocked, self.held)), "still blocked with room ahead"
 
     def check_end(self):
         """Nothing that was due before the horizon is missing."""
         for name, station in self.stations.items():
-            for item in self.serving[name] if "fixed" in station["service"] else []:
-                assert self.since[item] + self.number(station["service"]["fixed"]) > self.horizon - 2e-6
-        if all("fixed" in source["every"] for source in self.sources.values()):
-            gaps = [self.number(source["every"]["fixed"]) for source in self.sources.values()]
-            assert len(self.born) == sum(-(-self.horizon // gap) - 1 for gap in gaps)
+            due = [
+                (item, self.work(item, name)["service"])
+                for item in self.serving[name]
+                if item not in self.held
+            ]
+            for item, time in due + [(item, station.get("patience")) for item in self.queues[name]]:
+                assert self.fixed(time) is None or self.since[item] + self.fixed(time) > self.horizon - CLOSE
+            if isinstance(rota := station["servers"], dict):
+                starts = count(0, rota["cycle"]) if "cycle" in rota else [0]
+                changes = ((start + t, n) for start in starts for t, n in rota["shifts"])
+                found = [(it["t"], it["value"]) for it in self.events if it["type"] == f"{name}_servers"]
+                assert found == list(takewhile(lambda change: change[0] < self.horizon, changes))
+        made = Counter(self.source.values())
+        for name, source in self.sources.items():
+            if gap := self.fixed(source.get("every")):
+                assert made[name] == -(-self.horizon // gap) - 1
 
     def check_stats(self, stats):
         def mean(values):
             return approx(sum(values) / len(values), abs=1e-9) if values else None
 
+        stays = [stay for own in self.stays.values() for stay in own]
         assert (stats.events, stats.arrived) == (len(self.events), len(self.born))
-        assert stats.completed == len(self.stays)
+        assert (stats.completed, stats.lost, stats.time_in_system) == (
+            len(stays),
+            self.lost.total(),
+            mean(stays),
+        )
         assert stats.in_system == len(self.born) - self.left.total()
-        assert stats.time_in_system == mean(self.stays)
         assert Counter({name: it.count for name, it in stats.exits.items()}) == self.left
+        for name, it in stats.sources.items():
+            assert (it.lost, it.time_in_system) == (self.lost[name], mean(self.stays[name]))
         for name, it in stats.stations.items():
-            busy, servers = self.area["busy", name] / self.horizon, self.servers(name)
-            assert it.mean_in_service == approx(busy, abs=1e-9)
-            assert it.utilisation == (None if servers == float("inf") else approx(busy / servers, abs=1e-9))
+            busy, available = self.area["busy", name], self.area["available", name]
+            assert it.mean_in_service == approx(busy / self.horizon, abs=1e-9)
+            assert it.utilisation == (approx(busy / available, abs=1e-9) if 0 < available < ENDLESS else None)
             assert it.mean_queue == approx(self.area["queue", name] / self.horizon, abs=1e-9)
             assert it.mean_wait == mean(self.waits[name])
             assert (it.started, it.queue_at_end) == (len(self.waits[name]), len(self.queues[name]))
+            endings = ("full", "timeout", "gave_up", "blocked")
+            assert [it.overflowed, it.timed_out, it.gave_up, it.blocked] == [
+                self.types[f"{name}_{e}"] for e in endings
+            ]

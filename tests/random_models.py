@@ -2,14 +2,33 @@
 
 from hypothesis import strategies as st
 
+from simreel.engines.support import OPTIONAL
 from tests.helpers import model_from, toml
 
 seeds = st.sampled_from([0, 999_999_999]) | st.integers(0, 999_999_999)
 
 
-def times(least):
-    fixed = st.sampled_from([t for t in (1, 2, 0, 3, 0.5, 1 / 128) if t >= least]).map(lambda t: {"fixed": t})
-    return st.one_of(fixed, fixed, st.sampled_from([0.7, 1.5, 4]).map(lambda mean: {"exponential": mean}))
+CONTINUOUS = [
+    {"exponential": 0.7},
+    {"exponential": 4},
+    {"uniform": [0.5, 3]},
+    {"triangular": [0, 1, 4]},
+    {"normal": [1.5, 2]},
+    {"lognormal": [2, 1.5]},
+    {"gamma": [2, 1]},
+    {"gamma": [1.5, 1.6]},
+    {"weibull": [1.5, 2]},
+]
+
+
+def times(least, refused):
+    fixed = st.sampled_from([{"fixed": t} for t in (1, 2, 0, 3, 0.5, 1 / 128) if t >= least])
+    other = [{"empirical": [0, 1, 2]}, {"uniform": [2, 2]}, {"gamma": [1, 0]}, *CONTINUOUS]
+    return st.one_of(fixed, fixed, st.sampled_from([it for it in other if not set(it) & set(refused)]))
+
+
+def continuous_times(least, refused):
+    return st.sampled_from(CONTINUOUS)
 
 
 @st.composite
@@ -25,27 +44,64 @@ def routes(draw, origin, anywhere, onward):
 
 
 @st.composite
-def model_data(draw, times=times):
+def model_data(draw, refused=OPTIONAL, times=times):
+    """By default only plain stations; `refused` names what to leave out."""
+    sources = [f"in{n}" for n in range(draw(st.integers(1, 3)))]
     stations = [f"s{n}" for n in range(draw(st.integers(1, 4)))]
     exits = [f"out{n}" for n in range(draw(st.integers(1, 2)))]
-    return {
-        "horizon": draw(st.sampled_from([40, 25.5, 60, 1])),
-        "source": [
-            {"name": name, "every": draw(times(0.5)), "next": draw(routes(name, stations + exits, stations))}
-            for name in (f"in{n}" for n in range(draw(st.integers(1, 3))))
-        ],
-        "station": [
-            {
-                "name": name,
-                "servers": draw(st.sampled_from([1, 2, "unlimited", 3])),
-                "service": draw(times(0)),
-                "next": draw(routes(name, stations + exits, stations[index + 1 :] + exits)),
+
+    def wants(feature):
+        return feature not in refused and draw(st.integers(0, 2)) == 2
+
+    def pick(*choices):
+        return draw(st.sampled_from(choices))
+
+    def source(name):
+        table = {"name": name, "next": draw(routes(name, stations + exits, stations[:2]))}
+        if wants("rates"):
+            table["rates"] = {"step": pick(5, 0.5), "arrivals": pick([1], [0, 2, 0, 0.5])}
+        else:
+            table["every"] = draw(times(0.5, refused))
+        return table | ({"priority": pick(1, -1, 2)} if wants("priority") else {})
+
+    def station(name, onward):
+        def work(prefix):
+            return {
+                "service": draw(times(0, refused)),
+                "next": draw(routes(prefix, stations + exits, onward)),
             }
-            for index, name in enumerate(stations)
-        ],
+
+        table = {"name": name, "servers": pick(1, 2, "unlimited", 3), **work(name)}
+        if wants("by_source"):
+            table["by_source"] = {pick(*sources): work(f"{name}-own")}
+        if wants("max_visits"):
+            table |= {"max_visits": pick(1, 2), "on_max_visits": pick(*onward)}
+        if table["servers"] == "unlimited":
+            return table
+        if wants("shifts"):
+            table["servers"] = {"shifts": [[0, pick(2, 0)], [3, pick(0, 1)], [5, 1]]} | pick({"cycle": 8}, {})
+        if wants("queue_limit") or wants("queue_limit"):
+            table |= {"queue_limit": pick(0, 1, 3), "when_full": pick(*onward)}
+        if wants("patience"):
+            table |= {"patience": draw(times(0, refused)), "on_timeout": pick(*onward)}
+        return table
+
+    data = {
+        "horizon": pick(40, 25.5, 60, 1),
+        "source": [source(name) for name in sources],
+        "station": [station(name, stations[index + 1 :] + exits) for index, name in enumerate(stations)],
         "exit": [{"name": name} for name in exits],
     }
+    # Stations that only other stations' servers feed may block instead of overflowing.
+    unable_to_wait = {route["to"] for it in data["source"] for route in it["next"]}
+    for it in data["station"]:
+        unable_to_wait.add(it.get("on_timeout"))
+        if it["name"] in unable_to_wait:
+            unable_to_wait |= {it.get("when_full"), it.get("on_max_visits")}
+        elif pick(True, True, False):
+            it.pop("when_full", None)
+    return data | ({"streams": "keyed"} if wants("streams") else {})
 
 
-def models(data=None):
-    return (model_data() if data is None else data).map(lambda it: model_from(toml(it)))
+def models(refused=OPTIONAL, times=times, **keys):
+    return model_data(refused, times).map(lambda data: model_from(toml(data | keys)))

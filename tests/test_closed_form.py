@@ -4,8 +4,12 @@ import pytest
 from hypothesis import given
 from pytest import approx
 
+from simreel.engines.support import OPTIONAL
 from simreel.model import closed_form
+from simreel.model.schema import Distribution
 from tests.random_models import models
+
+DISTRIBUTIONS = set(Distribution.model_fields) - {"fixed", "exponential"}
 
 
 def test_the_factory(factory):
@@ -64,7 +68,7 @@ def flows(form, capped):
     return into
 
 
-@given(models())
+@given(models(refused=[*OPTIONAL, *DISTRIBUTIONS]))
 def test_any_model_against_plain_iteration(model):
     solved = closed_form(model.spec())
     period = {"min": 1, "h": 60}[solved.per]

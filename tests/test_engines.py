@@ -3,9 +3,10 @@
 from importlib.metadata import version
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 
 from simreel.engines import ENGINES
+from simreel.engines.node import NodeEngine
 from simreel.portable.errors import RunError
 from simreel.portable.spec import Limits
 from simreel.study.band import replication_seeds
@@ -15,20 +16,24 @@ from tests.random_models import models, seeds
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-@settings(max_examples=50)
-@given(models(), seeds)
-def test_invariants_and_statistics(engine, model, seed):
-    log = record(engine, model, seed)
-    Oracle(log.text, model.form).check_stats(log.stats)
+def test_invariants_and_statistics(engine):
+    @settings(max_examples=50 if isinstance(ENGINES[engine], NodeEngine) else 250)
+    @given(models(ENGINES[engine].refuses), seeds)
+    def check(model, seed):
+        assume(not ENGINES[engine].refusal(model.spec()))
+        log = record(engine, model, seed)
+        Oracle(log.text, model.form).check_stats(log.stats)
+
+    check()
 
 
 @settings(max_examples=30)
-@given(models(), seeds)
+@given(models(refused=()), seeds)
 def test_native_and_wasm_write_the_same_bytes(model, seed):
     assert record("rust", model, seed).text == record("wasm", model, seed).text
 
 
-@given(models(), seeds)
+@given(models(refused=()), seeds)
 def test_replications_without_a_log_measure_the_same(model, seed):
     [stats] = ENGINES["rust"].replicate(model.spec(), [seed], Limits())
     assert stats == record("rust", model, seed).stats
@@ -64,6 +69,6 @@ def test_a_loop_that_takes_no_time_is_stopped(engine):
         ENGINES[engine].run(model_from(loop).spec(1), lambda piece: None, Limits())
 
 
-@pytest.mark.parametrize("name", ["simpy", "salabim"])
+@pytest.mark.parametrize("name", ["simpy", "salabim", "ciw"])
 def test_the_id_names_the_library_that_is_installed(name):
     assert record(name, model_from(DESK)).header["engine"] == ENGINES[name].id == f"{name}-{version(name)}"

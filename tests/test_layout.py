@@ -23,7 +23,7 @@ def inside(x, y, card):
     )
 
 
-@given(models())
+@given(models(refused=()))
 def test_cards_keep_apart_and_routes_keep_clear_of_them(model):
     for layout in layouts(model).values():
         cards = layout["places"]

@@ -16,7 +16,7 @@ export type Point = [number, number];
 export interface Card {
   name: string;
   kind: "source" | "station" | "exit";
-  label: string;
+  lines: string[];
   x: number;
   y: number;
   width: number;
@@ -30,8 +30,10 @@ export interface Card {
 export interface Layout {
   width: number;
   height: number;
+  /** The width to draw it at, when it is too wide to shrink to fit. */
+  scroll_width: number | null;
   places: Card[];
-  edges: { from: string; to: string; path: string; label: string; x: number; y: number }[];
+  edges: { from: string; to: string; path: string; label: string; detour: boolean; x: number; y: number }[];
 }
 
 export interface Layouts {

@@ -1,38 +1,196 @@
-//! Distributions of gaps and service times.
+//! Distributions of times. The same methods, draw for draw, are in the Python and TypeScript samplers.
 
-use crate::header::{DistributionForm, Header};
-use crate::random::Pcg32;
+use std::f64::consts::{SQRT_2, TAU};
+
+use crate::header::{DistributionForm, Header, Number, RatesForm};
+use crate::random::Uniform;
 use crate::{Error, Result};
 
 pub(crate) enum Distribution {
     Fixed(f64),
     Exponential(f64),
+    Uniform {
+        low: f64,
+        high: f64,
+    },
+    Triangular {
+        low: f64,
+        mode: f64,
+        high: f64,
+    },
+    Normal {
+        mean: f64,
+        sd: f64,
+    },
+    /// With the mean and deviation of its logarithm.
+    Lognormal {
+        mu: f64,
+        sigma: f64,
+    },
+    Gamma {
+        shape: f64,
+        scale: f64,
+    },
+    Weibull {
+        shape: f64,
+        scale: f64,
+    },
+    Empirical(Vec<f64>),
 }
 
 impl Distribution {
     pub(crate) fn new(form: &DistributionForm, header: &Header) -> Result<Self> {
-        let distribution = match form {
-            DistributionForm::Fixed(time) => Self::Fixed(header.value(time)?),
-            DistributionForm::Exponential(mean) => Self::Exponential(header.value(mean)?),
+        let out_of_range = || Error::invalid("a distribution is unknown or out of range");
+        let (kind, arguments) =
+            form.first_key_value().filter(|_| form.len() == 1).ok_or_else(out_of_range)?;
+        let values =
+            header.values(arguments.as_array().map_or(std::slice::from_ref(arguments), |all| all))?;
+        if values.iter().any(|&value| value < 0.0) {
+            return Err(out_of_range());
+        }
+        let distribution = match (kind.as_str(), &values[..]) {
+            ("fixed", &[time]) => Self::Fixed(time),
+            ("exponential", &[mean]) if mean > 0.0 => Self::Exponential(mean),
+            ("uniform", &[low, high]) if low <= high => Self::Uniform { low, high },
+            ("triangular", &[low, mode, high]) if low <= mode && mode <= high => {
+                Self::Triangular { low, mode, high }
+            }
+            ("normal" | "lognormal" | "gamma", &[mean, sd]) if mean > 0.0 && sd <= mean * 1e-9 => {
+                Self::Fixed(mean)
+            }
+            ("normal", &[mean, sd]) if mean > 0.0 => Self::Normal { mean, sd },
+            ("lognormal", &[mean, sd]) if mean > 0.0 => {
+                let variance = libm::log(1.0 + (sd / mean) * (sd / mean));
+                Self::Lognormal { mu: libm::log(mean) - variance / 2.0, sigma: variance.sqrt() }
+            }
+            ("gamma", &[mean, sd]) if mean > 0.0 => {
+                Self::Gamma { shape: (mean / sd) * (mean / sd), scale: sd * (sd / mean) }
+            }
+            ("weibull", &[shape, scale]) if shape > 0.0 && scale > 0.0 => Self::Weibull { shape, scale },
+            ("empirical", [_, ..]) => Self::Empirical(values),
+            _ => return Err(out_of_range()),
         };
-        let valid = match distribution {
-            Self::Fixed(time) => time >= 0.0,
-            Self::Exponential(mean) => mean > 0.0,
-        };
-        valid.then_some(distribution).ok_or_else(|| Error::invalid("a distribution is out of range"))
+        distribution.mean().is_finite().then_some(distribution).ok_or_else(out_of_range)
     }
 
     pub(crate) fn mean(&self) -> f64 {
         match *self {
             Self::Fixed(mean) | Self::Exponential(mean) => mean,
+            Self::Uniform { low, high } => (low + high) / 2.0,
+            Self::Triangular { low, mode, high } => (low + mode + high) / 3.0,
+            // Redrawing the negative values raises it.
+            Self::Normal { mean, sd } => {
+                let z = mean / sd;
+                mean + sd * libm::exp(-z * z / 2.0) / TAU.sqrt() / (libm::erfc(-z / SQRT_2) / 2.0)
+            }
+            Self::Lognormal { mu, sigma } => libm::exp(mu + sigma * sigma / 2.0),
+            Self::Gamma { shape, scale } => shape * scale,
+            Self::Weibull { shape, scale } => scale * libm::exp(libm::lgamma(1.0 + 1.0 / shape)),
+            Self::Empirical(ref values) => values.iter().sum::<f64>() / values.len() as f64,
         }
     }
 
-    #[inline]
-    pub(crate) fn sample(&self, random: &mut Pcg32) -> f64 {
+    #[inline(always)]
+    pub(crate) fn sample(&self, mut random: impl Uniform) -> f64 {
         match *self {
             Self::Fixed(time) => time,
             Self::Exponential(mean) => -mean * random.logarithm(),
+            _ => self.sample_other(&mut random),
         }
+    }
+
+    #[inline(never)]
+    fn sample_other(&self, random: &mut dyn Uniform) -> f64 {
+        match *self {
+            Self::Fixed(time) => time,
+            Self::Exponential(mean) => -mean * random.logarithm(),
+            Self::Uniform { low, high } => low + (high - low) * random.uniform(),
+            Self::Triangular { low, mode, high } => {
+                let (u, span) = (random.uniform(), high - low);
+                if u * span < mode - low {
+                    low + (u * span * (mode - low)).sqrt()
+                } else {
+                    (high - ((1.0 - u) * span * (high - mode)).sqrt()).max(low)
+                }
+            }
+            Self::Normal { mean, sd } => loop {
+                let x = mean + sd * standard_normal(random);
+                if x >= 0.0 {
+                    break x;
+                }
+            },
+            Self::Lognormal { mu, sigma } => libm::exp(mu + sigma * standard_normal(random)),
+            Self::Gamma { shape, scale } if shape < 1.0 => {
+                gamma(shape + 1.0, random) * libm::exp(random.logarithm() / shape) * scale
+            }
+            Self::Gamma { shape, scale } => gamma(shape, random) * scale,
+            Self::Weibull { shape, scale } => scale * libm::exp(libm::log(-random.logarithm()) / shape),
+            Self::Empirical(ref values) => {
+                values[(random.uniform() * values.len() as f64) as usize % values.len()]
+            }
+        }
+    }
+}
+
+/// Marsaglia's polar method, keeping one of its pair.
+fn standard_normal(random: &mut dyn Uniform) -> f64 {
+    loop {
+        let (x, y) = (2.0 * random.uniform() - 1.0, 2.0 * random.uniform() - 1.0);
+        let s = x * x + y * y;
+        if s > 0.0 && s < 1.0 {
+            return x * (-2.0 * libm::log(s) / s).sqrt();
+        }
+    }
+}
+
+/// Marsaglia and Tsang's method (2000), for a shape of at least 1.
+fn gamma(shape: f64, random: &mut dyn Uniform) -> f64 {
+    let d = shape - 1.0 / 3.0;
+    loop {
+        let z = standard_normal(random);
+        let root = 1.0 + z / (9.0 * d).sqrt();
+        let v = root * root * root;
+        if v > 0.0 && random.logarithm() < z * z / 2.0 + d * (1.0 - v + libm::log(v)) {
+            return d * v;
+        }
+    }
+}
+
+/// A repeating table of expected arrivals.
+pub(crate) struct Rates {
+    step: f64,
+    /// The expected arrivals before each step, and last in the whole table.
+    before: Vec<f64>,
+}
+
+impl Rates {
+    pub(crate) fn new(form: &RatesForm, header: &Header) -> Result<Self> {
+        let (step, arrivals): (f64, &[Number]) = (header.value(&form.step)?, &form.arrivals);
+        let mut before = vec![0.0];
+        for expected in header.values(arrivals)? {
+            before.push(if expected >= 0.0 { before[before.len() - 1] + expected } else { f64::NAN });
+        }
+        let rates = Self { step, before };
+        (step > 0.0 && rates.mean_gap().is_normal())
+            .then_some(rates)
+            .ok_or_else(|| Error::invalid("rates are out of range"))
+    }
+
+    fn total(&self) -> f64 {
+        self.before[self.before.len() - 1]
+    }
+
+    pub(crate) fn mean_gap(&self) -> f64 {
+        self.step * (self.before.len() - 1) as f64 / self.total()
+    }
+
+    /// When `expected` arrivals are due. Sums of unit exponentials put through this are an exact Poisson process.
+    pub(crate) fn time_of(&self, expected: f64) -> f64 {
+        let rest = expected % self.total();
+        let cycles = ((expected - rest) / self.total()).round();
+        let steps = self.before.len() - 1;
+        let index = self.before[1..steps].partition_point(|&before| before <= rest);
+        let within = (rest - self.before[index]) / (self.before[index + 1] - self.before[index]);
+        (cycles * steps as f64 + index as f64 + within) * self.step
     }
 }

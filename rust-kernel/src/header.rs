@@ -42,13 +42,13 @@ impl Header {
 
     pub(crate) fn new(json: Value) -> Result<Self> {
         let wrong = |cause: String| Error::Invalid(format!("header: {cause}"));
-        if let Some(schema) = json["schema"].as_u64().filter(|&schema| schema != SCHEMA) {
+        if let Some(schema) = json.get("schema").filter(|&schema| *schema != SCHEMA) {
             return Err(wrong(format!("schema {schema} is not one that this release reads ({SCHEMA})")));
         }
-        let form = HeaderForm::deserialize(&json).map_err(|error| wrong(error.to_string()))?;
-        if let Some(seed) = form.seed.filter(|&seed| seed > MAX_SEED) {
-            return Err(wrong(format!("seed {seed} is above {MAX_SEED}")));
+        if !json["seed"].is_null() && json["seed"].as_u64().is_none_or(|seed| seed > MAX_SEED.into()) {
+            return Err(wrong(format!("seed {} is not a whole number from 0 to {MAX_SEED}", json["seed"])));
         }
+        let form = HeaderForm::deserialize(&json).map_err(|error| wrong(error.to_string()))?;
         let model = match form.model {
             Some(model) => model,
             None => ModelForm::deserialize(&serde_json::from_str::<Value>(IMPLIED_MODEL)?)?,
@@ -59,6 +59,10 @@ impl Header {
     /// The header as RFC 8785 writes it.
     pub fn canonical(&self) -> Result<Vec<u8>> {
         Ok(serde_json_canonicalizer::to_vec(&self.json)?)
+    }
+
+    pub(crate) fn values(&self, numbers: &[Number]) -> Result<Vec<f64>> {
+        numbers.iter().map(|number| self.value(number)).collect()
     }
 
     /// The value of a number, or of the parameter that stands for one.
@@ -79,6 +83,7 @@ pub(crate) type Number = Value;
 pub(crate) struct ModelForm {
     pub(crate) time_unit: Unit,
     pub(crate) horizon: Number,
+    pub(crate) streams: Option<String>,
     pub(crate) source: Vec<SourceForm>,
     #[serde(default)]
     pub(crate) station: Vec<StationForm>,
@@ -89,7 +94,9 @@ pub(crate) struct ModelForm {
 #[serde(deny_unknown_fields, expecting = "a source")]
 pub(crate) struct SourceForm {
     pub(crate) name: String,
-    pub(crate) every: DistributionForm,
+    pub(crate) every: Option<DistributionForm>,
+    pub(crate) rates: Option<RatesForm>,
+    pub(crate) priority: Option<Number>,
     pub(crate) next: Vec<RouteForm>,
 }
 
@@ -99,6 +106,14 @@ pub(crate) struct StationForm {
     pub(crate) name: String,
     pub(crate) servers: Number,
     pub(crate) service: DistributionForm,
+    pub(crate) queue_limit: Option<Number>,
+    pub(crate) when_full: Option<String>,
+    pub(crate) patience: Option<DistributionForm>,
+    pub(crate) on_timeout: Option<String>,
+    pub(crate) max_visits: Option<Number>,
+    pub(crate) on_max_visits: Option<String>,
+    #[serde(default)]
+    pub(crate) by_source: BTreeMap<String, WorkForm>,
     pub(crate) next: Vec<RouteForm>,
 }
 
@@ -117,8 +132,25 @@ pub(crate) struct RouteForm {
 }
 
 #[derive(Debug, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum DistributionForm {
-    Fixed(Number),
-    Exponential(Number),
+#[serde(deny_unknown_fields, expecting = "a service and routes")]
+pub(crate) struct WorkForm {
+    pub(crate) service: Option<DistributionForm>,
+    pub(crate) next: Option<Vec<RouteForm>>,
 }
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table of rates")]
+pub(crate) struct RatesForm {
+    pub(crate) step: Number,
+    pub(crate) arrivals: Vec<Number>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "shifts")]
+pub(crate) struct ShiftsForm {
+    pub(crate) shifts: Vec<Vec<Number>>,
+    pub(crate) cycle: Option<Number>,
+}
+
+/// One name, with a number or a list of them.
+pub(crate) type DistributionForm = BTreeMap<String, Value>;

@@ -1,71 +1,71 @@
 //! The interpreter. The order of its steps and draws is the engine's identity: see docs/engines.md.
 
+mod line;
+
 use std::collections::VecDeque;
 
 use crate::calendar::Calendar;
-use crate::model::{Model, Place, Route};
-use crate::random::Pcg32;
+use crate::model::{Arrivals, Model, Place, Routes, Way};
+use crate::random::{Keyed, Pcg32, Streams, Uniform, fold};
+use crate::sink::{Event, Sink};
 use crate::stats::Track;
 use crate::time::{Ticks, ticks};
 use crate::{Error, Result};
+use line::{Blocked, Claim, Line, Slot};
 
 /// A run is stuck when the clock has not moved in this many events.
 const STALL_EVENTS: u64 = 500_000;
 
-pub(crate) struct Event {
-    pub(crate) t: Ticks,
-    pub(crate) id: u64,
-    pub(crate) kind: usize,
-    /// Set on an item's first event.
-    pub(crate) source: Option<usize>,
-}
-
-/// Takes a run's events as they happen.
-pub(crate) trait Sink {
-    /// `track` travels with the item, so that a sink needs no table of items.
-    fn record(&mut self, event: Event, track: &mut Track);
-
-    /// Called between steps: the place for work that can fail.
-    fn settle(&mut self) -> Result<()> {
-        Ok(())
-    }
-}
-
 struct Item {
     id: u64,
+    /// Its source and its number there, for keyed streams.
+    key: u64,
+    source: u32,
+    ticket: u32,
     track: Track,
 }
 
-/// An index into [`Run::items`].
-type Slot = u32;
+#[derive(Clone, Copy, Default, Eq, Ord, PartialEq, PartialOrd)]
+enum What {
+    #[default]
+    Arrival,
+    ServiceEnd,
+    Timeout,
+    Shift,
+}
 
 #[derive(Clone, Copy, Default, Eq, Ord, PartialEq, PartialOrd)]
-enum Step {
-    #[default]
-    Nothing,
-    Arrival {
-        source: u32,
-    },
-    ServiceEnd {
-        station: u32,
-        item: Slot,
-    },
+struct Step {
+    what: What,
+    /// A source for an arrival, and otherwise a station.
+    at: u16,
+    claim: Claim,
 }
 
-struct Line {
-    free: u64,
-    waiting: VecDeque<Slot>,
+#[derive(Clone, Copy, Default)]
+struct Feed {
+    made: u64,
+    /// Under a table of rates, the arrivals expected by the time of the latest.
+    expected: f64,
 }
 
-struct Run<'a, S> {
+struct Run<'a, S, R> {
     model: &'a Model,
     sink: &'a mut S,
-    random: Pcg32,
+    streams: R,
     calendar: Calendar<Step>,
+    feeds: Vec<Feed>,
     lines: Vec<Line>,
     /// The items in the system. The slots of those that left are reused.
     items: Vec<Item>,
     vacant: Vec<Slot>,
+    /// For each slot, its item's visits to each station. Kept only when `counts_visits`.
+    visits: Vec<u32>,
+    counts_visits: bool,
+    /// Whether any station can turn an item away or keep it out.
+    has_limits: bool,
+    /// Stations that may have room for a blocked item.
+    loosened: VecDeque<usize>,
     now: f64,
     written: Ticks,
     arrived: u64,
@@ -73,118 +73,302 @@ struct Run<'a, S> {
 }
 
 pub(crate) fn simulate(model: &Model, seed: u32, max_events: u64, sink: &mut impl Sink) -> Result<()> {
-    let line = |servers: Option<u64>| Line { free: servers.unwrap_or(u64::MAX), waiting: VecDeque::new() };
-    let mut run = Run {
-        model,
-        sink,
-        random: Pcg32::new(seed),
-        calendar: Calendar::new(),
-        lines: model.stations.iter().map(|station| line(station.servers)).collect(),
-        items: Vec::new(),
-        vacant: Vec::new(),
-        now: 0.0,
-        written: 0,
-        arrived: 0,
-        emitted: 0,
-    };
-    for source in 0..model.sources.len() {
-        run.schedule_arrival(source);
+    if model.keyed {
+        Run::<_, Keyed>::new(model, seed, sink).finish(max_events)
+    } else {
+        Run::<_, Pcg32>::new(model, seed, sink).finish(max_events)
     }
-    let mut emitted_before_now = 0;
-    while let Some((time, step)) = run.calendar.pull().filter(|(time, _)| *time < model.horizon) {
-        if time > run.now {
-            (run.now, run.written, emitted_before_now) = (time, ticks(time), run.emitted);
-        }
-        match step {
-            Step::Nothing => {}
-            Step::Arrival { source } => run.arrive(source as usize),
-            Step::ServiceEnd { station, item } => run.end_service(station as usize, item),
-        }
-        if run.emitted > max_events {
-            return Err(Error::TooManyEvents(max_events));
-        }
-        if run.emitted - emitted_before_now > STALL_EVENTS {
-            return Err(Error::Stalled(time));
-        }
-        run.sink.settle()?;
-    }
-    Ok(())
 }
 
-impl<S: Sink> Run<'_, S> {
-    fn schedule_arrival(&mut self, source: usize) {
-        let gap = self.model.sources[source].every.sample(&mut self.random);
-        self.calendar.schedule(self.now + gap, Step::Arrival { source: source as u32 });
-    }
-
-    fn arrive(&mut self, source: usize) {
-        let item = self.new_item();
-        let route = self.model.sources[source].next.choose(&mut self.random);
-        self.announce(route, item, Some(source));
-        self.schedule_arrival(source);
-        self.enter(route.to, item);
-    }
-
-    fn end_service(&mut self, station: usize, item: Slot) {
-        self.lines[station].free += 1;
-        let route = self.model.stations[station].next.choose(&mut self.random);
-        self.announce(route, item, None);
-        self.enter(route.to, item);
-        self.start(station);
-    }
-
-    fn new_item(&mut self) -> Slot {
-        self.arrived += 1;
-        let item = Item { id: self.arrived, track: Track::new(self.written) };
-        if let Some(slot) = self.vacant.pop() {
-            self.items[slot as usize] = item;
-            return slot;
+impl<'a, S: Sink, R: Streams> Run<'a, S, R> {
+    fn new(model: &'a Model, seed: u32, sink: &'a mut S) -> Self {
+        let priorities = 1 + model.sources.iter().map(|source| source.rank).max().unwrap_or(0);
+        let retries = model.stations.iter().any(|station| station.max_visits.is_some());
+        Self {
+            model,
+            sink,
+            streams: R::new(seed),
+            calendar: Calendar::new(),
+            feeds: vec![Feed::default(); model.sources.len()],
+            lines: model.stations.iter().map(|station| Line::new(station, priorities)).collect(),
+            items: Vec::new(),
+            vacant: Vec::new(),
+            visits: Vec::new(),
+            counts_visits: R::KEYED || retries,
+            has_limits: retries || model.stations.iter().any(|station| station.queue_limit.is_some()),
+            loosened: VecDeque::new(),
+            now: 0.0,
+            written: 0,
+            arrived: 0,
+            emitted: 0,
         }
-        self.items.push(item);
-        (self.items.len() - 1) as Slot
+    }
+
+    fn finish(mut self, max_events: u64) -> Result<()> {
+        (0..self.lines.len()).for_each(|station| self.schedule_shift(station));
+        (0..self.feeds.len()).for_each(|source| self.schedule_arrival(source));
+        let mut emitted_before_now = 0;
+        while let Some((time, step)) = self.calendar.pull().filter(|(time, _)| *time < self.model.horizon) {
+            if time > self.now {
+                (self.now, self.written, emitted_before_now) = (time, ticks(time), self.emitted);
+                self.sink.advance(self.written);
+            }
+            let at = usize::from(step.at);
+            match step.what {
+                What::Arrival => self.arrive(at),
+                What::ServiceEnd => self.end_service(at, step.claim.slot),
+                What::Timeout => self.time_out(at, step.claim),
+                What::Shift => self.begin_shift(at),
+            }
+            if !self.loosened.is_empty() {
+                self.admit_blocked();
+            }
+            if self.emitted > max_events {
+                return Err(Error::TooManyEvents(max_events));
+            }
+            if self.emitted - emitted_before_now > STALL_EVENTS {
+                return Err(Error::Stalled(time));
+            }
+            self.sink.settle()?;
+        }
+        Ok(())
     }
 
     #[inline(always)]
-    fn announce(&mut self, route: &Route, item: Slot, source: Option<usize>) {
-        if let Some(kind) = route.kind {
-            self.emit(kind, item, source);
+    fn schedule(&mut self, time: f64, what: What, at: usize, claim: Claim) {
+        self.calendar.schedule(time, Step { what, at: at as u16, claim });
+    }
+
+    #[inline(always)]
+    fn schedule_arrival(&mut self, index: usize) {
+        let (source, feed) = (&self.model.sources[index], &mut self.feeds[index]);
+        let mut random = self.streams.stream(source.key, fold(source.key, feed.made + 1), 0);
+        let time = match &source.arrivals {
+            Arrivals::Every(gap) => self.now + gap.sample(&mut random),
+            Arrivals::Rates(rates) => {
+                feed.expected -= random.logarithm();
+                rates.time_of(feed.expected).max(self.now)
+            }
+        };
+        drop(random);
+        self.schedule(time, What::Arrival, index, Claim::default());
+    }
+
+    #[inline(always)]
+    fn arrive(&mut self, source: usize) {
+        let slot = self.new_item(source);
+        let route = self.choose(&self.model.sources[source].next, slot, 0);
+        let (way, _) = self.divert(route, slot, None);
+        self.announce(way, slot, Some(source));
+        self.schedule_arrival(source);
+        self.enter(way.to, slot);
+    }
+
+    #[inline(always)]
+    fn new_item(&mut self, source: usize) -> Slot {
+        self.arrived += 1;
+        self.feeds[source].made += 1;
+        let key = if R::KEYED { fold(self.model.sources[source].key, self.feeds[source].made) } else { 0 };
+        let track = Track::new(self.model, source, self.written);
+        let item = Item { id: self.arrived, key, source: source as u32, ticket: 0, track };
+        let slot = self.vacant.pop().map_or(self.items.len(), |slot| slot as usize);
+        match self.items.get_mut(slot) {
+            Some(old) => *old = Item { ticket: old.ticket, ..item },
+            None => self.items.push(item),
+        }
+        if self.counts_visits {
+            let stations = self.lines.len();
+            self.visits.resize(self.items.len() * stations, 0);
+            self.visits[slot * stations..][..stations].fill(0);
+        }
+        slot as Slot
+    }
+
+    #[inline(always)]
+    fn visit(&self, slot: Slot, station: usize) -> u32 {
+        if self.counts_visits { self.visits[slot as usize * self.lines.len() + station] } else { 0 }
+    }
+
+    #[inline(always)]
+    fn choose(&mut self, routes: &Routes, slot: Slot, visit: u32) -> Way {
+        match routes.only() {
+            Some(way) => way,
+            None => routes.choose(self.streams.stream(routes.key, self.items[slot as usize].key, visit)),
+        }
+    }
+
+    /// Follow retry limits and overflows to the way that the item really takes, and say whether it has room.
+    #[inline(always)]
+    fn divert(&self, mut way: Way, slot: Slot, leaving: Option<usize>) -> (Way, bool) {
+        while self.has_limits
+            && let Place::Station(index) = way.to
+        {
+            let station = &self.model.stations[index];
+            way = match (station.max_visits, station.when_full) {
+                (Some((most, gave_up)), _) if self.visit(slot, index) >= most => gave_up,
+                _ if self.lines[index].has_room(station.queue_limit, leaving == Some(index)) => break,
+                (_, Some(overflow)) => overflow,
+                (_, None) => return (way, false),
+            };
+        }
+        (way, true)
+    }
+
+    #[inline(always)]
+    fn end_service(&mut self, index: usize, slot: Slot) {
+        let station = &self.model.stations[index];
+        let routes = &station.work[self.items[slot as usize].source as usize].next;
+        let route = self.choose(routes, slot, self.visit(slot, index));
+        match self.divert(route, slot, Some(index)) {
+            (way @ Way { to: Place::Station(full), .. }, false) => {
+                self.emit(station.blocked, slot, None);
+                self.lines[full].blocked.push_back(Blocked { slot, upstream: index, way });
+            }
+            (way, _) => self.leave_server(index, slot, way),
+        }
+    }
+
+    #[inline(always)]
+    fn leave_server(&mut self, station: usize, slot: Slot, way: Way) {
+        self.lines[station].free += 1;
+        self.announce(way, slot, None);
+        self.enter(way.to, slot);
+        self.start(station);
+        self.loosen(station);
+    }
+
+    #[inline(always)]
+    fn announce(&mut self, way: Way, slot: Slot, source: Option<usize>) {
+        if let Some(kind) = way.kind {
+            self.emit(kind, slot, source);
         }
     }
 
     /// Join the queue, then *start* there.
     #[inline(always)]
-    fn enter(&mut self, place: Place, item: Slot) {
-        let Place::Station(station) = place else { return self.vacant.push(item) };
-        let line = &mut self.lines[station];
-        if line.free > 0 && line.waiting.is_empty() {
-            return self.serve(station, item);
+    fn enter(&mut self, place: Place, slot: Slot) {
+        let Place::Station(index) = place else { return self.vacant.push(slot) };
+        if self.counts_visits {
+            self.visits[slot as usize * self.lines.len() + index] += 1;
         }
-        line.waiting.push_back(item);
-        self.start(station);
+        let line = &mut self.lines[index];
+        if line.free > 0 && line.waiting == 0 {
+            return self.serve(index, slot);
+        }
+        let Item { key, source, ticket, .. } = self.items[slot as usize];
+        line.waiting += 1;
+        line.queues[self.model.sources[source as usize].rank].push_back(Claim { slot, ticket });
+        let station = &self.model.stations[index];
+        if let Some((patience, _)) = &station.patience {
+            let visit = self.visit(slot, index);
+            let end = self.now + patience.sample(self.streams.stream(station.patience_key, key, visit));
+            self.schedule(end, What::Timeout, index, Claim { slot, ticket });
+        }
+        self.start(index);
     }
 
     #[inline(always)]
     fn start(&mut self, station: usize) {
-        while self.lines[station].free > 0
-            && let Some(item) = self.lines[station].waiting.pop_front()
-        {
-            self.serve(station, item);
+        while self.lines[station].free > 0 && self.lines[station].waiting > 0 {
+            let Some(claim) = self.lines[station].pop() else { break };
+            if self.leave_queue(station, claim) {
+                self.serve(station, claim.slot);
+            }
         }
     }
 
+    /// False when the claim has been cancelled.
     #[inline(always)]
-    fn serve(&mut self, index: usize, item: Slot) {
-        let station = &self.model.stations[index];
-        self.lines[index].free -= 1;
-        self.emit(station.start, item, None);
-        let end = self.now + station.service.sample(&mut self.random);
-        self.calendar.schedule(end, Step::ServiceEnd { station: index as u32, item });
+    fn leave_queue(&mut self, station: usize, claim: Claim) -> bool {
+        let ticket = &mut self.items[claim.slot as usize].ticket;
+        if *ticket != claim.ticket {
+            return false;
+        }
+        *ticket = ticket.wrapping_add(1);
+        self.lines[station].waiting -= 1;
+        true
     }
 
     #[inline(always)]
-    fn emit(&mut self, kind: usize, item: Slot, source: Option<usize>) {
-        let item = &mut self.items[item as usize];
+    fn serve(&mut self, index: usize, slot: Slot) {
+        let station = &self.model.stations[index];
+        self.lines[index].free -= 1;
+        self.emit(station.start, slot, None);
+        let (Item { key, source, ticket, .. }, visit) = (&self.items[slot as usize], self.visit(slot, index));
+        let time = station.work[*source as usize].service.sample(self.streams.stream(
+            station.service_key,
+            *key,
+            visit,
+        ));
+        self.schedule(self.now + time, What::ServiceEnd, index, Claim { slot, ticket: *ticket });
+    }
+
+    #[inline(always)]
+    fn emit(&mut self, kind: usize, slot: Slot, source: Option<usize>) {
+        let item = &mut self.items[slot as usize];
         self.emitted += 1;
         self.sink.record(Event { t: self.written, id: item.id, kind, source }, &mut item.track);
+    }
+
+    #[inline(always)]
+    fn loosen(&mut self, station: usize) {
+        if self.has_limits && !self.lines[station].blocked.is_empty() {
+            self.loosened.push_back(station);
+        }
+    }
+
+    #[cold]
+    fn admit_blocked(&mut self) {
+        while let Some(index) = self.loosened.pop_front() {
+            while let Some(&Blocked { slot, upstream, way }) = self.lines[index].blocked.front()
+                && self.lines[index].has_room(self.model.stations[index].queue_limit, upstream == index)
+            {
+                self.lines[index].blocked.pop_front();
+                self.leave_server(upstream, slot, way);
+            }
+        }
+    }
+
+    #[cold]
+    fn time_out(&mut self, index: usize, claim: Claim) {
+        let Some((_, way)) = self.model.stations[index].patience else { return };
+        if !self.leave_queue(index, claim) {
+            return;
+        }
+        // Where nobody is being served, nothing else would ever drop the cancelled claims.
+        for queue in &mut self.lines[index].queues {
+            while queue.front().is_some_and(|it| self.items[it.slot as usize].ticket != it.ticket) {
+                queue.pop_front();
+            }
+        }
+        let (way, _) = self.divert(way, claim.slot, None);
+        self.announce(way, claim.slot, None);
+        self.enter(way.to, claim.slot);
+        self.loosen(index);
+    }
+
+    fn next_shift(&self, station: usize) -> Option<(f64, u64, usize)> {
+        let shifts = self.model.stations[station].shifts.as_ref()?;
+        let (time, servers) = shifts.nth(self.lines[station].shifts_begun)?;
+        Some((time.max(self.now), servers, shifts.kind))
+    }
+
+    fn schedule_shift(&mut self, station: usize) {
+        if let Some((time, ..)) = self.next_shift(station) {
+            self.schedule(time, What::Shift, station, Claim::default());
+        }
+    }
+
+    #[cold]
+    fn begin_shift(&mut self, station: usize) {
+        let Some((_, servers, kind)) = self.next_shift(station) else { return };
+        let line = &mut self.lines[station];
+        line.shifts_begun += 1;
+        line.free += servers as i64 - std::mem::replace(&mut line.servers, servers as i64);
+        self.emitted += 1;
+        self.sink.capacity(self.written, kind, servers);
+        self.schedule_shift(station);
+        self.start(station);
+        self.loosen(station);
     }
 }

@@ -11,10 +11,16 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
-use crate::model::{Model, Place, Routes};
+use crate::model::{Detour, Model, Place, Routes, Way};
 use card::Card;
 use layers::Layers;
 
+/// The width of a figure on each kind of screen.
+const DESKTOP: f64 = 980.0;
+const PHONE: f64 = 340.0;
+/// Below the first scale the cards are made compact, and below the second the stage scrolls.
+const COMFORTABLE_SCALE: f64 = 0.9;
+const SMALLEST_SCALE: f64 = 0.72;
 const MARGIN: f64 = 14.0;
 /// How far a route that goes back swings out before it turns.
 const SWING: f64 = 26.0;
@@ -32,6 +38,8 @@ pub struct Layouts {
 struct Layout {
     width: f64,
     height: f64,
+    /// The width to draw it at, when shrinking it to fit would make it unreadable.
+    scroll_width: Option<f64>,
     places: Vec<Card>,
     edges: Vec<Edge>,
 }
@@ -43,45 +51,94 @@ struct Edge {
     /// SVG path data.
     path: String,
     label: String,
+    /// Whether only overflows, timeouts and give-ups take it.
+    detour: bool,
     x: f64,
     y: f64,
 }
 
-/// A way between two cards; `share` is its probability.
+/// A way between two cards.
 struct Link {
     from: usize,
     to: usize,
-    share: f64,
+    /// Its probability for the items of each source. A detour has none.
+    shares: Vec<f64>,
+    detours: Vec<&'static str>,
+}
+
+impl Link {
+    fn label(&self) -> String {
+        let percent = |share: f64| (share * 1e3).round() / 10.0;
+        let low = percent(self.shares.iter().copied().fold(1.0, f64::min));
+        let high = percent(self.shares.iter().copied().fold(0.0, f64::max));
+        let share = match () {
+            _ if self.shares.is_empty() || low == 100.0 => None,
+            _ if low == high => Some(format!("{low}%")),
+            _ => Some(format!("{low}–{high}%")),
+        };
+        share.as_deref().into_iter().chain(self.detours.iter().copied()).collect::<Vec<_>>().join(", ")
+    }
 }
 
 /// A position along the flow and across it.
 type Point = (f64, f64);
 
 pub(crate) fn arrange(model: &Model, labels: &BTreeMap<String, String>) -> Layouts {
-    let label = |name: &String| labels.get(name).unwrap_or(name).clone();
-    let sources = model.sources.iter().map(|it| Card::end("source", &it.name, &label(&it.name)));
-    let stations = model.stations.iter().map(|it| Card::station(&it.name, &label(&it.name), it.servers));
-    let exits = model.exits.iter().map(|name| Card::end("exit", name, &label(name)));
-    let cards: Vec<Card> = sources.chain(stations).chain(exits).collect();
     let links = links(model);
-    Layouts { wide: draw(cards.clone(), &links, true), tall: draw(cards, &links, false) }
+    let cards = |compact: bool| -> Vec<Card> {
+        let card = |kind, name: &String| Card::new(kind, name, labels.get(name).unwrap_or(name), compact);
+        let sources = model.sources.iter().map(|it| card("source", &it.name));
+        let stations = model
+            .stations
+            .iter()
+            .map(|it| card("station", &it.name).furnish(it.most_servers(), it.queue_limit));
+        sources.chain(stations).chain(model.exits.iter().map(|name| card("exit", name))).collect()
+    };
+    let fitted = |wide: bool, room: f64| {
+        let mut layout = draw(cards(false), &links, wide);
+        if layout.width * COMFORTABLE_SCALE > room {
+            layout = draw(cards(true), &links, wide);
+        }
+        layout.scroll_width = Some((layout.width * SMALLEST_SCALE).round()).filter(|&width| width > room);
+        layout
+    };
+    Layouts { wide: fitted(true, DESKTOP), tall: fitted(false, PHONE) }
 }
 
 fn links(model: &Model) -> Vec<Link> {
-    let index = |place: Place| match place {
-        Place::Station(station) => model.sources.len() + station,
-        Place::Exit(exit) => model.sources.len() + model.stations.len() + exit,
-    };
-    let outgoing: Vec<&Routes> =
-        model.sources.iter().map(|it| &it.next).chain(model.stations.iter().map(|it| &it.next)).collect();
+    let sources = model.sources.len();
     let mut links: Vec<Link> = Vec::new();
-    for (from, routes) in outgoing.into_iter().enumerate() {
-        for route in routes.iter() {
-            let to = index(route.to);
-            match links.iter_mut().find(|link| (link.from, link.to) == (from, to)) {
-                Some(link) => link.share += route.p,
-                None => links.push(Link { from, to, share: route.p }),
+    let mut add = |from: usize, way: Way, change: &dyn Fn(&mut Link)| {
+        let to = match way.to {
+            Place::Station(station) => sources + station,
+            Place::Exit(exit) => sources + model.stations.len() + exit,
+        };
+        let index = links.iter().position(|link| (link.from, link.to) == (from, to)).unwrap_or(links.len());
+        if index == links.len() {
+            links.push(Link { from, to, shares: Vec::new(), detours: Vec::new() });
+        }
+        change(&mut links[index]);
+    };
+    let starts = model.sources.iter().map(|source| vec![&source.next]);
+    let onward = model.stations.iter().map(|station| station.work.iter().map(|work| &work.next).collect());
+    for (from, lists) in starts.chain(onward).collect::<Vec<Vec<&Routes>>>().into_iter().enumerate() {
+        for (source, routes) in lists.iter().enumerate() {
+            for route in routes.iter() {
+                add(from, route.way, &|link| {
+                    link.shares.resize(lists.len(), 0.0);
+                    link.shares[source] += route.p;
+                });
             }
+        }
+    }
+    for (index, station) in model.stations.iter().enumerate() {
+        for (detour, way) in station.detours() {
+            let why = match detour {
+                Detour::Full => "full",
+                Detour::Timeout => "timeout",
+                Detour::GaveUp => "gave up",
+            };
+            add(sources + index, way, &|link| link.detours.push(why));
         }
     }
     links
@@ -90,11 +147,13 @@ fn links(model: &Model) -> Vec<Link> {
 fn draw(mut cards: Vec<Card>, links: &[Link], wide: bool) -> Layout {
     let turn = |(a, b): Point| if wide { (a, b) } else { (b, a) };
     let sizes: Vec<Point> = cards.iter().map(|card| turn((card.width, card.height))).collect();
-    let layers = Layers::new(&sizes, links, if wide { 54.0 } else { 46.0 });
+    // Between two layers there must be room for the longest label that leaves the first.
+    let gap = |link: &Link| if wide { 32.0 + 6.0 * link.label().chars().count().max(1) as f64 } else { 48.0 };
+    let layers = Layers::new(&sizes, links, &gap);
     // A loop at either end of the flow swings out past the cards.
     let lead = MARGIN + if layers.loops_at_start() { SWING } else { 0.0 };
     let trail = MARGIN + if layers.loops_at_end() { SWING } else { 0.0 };
-    let side = MARGIN + if wide { 0.0 } else { 10.0 };
+    let side = MARGIN + if wide { 0.0 } else { 14.0 };
     let screen = |(along, across): Point| turn(((along + lead).round(), (across + side).round()));
 
     for (index, card) in cards.iter_mut().enumerate() {
@@ -109,15 +168,21 @@ fn draw(mut cards: Vec<Card>, links: &[Link], wide: bool) -> Layout {
             let [_, (a, b), (c, d), (x, y)] = curve.map(screen);
             let _ = write!(path, "C{a} {b} {c} {d} {x} {y}");
         }
-        let only = links.iter().filter(|other| other.from == link.from).count() == 1;
-        let label = if only { String::new() } else { format!("{}%", (link.share * 1e3).round() / 10.0) };
         let (x, y) = screen(label_at);
-        Edge { from: cards[link.from].name.clone(), to: cards[link.to].name.clone(), path, label, x, y }
+        Edge {
+            from: cards[link.from].name.clone(),
+            to: cards[link.to].name.clone(),
+            path,
+            label: link.label(),
+            detour: link.shares.is_empty(),
+            x,
+            y,
+        }
     };
     let edges = links.iter().enumerate().map(edge).collect();
     let (along, across) = layers.extent();
     let (width, height) = turn(((along + lead + trail).ceil(), (across + 2.0 * side).ceil()));
-    Layout { width, height, places: cards, edges }
+    Layout { width, height, scroll_width: None, places: cards, edges }
 }
 
 /// A link as cubic curves, and the place for its label.

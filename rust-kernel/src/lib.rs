@@ -22,6 +22,7 @@ mod named;
 mod python;
 mod random;
 mod reader;
+mod sink;
 mod stats;
 mod time;
 #[cfg(feature = "wasm")]

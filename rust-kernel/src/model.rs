@@ -1,19 +1,15 @@
 //! A model ready to run: numbers in place of parameters, indices in place of names.
-//!
-//! Authors get their errors, with file and line, from the Python package. The checks here guard
-//! against a header that was written or edited by something else.
 
-use std::collections::BTreeMap;
+mod resolve;
 
-use crate::distribution::Distribution;
-use crate::header::{Header, RouteForm, SourceForm, StationForm};
-use crate::random::Pcg32;
-use crate::time::{MAX_TIME, Unit};
-use crate::{Error, Result};
+use crate::distribution::{Distribution, Rates};
+use crate::random::Uniform;
+use crate::time::Unit;
 
 pub(crate) struct Model {
     pub(crate) unit: Unit,
     pub(crate) horizon: f64,
+    pub(crate) keyed: bool,
     pub(crate) sources: Vec<Source>,
     pub(crate) stations: Vec<Station>,
     pub(crate) exits: Vec<String>,
@@ -22,194 +18,176 @@ pub(crate) struct Model {
 
 pub(crate) struct Source {
     pub(crate) name: String,
-    pub(crate) every: Distribution,
+    pub(crate) arrivals: Arrivals,
+    /// Its place among the model's distinct priorities; 0 is served first.
+    pub(crate) rank: usize,
     pub(crate) next: Routes,
+    /// The key of its gaps and, with a number folded in, of its items.
+    pub(crate) key: u64,
+}
+
+pub(crate) enum Arrivals {
+    Every(Distribution),
+    Rates(Rates),
+}
+
+impl Arrivals {
+    pub(crate) fn mean_gap(&self) -> f64 {
+        match self {
+            Self::Every(gap) => gap.mean(),
+            Self::Rates(rates) => rates.mean_gap(),
+        }
+    }
 }
 
 pub(crate) struct Station {
     pub(crate) name: String,
-    /// `None` is unlimited.
+    /// At the start of a run. `None` is unlimited.
     pub(crate) servers: Option<u64>,
-    pub(crate) service: Distribution,
-    pub(crate) next: Routes,
-    /// The index of its `_start` event in [`Model::kinds`].
+    pub(crate) shifts: Option<Shifts>,
+    /// For the items of each source.
+    pub(crate) work: Vec<Work>,
+    pub(crate) queue_limit: Option<u64>,
+    pub(crate) when_full: Option<Way>,
+    pub(crate) patience: Option<(Distribution, Way)>,
+    pub(crate) max_visits: Option<(u32, Way)>,
+    /// Its `_start` and `_blocked` events, as indices into [`Model::kinds`].
     pub(crate) start: usize,
+    pub(crate) blocked: usize,
+    pub(crate) service_key: u64,
+    pub(crate) patience_key: u64,
 }
 
-/// Where a route can lead.
+impl Station {
+    /// Over one cycle of shifts, or over the run when they do not repeat.
+    pub(crate) fn mean_servers(&self, horizon: f64) -> Option<f64> {
+        let Some(shifts) = &self.shifts else { return self.servers.map(|servers| servers as f64) };
+        let length = shifts.cycle.unwrap_or(horizon);
+        let ends = shifts.changes.iter().skip(1).map(|change| change.0).chain([length]);
+        let area =
+            |(&(from, servers), end): (&(f64, u64), f64)| servers as f64 * (end.min(length) - from).max(0.0);
+        Some(shifts.changes.iter().zip(ends).map(area).sum::<f64>() / length)
+    }
+
+    pub(crate) fn most_servers(&self) -> Option<u64> {
+        self.shifts.as_ref().map_or(self.servers, |shifts| shifts.changes.iter().map(|change| change.1).max())
+    }
+
+    /// The ways on that are not routes.
+    pub(crate) fn detours(&self) -> impl Iterator<Item = (Detour, Way)> {
+        let timeout = self.patience.as_ref().map(|patience| (Detour::Timeout, patience.1));
+        let gave_up = self.max_visits.map(|limit| (Detour::GaveUp, limit.1));
+        [self.when_full.map(|way| (Detour::Full, way)), timeout, gave_up].into_iter().flatten()
+    }
+}
+
+pub(crate) struct Work {
+    pub(crate) service: Distribution,
+    pub(crate) next: Routes,
+}
+
+pub(crate) struct Shifts {
+    /// From each time on, that many servers. The first time is 0.
+    pub(crate) changes: Vec<(f64, u64)>,
+    pub(crate) cycle: Option<f64>,
+    pub(crate) kind: usize,
+}
+
+impl Shifts {
+    /// The time and the servers of the `n`th change, if there is one.
+    pub(crate) fn nth(&self, n: usize) -> Option<(f64, u64)> {
+        let (cycles, (from, servers)) = (n / self.changes.len(), self.changes[n % self.changes.len()]);
+        let start = if cycles == 0 { 0.0 } else { cycles as f64 * self.cycle? };
+        Some((start + from, servers))
+    }
+}
+
+/// Where an item can be sent.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Place {
     Station(usize),
     Exit(usize),
 }
 
-/// What an event does to its item.
+/// A move to a place, and the event that says so: none on a silent route into an unlimited station.
+#[derive(Clone, Copy)]
+pub(crate) struct Way {
+    pub(crate) to: Place,
+    pub(crate) kind: Option<usize>,
+}
+
+/// What an event does.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Effect {
     Queue(usize),
     Serve(usize),
+    Hold(usize),
     Exit(usize),
+    Capacity(usize),
+}
+
+/// Why a station sent an item elsewhere.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Detour {
+    Full,
+    Timeout,
+    GaveUp,
 }
 
 pub(crate) struct EventKind {
     pub(crate) name: String,
     pub(crate) effect: Effect,
+    pub(crate) detour: Option<(Detour, usize)>,
 }
 
 pub(crate) struct Route {
-    pub(crate) to: Place,
+    pub(crate) way: Way,
     pub(crate) p: f64,
     cumulative: f64,
-    /// `None` on a silent route into an unlimited station.
-    pub(crate) kind: Option<usize>,
 }
 
 /// The routes out of one place; never empty.
-pub(crate) struct Routes(Vec<Route>);
+pub(crate) struct Routes {
+    routes: Vec<Route>,
+    pub(crate) key: u64,
+}
 
 impl Routes {
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Route> {
-        self.0.iter()
+        self.routes.iter()
     }
 
-    /// Draws nothing when there is one route.
-    #[inline]
-    pub(crate) fn choose(&self, random: &mut Pcg32) -> &Route {
-        let last = self.0.len() - 1;
-        if last == 0 {
-            return &self.0[0];
-        }
-        let u = random.uniform();
-        self.0[..last].iter().find(|route| route.cumulative > u).unwrap_or(&self.0[last])
+    /// The way on, when there is one route and so nothing to draw.
+    #[inline(always)]
+    pub(crate) fn only(&self) -> Option<Way> {
+        (self.routes.len() == 1).then(|| self.routes[0].way)
+    }
+
+    #[inline(always)]
+    pub(crate) fn choose(&self, mut random: impl Uniform) -> Way {
+        let (u, last) = (random.uniform(), self.routes.len() - 1);
+        self.routes[..last].iter().find(|route| route.cumulative > u).unwrap_or(&self.routes[last]).way
     }
 }
 
 impl Model {
-    pub(crate) fn new(header: &Header) -> Result<Self> {
-        Self::resolve(header).map_err(|error| Error::Invalid(format!("header: {error}")))
-    }
-
     pub(crate) fn station_names(&self) -> impl Iterator<Item = &String> {
         self.stations.iter().map(|station| &station.name)
     }
 
-    fn resolve(header: &Header) -> Result<Self> {
-        let form = &header.model;
-        let horizon = header.value(&form.horizon)?;
-        require(horizon > 0.0 && horizon <= MAX_TIME, "the horizon is out of range")?;
-        require(!form.source.is_empty(), "the model has no source")?;
-        let mut resolver = Resolver::new(header)?;
-        let mut sources = Vec::new();
-        for source in &form.source {
-            sources.push(resolver.source(source).map_err(within(&source.name))?);
-        }
-        let mut stations = Vec::new();
-        for (index, station) in form.station.iter().enumerate() {
-            stations.push(resolver.station(index, station).map_err(within(&station.name))?);
-        }
-        let exits = form.exit.iter().map(|exit| exit.name.clone()).collect();
-        Ok(Self { unit: form.time_unit, horizon, sources, stations, exits, kinds: resolver.kinds })
-    }
-}
-
-fn require(condition: bool, otherwise: &str) -> Result<()> {
-    if condition { Ok(()) } else { Err(Error::invalid(otherwise)) }
-}
-
-fn within(place: &str) -> impl Fn(Error) -> Error {
-    move |error| Error::Invalid(format!("{place}: {error}"))
-}
-
-struct Resolver<'a> {
-    header: &'a Header,
-    /// Every name; a source's leads nowhere.
-    places: BTreeMap<&'a str, Option<Place>>,
-    kinds: Vec<EventKind>,
-}
-
-impl<'a> Resolver<'a> {
-    fn new(header: &'a Header) -> Result<Self> {
-        let form = &header.model;
-        let sources = form.source.iter().map(|source| (&source.name, None));
-        let stations = form.station.iter().enumerate().map(|(i, it)| (&it.name, Some(Place::Station(i))));
-        let exits = form.exit.iter().enumerate().map(|(i, it)| (&it.name, Some(Place::Exit(i))));
-        let mut places = BTreeMap::new();
-        for (name, place) in sources.chain(stations).chain(exits) {
-            if places.insert(name.as_str(), place).is_some() {
-                return Err(Error::Invalid(format!("two places are named {name:?}")));
+    /// `way`, and every way that a full queue or a retry limit could put in its place.
+    pub(crate) fn alternatives(&self, way: Way) -> Vec<Way> {
+        let mut ways = vec![way];
+        let mut done = 0;
+        while let Some(&Way { to, .. }) = ways.get(done) {
+            done += 1;
+            let Place::Station(station) = to else { continue };
+            for (detour, way) in self.stations[station].detours() {
+                if detour != Detour::Timeout && !ways.iter().any(|known| known.kind == way.kind) {
+                    ways.push(way);
+                }
             }
         }
-        Ok(Self { header, places, kinds: Vec::new() })
-    }
-
-    fn source(&mut self, form: &SourceForm) -> Result<Source> {
-        let every = Distribution::new(&form.every, self.header)?;
-        require(every.mean() > 0.0, "the mean gap is not above 0")?;
-        require(form.next.iter().all(|route| route.event.is_some()), "a route has no event")?;
-        Ok(Source { name: form.name.clone(), every, next: self.routes(&form.next)? })
-    }
-
-    fn station(&mut self, index: usize, form: &StationForm) -> Result<Station> {
-        let servers = if form.servers == "unlimited" {
-            None
-        } else {
-            let count = self.header.value(&form.servers)?;
-            require(count >= 1.0 && count.fract() == 0.0, "servers is not a whole number above 0")?;
-            Some(count as u64)
-        };
-        Ok(Station {
-            name: form.name.clone(),
-            servers,
-            service: Distribution::new(&form.service, self.header)?,
-            start: self.kind(&format!("{}_start", form.name), Effect::Serve(index))?,
-            next: self.routes(&form.next)?,
-        })
-    }
-
-    fn routes(&mut self, forms: &[RouteForm]) -> Result<Routes> {
-        let mut routes = Vec::new();
-        let mut cumulative = 0.0f64;
-        for (index, form) in forms.iter().enumerate() {
-            let to = self.place(&form.to)?;
-            let p = match &form.p {
-                Some(p) => self.header.value(p)?,
-                None if index + 1 == forms.len() => (1.0 - cumulative).max(0.0),
-                None => return Err(Error::invalid("only the last route may omit p")),
-            };
-            require((0.0..=1.0).contains(&p), "a route's p is outside 0 to 1")?;
-            cumulative += p;
-            let kind = match (&form.event, to) {
-                (Some(name), _) => Some(self.arrival_kind(name, to)?),
-                (None, Place::Station(i)) if self.header.model.station[i].servers == "unlimited" => None,
-                (None, _) => return Err(Error::invalid("a route has no event")),
-            };
-            routes.push(Route { to, p, cumulative, kind });
-        }
-        require((cumulative - 1.0).abs() <= 1e-9, "the routes' p do not total 1")?;
-        Ok(Routes(routes))
-    }
-
-    fn place(&self, name: &str) -> Result<Place> {
-        let place = self.places.get(name).copied().flatten();
-        place.ok_or_else(|| Error::Invalid(format!("there is no station or exit named {name:?}")))
-    }
-
-    /// The event that takes an item to `place`.
-    fn arrival_kind(&mut self, name: &str, place: Place) -> Result<usize> {
-        match place {
-            Place::Station(station) => self.kind(name, Effect::Queue(station)),
-            Place::Exit(exit) => self.kind(name, Effect::Exit(exit)),
-        }
-    }
-
-    fn kind(&mut self, name: &str, effect: Effect) -> Result<usize> {
-        match self.kinds.iter().position(|kind| kind.name == name) {
-            Some(index) if self.kinds[index].effect == effect => Ok(index),
-            Some(_) => Err(Error::Invalid(format!("the event {name:?} has two meanings"))),
-            None => {
-                self.kinds.push(EventKind { name: name.to_owned(), effect });
-                Ok(self.kinds.len() - 1)
-            }
-        }
+        ways
     }
 }

@@ -1,8 +1,41 @@
-//! The kernel's random stream.
+//! Where the kernel's random draws come from.
 
 const BLOCK: usize = 32;
+const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 
-/// PCG32 (XSH-RR 64/32) with increment 109.
+/// A stream of draws in [0, 1).
+pub(crate) trait Uniform {
+    fn uniform(&mut self) -> f64;
+
+    /// `ln(1 - u)` of a draw.
+    fn logarithm(&mut self) -> f64 {
+        libm::log(1.0 - self.uniform())
+    }
+}
+
+impl<U: Uniform> Uniform for &mut U {
+    #[inline(always)]
+    fn uniform(&mut self) -> f64 {
+        (**self).uniform()
+    }
+
+    #[inline(always)]
+    fn logarithm(&mut self) -> f64 {
+        (**self).logarithm()
+    }
+}
+
+/// Hands out the stream for one purpose, one item and one visit.
+pub(crate) trait Streams {
+    /// Whether it matters who is asking.
+    const KEYED: bool;
+
+    fn new(seed: u32) -> Self;
+
+    fn stream(&mut self, purpose: u64, item: u64, visit: u32) -> impl Uniform;
+}
+
+/// One stream for the whole run: PCG32 (XSH-RR 64/32) with increment 109.
 ///
 /// The seed is the state and one output is thrown away. That is not PCG's usual seeding, but it is
 /// part of the engine's identity.
@@ -16,29 +49,38 @@ pub(crate) struct Pcg32 {
     next: usize,
 }
 
-impl Pcg32 {
-    pub(crate) fn new(seed: u32) -> Self {
+impl Streams for Pcg32 {
+    const KEYED: bool = false;
+
+    fn new(seed: u32) -> Self {
         let mut generator =
             Self { state: seed.into(), uniforms: [0.0; BLOCK], logarithms: [0.0; BLOCK], next: BLOCK };
         generator.uniform();
         generator
     }
 
-    /// A draw in [0, 1).
-    #[inline]
-    pub(crate) fn uniform(&mut self) -> f64 {
+    #[inline(always)]
+    fn stream(&mut self, _: u64, _: u64, _: u32) -> impl Uniform {
+        self
+    }
+}
+
+impl Uniform for Pcg32 {
+    #[inline(always)]
+    fn uniform(&mut self) -> f64 {
         let index = self.take();
         self.uniforms[index]
     }
 
-    /// `ln(1 - u)` of a draw.
-    #[inline]
-    pub(crate) fn logarithm(&mut self) -> f64 {
+    #[inline(always)]
+    fn logarithm(&mut self) -> f64 {
         let index = self.take();
         self.logarithms[index]
     }
+}
 
-    #[inline]
+impl Pcg32 {
+    #[inline(always)]
     fn take(&mut self) -> usize {
         if self.next >= BLOCK {
             self.refill();
@@ -58,4 +100,50 @@ impl Pcg32 {
         self.logarithms = self.uniforms.map(|u| libm::log(1.0 - u));
         self.next = 0;
     }
+}
+
+/// Keyed streams: each is SplitMix64, started from a hash of who is asking. See docs/engines.md.
+pub(crate) struct Keyed {
+    seed: u64,
+}
+
+impl Streams for Keyed {
+    const KEYED: bool = true;
+
+    fn new(seed: u32) -> Self {
+        Self { seed: seed.into() }
+    }
+
+    #[inline(always)]
+    fn stream(&mut self, purpose: u64, item: u64, visit: u32) -> impl Uniform {
+        SplitMix(fold(fold(fold(purpose, self.seed), item), visit.into()))
+    }
+}
+
+struct SplitMix(u64);
+
+impl Uniform for SplitMix {
+    #[inline(always)]
+    fn uniform(&mut self) -> f64 {
+        self.0 = self.0.wrapping_add(GOLDEN);
+        (mix(self.0) >> 11) as i64 as f64 / 9_007_199_254_740_992.0
+    }
+}
+
+#[inline(always)]
+fn mix(z: u64) -> u64 {
+    let z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    z ^ (z >> 31)
+}
+
+/// A key with one more word in it.
+#[inline(always)]
+pub(crate) fn fold(key: u64, word: u64) -> u64 {
+    mix((key ^ word).wrapping_add(GOLDEN))
+}
+
+/// The key of `what` is drawn at `place`.
+pub(crate) fn purpose(place: &str, what: &str) -> u64 {
+    place.bytes().chain(*b".").chain(what.bytes()).map(u64::from).fold(0, fold)
 }

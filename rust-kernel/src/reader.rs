@@ -9,8 +9,8 @@ use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor
 use serde_json::Value;
 
 use crate::header::Header;
-use crate::kernel::{Event, Sink};
-use crate::model::{Effect, Model, Place, Routes};
+use crate::model::{Effect, Model, Place, Routes, Way};
+use crate::sink::{Event, Sink};
 use crate::stats::{Stats, Tally, Track};
 use crate::time::{MAX_TIME, Ticks, ticks};
 use crate::{Error, Result};
@@ -46,13 +46,14 @@ struct EventForm<'a> {
     #[serde(borrow, rename = "type")]
     kind: Cow<'a, str>,
     source: Option<String>,
+    value: Option<u64>,
 }
 
 struct Checker<'a> {
     model: &'a Model,
     kinds: BTreeMap<&'a str, usize>,
-    /// Only the items that are still in the system.
-    items: HashMap<u64, Track>,
+    /// Only the items that are still in the system, with their sources.
+    items: HashMap<u64, (usize, Track)>,
     tally: Tally<'a>,
     now: Ticks,
     accepted: u64,
@@ -79,54 +80,72 @@ impl<'a> Checker<'a> {
             return Err(format!("time {t} is earlier than the event before it"));
         }
         self.now = ticks(*t);
-        let kind = *self.kinds.get(&**name).ok_or_else(|| format!("the model has no event type {name:?}"))?;
-        let mut track = self.items.remove(id).unwrap_or(Track::new(self.now));
-        self.check_move(form, kind, track.kind().map(|latest| self.model.kinds[latest].effect))?;
-        self.tally.record(Event { t: self.now, id: *id, kind, source: None }, &mut track);
-        if !matches!(self.model.kinds[kind].effect, Effect::Exit(_)) {
-            self.items.insert(*id, track);
+        let kind =
+            *self.kinds.get(&**name).ok_or_else(|| format!("the model has no event type \"{name}\""))?;
+        self.tally.advance(self.now);
+        let effect = self.model.kinds[kind].effect;
+        match (effect, form.value) {
+            (Effect::Capacity(_), Some(servers)) if *id == 0 => self.tally.capacity(self.now, kind, servers),
+            (Effect::Capacity(_), _) => return Err(format!("\"{name}\" needs the id 0 and a value")),
+            (_, Some(_)) => return Err(format!("\"{name}\" takes no value")),
+            (_, None) => self.accept_move(form, kind)?,
         }
         self.accepted += 1;
         Ok(())
     }
 
-    /// Whether the model lets an item in `state` have this event.
-    fn check_move(
-        &self,
-        form: &EventForm,
-        kind: usize,
-        state: Option<Effect>,
-    ) -> std::result::Result<(), String> {
+    fn accept_move(&mut self, form: &EventForm, kind: usize) -> std::result::Result<(), String> {
         let EventForm { id, kind: name, .. } = form;
-        let model = self.model;
-        let effect = model.kinds[kind].effect;
-        let leads = |routes: &Routes| {
-            routes.iter().any(|route| match (route.kind, route.to) {
-                (None, Place::Station(station)) => effect == Effect::Serve(station),
-                _ => route.kind == Some(kind),
-            })
+        let (model, effect) = (self.model, self.model.kinds[kind].effect);
+        let (source, mut track) = match self.items.remove(id) {
+            Some(_) if form.source.is_some() => {
+                return Err(format!("item {id} names a source after its first event"));
+            }
+            Some(known) => known,
+            None => {
+                self.source_of_new_item(form).map(|source| (source, Track::new(model, source, self.now)))?
+            }
         };
-        if state.is_some() && form.source.is_some() {
-            return Err(format!("item {id} names a source after its first event"));
-        }
-        let (allowed, whence, place) = match state {
-            Some(Effect::Queue(at)) => (effect == Effect::Serve(at), "waiting at", &model.stations[at].name),
-            Some(Effect::Serve(at)) => {
-                (leads(&model.stations[at].next), "in service at", &model.stations[at].name)
+        let is = |way: Way| match (way.kind, way.to) {
+            (None, Place::Station(station)) => effect == Effect::Serve(station),
+            _ => way.kind == Some(kind),
+        };
+        let by = |way: Way| is(way) || model.alternatives(way).into_iter().any(is);
+        let leads = |routes: &Routes| {
+            routes.iter().any(|route| is(route.way)) || routes.iter().any(|route| by(route.way))
+        };
+        let (allowed, whence, place) = match track.kind().map(|latest| model.kinds[latest].effect) {
+            Some(Effect::Queue(at)) => {
+                let station = &model.stations[at];
+                let impatient = || station.patience.as_ref().is_some_and(|patience| by(patience.1));
+                (effect == Effect::Serve(at) || impatient(), "waiting at", &station.name)
             }
-            Some(Effect::Exit(_)) | None => {
-                let source = &model.sources[self.source_of_new_item(form)?];
-                (leads(&source.next), "coming from", &source.name)
+            Some(state @ (Effect::Serve(at) | Effect::Hold(at))) => {
+                let blocks = effect == Effect::Hold(at) && state != effect;
+                (
+                    blocks || leads(&model.stations[at].work[source].next),
+                    "in service at",
+                    &model.stations[at].name,
+                )
             }
+            _ => (leads(&model.sources[source].next), "coming from", &model.sources[source].name),
         };
         match effect {
-            _ if !allowed => Err(format!("item {id} is {whence} {place}, so {name:?} cannot happen to it")),
-            Effect::Serve(station) if !self.tally.has_free_server(station) => Err(format!(
-                "item {id} starts at {} while every server is busy",
-                model.stations[station].name
-            )),
-            _ => Ok(()),
+            _ if !allowed => {
+                return Err(format!("item {id} is {whence} {place}, so \"{name}\" cannot happen to it"));
+            }
+            Effect::Serve(station) if !self.tally.has_free_server(station) => {
+                return Err(format!(
+                    "item {id} starts at {} while every server is busy",
+                    model.stations[station].name
+                ));
+            }
+            _ => self.tally.record(Event { t: self.now, id: *id, kind, source: None }, &mut track),
         }
+        if !matches!(effect, Effect::Exit(_)) {
+            self.items.insert(*id, (source, track));
+        }
+        Ok(())
     }
 
     fn source_of_new_item(&self, form: &EventForm) -> std::result::Result<usize, String> {
@@ -141,7 +160,7 @@ impl<'a> Checker<'a> {
             (None, 1) => Ok(0),
             (None, _) => Err(format!("item {id} does not name its source")),
             (Some(name), _) => (self.model.sources.iter().position(|source| source.name == *name))
-                .ok_or_else(|| format!("the model has no source {name:?}")),
+                .ok_or_else(|| format!("the model has no source \"{name}\"")),
         }
     }
 }

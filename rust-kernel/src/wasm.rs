@@ -18,3 +18,9 @@ pub fn run(header: &str, max_events: f64) -> Result<Vec<u8>, JsError> {
 pub fn measure(log: &[u8]) -> Result<String, JsError> {
     Ok(serde_json::to_string(&crate::measure(log)?)?)
 }
+
+/// Where to draw a header's model. `labels` is a JSON object of display text by name.
+#[wasm_bindgen]
+pub fn layout(header: &str, labels: &str) -> Result<String, JsError> {
+    Ok(serde_json::to_string(&crate::layout(&Header::parse(header)?, &serde_json::from_str(labels)?)?)?)
+}

@@ -6,10 +6,10 @@ use serde_json::Value;
 
 use crate::Result;
 use crate::header::Header;
-use crate::kernel::{Event, Sink};
 use crate::model::Model;
+use crate::sink::{Event, Sink};
 use crate::stats::Track;
-use crate::time::{push_digits, push_time};
+use crate::time::{Ticks, push_digits, push_time};
 
 const CHUNK: usize = 1 << 18;
 
@@ -33,7 +33,7 @@ impl<W: Write> Writer<W> {
         Self {
             out,
             buffer: b"{\"events\":[".to_vec(),
-            endings: model.kinds.iter().map(|kind| format!(",\"type\":{}}}", quoted(&kind.name))).collect(),
+            endings: model.kinds.iter().map(|kind| format!(",\"type\":{}", quoted(&kind.name))).collect(),
             sources: model.sources.iter().map(|it| source(&it.name)).collect(),
             first: true,
         }
@@ -45,10 +45,9 @@ impl<W: Write> Writer<W> {
         self.buffer.push(b'}');
         Ok(self.out.write_all(&self.buffer)?)
     }
-}
 
-impl<W: Write> Sink for Writer<W> {
-    fn record(&mut self, event: Event, _: &mut Track) {
+    /// An event, up to its closing brace.
+    fn open(&mut self, event: Event) {
         let text = &mut self.buffer;
         if !std::mem::take(&mut self.first) {
             text.push(b',');
@@ -61,6 +60,20 @@ impl<W: Write> Sink for Writer<W> {
         text.extend_from_slice(b",\"t\":");
         push_time(text, event.t);
         text.extend_from_slice(self.endings[event.kind].as_bytes());
+    }
+}
+
+impl<W: Write> Sink for Writer<W> {
+    fn record(&mut self, event: Event, _: &mut Track) {
+        self.open(event);
+        self.buffer.push(b'}');
+    }
+
+    fn capacity(&mut self, t: Ticks, kind: usize, servers: u64) {
+        self.open(Event { t, id: 0, kind, source: None });
+        self.buffer.extend_from_slice(b",\"value\":");
+        push_digits(&mut self.buffer, servers, 1);
+        self.buffer.push(b'}');
     }
 
     fn settle(&mut self) -> Result<()> {

@@ -10,7 +10,9 @@ from simreel.portable.errors import InputError
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file.")]
 LogPath = Annotated[Path, typer.Argument(metavar="LOG", help="A log file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
-EngineName = Annotated[str, typer.Option("--engine", help="rust, wasm, ts, simscript, simpy or salabim.")]
+EngineName = Annotated[
+    str, typer.Option("--engine", help="rust, wasm, ts, simscript, simpy, salabim or ciw.")
+]
 Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Override a parameter; may be repeated."),

@@ -1,7 +1,8 @@
 """Every engine, behind one protocol."""
 
+from simreel.engines import support
 from simreel.engines.base import Engine
-from simreel.engines.native import PythonEngine, RustEngine
+from simreel.engines.native import CiwEngine, PythonEngine, RustEngine
 from simreel.engines.node import NodeEngine, SimScriptEngine
 from simreel.portable.errors import InputError, suggest
 
@@ -12,10 +13,13 @@ ENGINES: dict[str, Engine] = {
     for engine in (
         RustEngine("rust", _KERNEL_ID, "Rust kernel", in_browser="wasm"),
         NodeEngine("wasm", _KERNEL_ID, "Rust kernel", in_browser="wasm"),
-        NodeEngine("ts", "ts-kernel", "TypeScript kernel", in_browser="ts"),
-        SimScriptEngine("simscript", "simscript-1.0.37", "SimScript", in_browser="simscript"),
+        NodeEngine("ts", "ts-kernel", "TypeScript kernel", in_browser="ts", refuses=support.TS),
+        SimScriptEngine(
+            "simscript", "simscript-1.0.37", "SimScript", in_browser="simscript", refuses=support.SIMSCRIPT
+        ),
         PythonEngine("simpy", "simpy-4.1.2", "SimPy", in_browser="pyodide"),
-        PythonEngine("salabim", "salabim-26.0.8", "salabim", in_browser="pyodide"),
+        PythonEngine("salabim", "salabim-26.0.8", "salabim", in_browser="pyodide", refuses=support.SALABIM),
+        CiwEngine("ciw", "ciw-3.2.7", "Ciw", in_browser=None, refuses=support.CIW),
     )
 }
 

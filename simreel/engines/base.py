@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 from simreel.log import Log, Stats
 from simreel.portable.errors import CheckFailed, InputError, RunError
+from simreel.portable.plan import features
 from simreel.portable.spec import Limits, Sink, Spec
+from simreel.portable.wording import listed
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,8 @@ class Engine(ABC):
     label: str
     in_browser: str | None
     """What reruns it on the page: a script of that name, or Pyodide."""
+    refuses: frozenset[str] = frozenset()
+    """The keys and distributions that it cannot honour."""
 
     @abstractmethod
     def runtime(self) -> str:
@@ -30,6 +34,17 @@ class Engine(ABC):
     def missing(self) -> str | None:
         """What must be installed before it can run, if anything."""
         return None
+
+    def refusal(self, spec: Spec) -> str | None:
+        """What it cannot honour in this model, if anything."""
+        refused = sorted(features(spec.model) & self.refuses)
+        return listed(f"`{name}`" for name in refused) if refused else None
+
+    def obstacle(self, spec: Spec) -> str | None:
+        """Why it cannot run this here, to follow its name."""
+        if refusal := self.refusal(spec):
+            return f"does not support {refusal}"
+        return f"needs {missing}" if (missing := self.missing()) else None
 
     def seed_spacing(self, spec: Spec) -> int:
         """How far apart the seeds of independent replications must be."""
@@ -60,8 +75,8 @@ class Engine(ABC):
     @contextmanager
     def _running(self, spec: Spec) -> Iterator[None]:
         """Refuse what this engine cannot do, and put its name on what goes wrong."""
-        if missing := self.missing():
-            raise RunError(f"engine {self.name} needs {missing}")
+        if obstacle := self.obstacle(spec):
+            raise RunError(f"engine {self.name} {obstacle}")
         try:
             yield
         except RunError as error:

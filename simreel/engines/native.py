@@ -4,12 +4,15 @@ import platform
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
+from importlib.metadata import version
+from importlib.util import find_spec
 from time import perf_counter
 
 from pydantic import TypeAdapter
 
 from simreel import _kernel
 from simreel.engines.base import Engine
+from simreel.engines.support import beyond_ciw
 from simreel.log import Stats
 from simreel.portable.errors import RunError
 from simreel.portable.spec import Limits, Sink, Spec
@@ -58,3 +61,12 @@ class PythonEngine(Engine):
         start = perf_counter()
         adapter.run(spec, sink, limits)
         return perf_counter() - start
+
+
+class CiwEngine(PythonEngine):
+    def missing(self) -> str | None:
+        wanted = self.id.removeprefix("ciw-")
+        return None if find_spec("ciw") and version("ciw") == wanted else f"`pip install ciw=={wanted}`"
+
+    def refusal(self, spec: Spec) -> str | None:
+        return super().refusal(spec) or beyond_ciw(spec)

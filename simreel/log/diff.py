@@ -28,4 +28,6 @@ def first_difference(left: Log, right: Log) -> EventDifference | None:
 def event_text(event: Json | None) -> str:
     if event is None:
         return "the end of the log"
+    if "value" in event:
+        return f"{event['type']} {event['value']} at {time_text(event['t'])}"
     return f"{event['type']} of item {event['id']} at {time_text(event['t'])}"

@@ -7,7 +7,8 @@ from simreel.log.reading import Log
 from simreel.portable.plan import Plan
 
 Census = Counter[tuple[str, str]]
-"""How many items have each effect at each place. `("source", name)` counts what a source has made."""
+"""How many items have each effect at each place. `("source", name)` counts what a source has made,
+and `("capacity", name)` is the servers that a station has now."""
 
 
 def censuses(log: Log, times: Iterable[float]) -> Iterator[Census]:
@@ -16,15 +17,18 @@ def censuses(log: Log, times: Iterable[float]) -> Iterator[Census]:
     effects = plan.effects()
     events = log.events
     states: dict[int, tuple[str, str]] = {}
-    census: Census = Counter()
+    census: Census = Counter({("capacity", name): it.servers or 0 for name, it in plan.stations.items()})
     done = 0
     for time in times:
         while done < len(events) and (event := events[done])["t"] <= time:
+            done += 1
+            if "value" in event:
+                census[effects[event["type"]]] = event["value"]
+                continue
             if event["id"] in states:
                 census[states[event["id"]]] -= 1
             else:
                 census["source", event.get("source", plan.sources[0].name)] += 1
             states[event["id"]] = effects[event["type"]]
             census[effects[event["type"]]] += 1
-            done += 1
         yield census.copy()

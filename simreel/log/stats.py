@@ -12,6 +12,18 @@ class StationStats(BaseModel, frozen=True):
     mean_wait: float | None
     """Over the services that started; None when none did."""
     queue_at_end: int
+    overflowed: int
+    timed_out: int
+    gave_up: int
+    blocked: int
+    """Finished items that had to keep their server."""
+
+
+class SourceStats(BaseModel, frozen=True):
+    arrived: int
+    completed: int
+    lost: int
+    time_in_system: float | None
 
 
 class ExitStats(BaseModel, frozen=True):
@@ -28,9 +40,13 @@ class Stats(BaseModel, frozen=True):
     per: str
     arrived: int
     completed: int
+    """Items that left by a route."""
+    lost: int
+    """Items that left because a queue was full, or by a timeout or a retry limit."""
     in_system: int
     throughput: float
     time_in_system: float | None
     """The mean over completed items; None when there are none."""
+    sources: dict[str, SourceStats]
     stations: dict[str, StationStats]
     exits: dict[str, ExitStats]

@@ -1,15 +1,20 @@
 """What a model must mean. The checks run on whatever is sound, so that all problems come together."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from simreel.model import numbers
 from simreel.model.document import Document, Key, shown
+from simreel.model.flow import Flow
 from simreel.model.form import route_event
 from simreel.model.schema import as_routes
 from simreel.portable.errors import suggest
+from simreel.portable.plan import DETOURS
 from simreel.portable.spec import Json
 
 _TOLERANCE = 1e-9
+_MOST_PLACES = 1000
+_LIMITS = {"when_full": "queue_limit", "on_timeout": "patience", "on_max_visits": "max_visits"}
 
 
 def check(document: Document, data: Json, params: Mapping[str, float | None] | None) -> None:
@@ -25,8 +30,7 @@ class _Checks:
         self.numbers = numbers.Numbers(document, params)
         self.named: dict[str, Key] = {}
         self.meanings: dict[str, str] = {}
-        self.ways_on: dict[str, set[str | None]] = {}
-        """Where each station leads. None is a way that could not be read."""
+        self.flow = Flow()
         self.unlimited = {it["name"] for _, it in self.places("station") if it["servers"] == "unlimited"}
         tables = [data.get(kind, []) or [None] for kind in ("source", "exit")] + [data.get("station") or []]
         self.all_named = data.get("station", []) is not None and all(
@@ -43,14 +47,31 @@ class _Checks:
         self.numbers.value(("horizon",), self.data["horizon"], "`horizon`", numbers.HORIZON)
         for key, place in self.places("source", "station", "exit"):
             self.name(key, place["name"])
-        for key, station in self.places("station"):
-            if station["name"]:
-                self.event(key, f"{station['name']}_start", f"starting service at `{station['name']}`")
+        if len(self.named) > _MOST_PLACES:
+            self.complain((), f"a model has at most {_MOST_PLACES} places, and this has {len(self.named)}")
+            return
+        stations = [(key, station) for key, station in self.places("station") if station["name"]]
+        self.flow.blocking = {
+            it["name"] for _, it in stations if "queue_limit" in it and "when_full" not in it
+        }
+        for key, station in stations:
+            self.own_events(key, station)
         for key, source in self.places("source"):
             self.source(key, source)
         for key, station in self.places("station"):
             self.station(key, station)
-        self.dead_ends()
+        for name, part, message in self.flow.problems():
+            self.complain((*self.named[name], part), message)
+
+    def own_events(self, key: Key, station: Json) -> None:
+        endings = {
+            "start": True,
+            "blocked": self.flow.blocking,
+            "servers": isinstance(station["servers"], dict),
+        }
+        for ending, used in (endings | {ending: key in station for key, ending in DETOURS.items()}).items():
+            if used:
+                self.event(key, f"{station['name']}_{ending}", f"the {ending} event of `{station['name']}`")
 
     def name(self, key: Key, name: str | None) -> None:
         if name and (first := self.named.setdefault(name, key)) != key:
@@ -61,16 +82,54 @@ class _Checks:
             self.complain(key, f"the event `{event}` would mean both {first} and {meaning}; rename one")
 
     def source(self, key: Key, source: Json) -> None:
-        gap = self.numbers.distribution((*key, "every"), source["every"])
+        gap = self.numbers.distribution((*key, "every"), source.get("every"))
         if gap is not None and not any(gap):
             self.complain((*key, "every"), "the gap between arrivals must have a mean above 0")
-        self.routes((*key, "next"), source, set())
+        if source.get("rates"):
+            self.numbers.rates((*key, "rates"), source["rates"])
+        if ("every" in source) == ("rates" in source) and None not in source.values():
+            self.complain(key, "a source needs either `every` or `rates`, and not both")
+        self.numbers.key(key, source, "priority", numbers.WHOLE)
+        self.flow.entries[source["name"]] = self.routes((*key, "next"), source["next"], source["name"], set())
 
     def station(self, key: Key, station: Json) -> None:
-        if station["servers"] != "unlimited":
-            self.numbers.value((*key, "servers"), station["servers"], "`servers`", numbers.COUNT)
+        if isinstance(station["servers"], dict):
+            self.numbers.shifts((*key, "servers"), station["servers"])
+        elif station["servers"] != "unlimited":
+            self.numbers.key(key, station, "servers", numbers.COUNT)
         self.numbers.distribution((*key, "service"), station["service"])
-        self.ways_on[station["name"]] = self.routes((*key, "next"), station, self.unlimited)
+        self.limits(key, station)
+        name, sources = station["name"], self.flow.entries
+        ends = dict.fromkeys(sources, self.routes((*key, "next"), station["next"], name, self.unlimited))
+        for source, own in (station.get("by_source") or {}).items():
+            at = (*key, "by_source", source)
+            if source not in sources and self.all_named:
+                self.complain(at, f"there is no source `{source}`{suggest(source, sources)}")
+            self.numbers.distribution((*at, "service"), (own and own.get("service")) or None)
+            if own and "next" in own:
+                ends[source] = self.routes((*at, "next"), own["next"], name, self.unlimited)
+        for source in sources if name else ():
+            self.flow.routes[source][name] = ends[source]
+
+    def limits(self, key: Key, station: Json) -> None:
+        self.numbers.key(key, station, "queue_limit", numbers.COUNT_OR_NONE)
+        self.numbers.key(key, station, "max_visits", numbers.COUNT)
+        self.numbers.distribution((*key, "patience"), station.get("patience"))
+        sound = None not in station.values()
+        for way, limit in _LIMITS.items():
+            if limit in station and station["servers"] == "unlimited" and limit != "max_visits":
+                self.complain(
+                    (*key, limit), f"nothing waits at an unlimited station, so `{limit}` cannot apply"
+                )
+            elif way in station and limit not in station and sound:
+                self.complain((*key, way), f"`{way}` means nothing without `{limit}`")
+            elif limit in station and way not in station and way != "when_full" and sound:
+                self.complain((*key, limit), f"`{limit}` needs `{way}`, to say where the item goes")
+            if way in station:
+                ways = self.flow.timeouts if way == "on_timeout" else self.flow.turned_away
+                ways[station["name"] or ""].add(self.destination((*key, way), station[way]))
+        if not sound:
+            self.flow.blocking.discard(station["name"])
 
     def destination(self, key: Key, name: str | None) -> str | None:
         """`name`, if an item can go there."""
@@ -83,15 +142,15 @@ class _Checks:
             self.complain(key, f"there is no station or exit `{name}`{suggest(name, options)}")
         return None
 
-    def routes(self, key: Key, place: Json, silent_into: set[str]) -> set[str | None]:
+    def routes(self, key: Key, written: Any, origin: str | None, silent_into: set[str]) -> set[str | None]:
         """Check a `next`, and return where it leads."""
-        routes = as_routes(place["next"])
+        routes = as_routes(written)
         if routes is None or None in routes:
             return {None}
         self.shares(key, routes)
         ends = [self.destination((*key, index, "to"), route["to"]) for index, route in enumerate(routes)]
         for index, (route, end) in enumerate(zip(routes, ends, strict=True)):
-            if end and place["name"] and (event := route_event(route, place["name"], silent_into)):
+            if end and origin and (event := route_event(route, origin, silent_into)):
                 self.event((*key, index), event, f"going to `{end}`")
         return set(ends)
 
@@ -112,11 +171,3 @@ class _Checks:
         elif 1 - total > _TOLERANCE and "p" in routes[-1]:
             hint = "omit the last `p` and that route takes the remainder"
             self.complain(key, f"the routes' `p` total {shown(total)}, not 1; {hint}")
-
-    def dead_ends(self) -> None:
-        stuck = set(self.ways_on)
-        while free := {name for name in stuck if not self.ways_on[name] <= stuck}:
-            stuck -= free
-        for name in sorted(stuck - {None}):
-            message = f"there is no way out of `{name}`; add a route from it that leads to an exit"
-            self.complain((*self.named[name], "next"), message)

@@ -1,8 +1,11 @@
 """What the traffic equations say about a model. The arithmetic is the Rust kernel's."""
 
+from collections.abc import Mapping
+
 from pydantic import BaseModel
 
 from simreel import _kernel
+from simreel.portable import wording
 from simreel.portable.spec import Spec
 
 
@@ -18,6 +21,8 @@ class StationFlow(BaseModel, frozen=True):
     utilisation: float | None
     """The busy share of its servers, given what really reaches it."""
     overloaded: bool
+    unstable: bool
+    """Overloaded with nothing to turn items away, so that waits grow with the horizon."""
 
 
 class ClosedForm(BaseModel, frozen=True):
@@ -29,7 +34,17 @@ class ClosedForm(BaseModel, frozen=True):
     """What leaves when each overloaded station passes on only its capacity."""
     constraint: list[str]
     """The stations with the highest load: several when they tie."""
+    exact: bool
+    """False when queue limits, patience or retry limits, which the equations ignore, change the flows."""
     stations: dict[str, StationFlow]
+
+    def warnings(self, labels: Mapping[str, str]) -> list[str]:
+        return [
+            f"{labels[name]} is overloaded ({'unbounded' if it.load is None else wording.percent(it.load, 0)} load), "
+            "so its queue and its waits grow with the horizon."
+            for name, it in self.stations.items()
+            if it.unstable
+        ]
 
 
 def closed_form(spec: Spec) -> ClosedForm:

@@ -40,9 +40,14 @@ def shown(value: Any) -> str:
     return text if len(text) <= 60 else text[:59] + "…"
 
 
+def _key(error: ErrorDetails) -> Key:
+    """pydantic's own steps on the way to a value are in brackets."""
+    return tuple(part for part in error["loc"] if part not in ("[key]", "[count]", "[shifts]"))
+
+
 def explain(error: ErrorDetails, schema: type[Table]) -> str:
     """One of pydantic's errors, in the author's terms."""
-    *parent, last = error["loc"] or ("",)
+    *parent, last = _key(error) or ("",)
     match error["type"]:
         case "extra_forbidden":
             return f"unknown key `{last}`{_table_at(schema, tuple(parent)).advice(str(last))}"
@@ -52,6 +57,8 @@ def explain(error: ErrorDetails, schema: type[Table]) -> str:
             cause = "must be a table, like { key = value }"
         case "list_type" if isinstance(error["input"], dict) and not parent:
             return f"write [[{last}]], with two brackets, above each {last}"
+        case "list_type":
+            cause = "must be a list in [brackets]"
         case "value_error":
             cause = str(error["ctx"]["error"])
         case _:
@@ -59,7 +66,7 @@ def explain(error: ErrorDetails, schema: type[Table]) -> str:
             cause = (
                 re.sub(r", not \d+$", "", cause).replace("a valid", "a").replace("a integer", "an integer")
             )
-    name = next((part for part in reversed(error["loc"]) if isinstance(part, str) and part != "[key]"), "")
+    name = next((part for part in reversed(_key(error)) if isinstance(part, str)), "")
     return f"`{name}` {cause}, not {shown(error['input'])}"
 
 
@@ -118,7 +125,7 @@ class Document:
             schema.model_validate(self.data)
         except ValidationError as failure:
             errors = failure.errors()
-            messages = [(error["loc"], explain(error, schema)) for error in errors]
+            messages = [(_key(error), explain(error, schema)) for error in errors]
             for error, (key, message) in zip(errors, messages, strict=True):
                 # A misspelt key is one problem, not also a missing one.
                 meant = f"did you mean `{key[-1]}`?"
@@ -137,7 +144,7 @@ class Document:
 
 
 def _blank(data: Any, key: Key) -> None:
-    *parents, last = (part for part in key if part != "[key]")
+    *parents, last = key
     with suppress(LookupError, TypeError):
         for part in parents:
             data = data[part]

@@ -4,7 +4,16 @@ import math
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, WithJsonSchema
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    PlainValidator,
+    Tag,
+    WithJsonSchema,
+)
 
 from simreel.model.document import Table
 
@@ -59,6 +68,20 @@ class Distribution(Table):
     """Always this time."""
     exponential: Number | None = None
     """Exponential, with this mean."""
+    uniform: list[Number] | None = None
+    """[low, high]"""
+    triangular: list[Number] | None = None
+    """[low, mode, high]"""
+    normal: list[Number] | None = None
+    """[mean, sd]. A negative value is drawn again."""
+    lognormal: list[Number] | None = None
+    """[mean, sd] of the time itself, not of its logarithm."""
+    gamma: list[Number] | None = None
+    """[mean, sd]"""
+    weibull: list[Number] | None = None
+    """[shape, scale]"""
+    empirical: list[Number] | None = Field(default=None, min_length=1)
+    """Equally likely values."""
 
     @classmethod
     def advice(cls, key: str) -> str:
@@ -87,28 +110,97 @@ class Place(Table):
     """Display text. It is no part of a log or its hash."""
 
 
+class Rates(Table):
+    step: Number
+    """The length of each step."""
+    arrivals: list[Number] = Field(min_length=1)
+    """The expected arrivals in each step. The table repeats."""
+
+
 class Source(Place):
-    every: Distribution
+    every: Distribution | None = None
     """The gap between arrivals."""
+    rates: Rates | None = None
+    """Instead of `every`: Poisson arrivals whose rate changes with time."""
+    priority: Number | None = None
+    """Lower is served first, without pre-emption. The default is 0."""
     next: Routes
+
+    @classmethod
+    def advice(cls, key: str) -> str:
+        if key.lower() in ("rate", "arrival_rate"):
+            return "; write `every = { exponential = mean }`, where the mean gap is 1 / rate"
+        return super().advice(key)
+
+
+class Shifts(Table):
+    shifts: list[Annotated[list[Number], Field(min_length=2, max_length=2)]] = Field(min_length=1)
+    """Pairs of a time and the number of servers from then on. The first time is 0."""
+    cycle: Number | None = None
+    """The time after which the shifts repeat."""
+
+
+class Work(Table):
+    service: Distribution | None = None
+    next: Routes | None = None
+
+
+Servers = Annotated[
+    Annotated[Number, Tag("[count]")] | Annotated[Shifts, Tag("[shifts]")],
+    Discriminator(lambda value: "[shifts]" if isinstance(value, dict) else "[count]"),
+]
 
 
 class Station(Place):
-    servers: Number
-    """A whole number, or "unlimited"."""
+    servers: Servers
+    """A whole number, "unlimited", or shifts."""
     service: Distribution
     next: Routes
+    by_source: dict[str, Work] | None = None
+    """Another `service` or `next` for the items of some sources."""
+    queue_limit: Number | None = None
+    """Waiting places, servers not counted."""
+    when_full: str | None = None
+    """Where an item goes when there is no room. Without it, the item keeps its server upstream."""
+    patience: Distribution | None = None
+    """How long an item waits before it leaves the queue."""
+    on_timeout: str | None = None
+    max_visits: Number | None = None
+    """How often one item may come here."""
+    on_max_visits: str | None = None
 
 
 class ModelFile(Table):
     """A simreel process model."""
 
+    model_config = ConfigDict(title="simreel model")
+
     title: str | None = None
     time_unit: Literal["s", "min", "h", "day"] = "min"
     horizon: Number
     """A run covers the times from 0 up to, and not including, this one."""
+    streams: Literal["keyed"] | None = None
+    """Give each item its own random numbers, so that scenarios and engines share their luck."""
     params: dict[Name, Value] = Field(default_factory=dict)
     """Named numbers. A name may stand wherever a number does."""
     source: list[Source] = Field(min_length=1)
     station: list[Station] = Field(default_factory=list)
     exit: list[Place] = Field(min_length=1)
+
+
+def json_schema() -> dict[str, Any]:
+    """For editors. TOML has no null, so an optional key is only optional."""
+
+    def tidied(node: Any) -> Any:
+        if isinstance(node, list):
+            return [tidied(it) for it in node if it != {"type": "null"}]
+        if not isinstance(node, dict):
+            return node
+        kept = {
+            ("anyOf" if key == "oneOf" else key): tidied(it) for key, it in node.items() if it is not None
+        }
+        return dict(kept.pop("anyOf")[0], **kept) if len(kept.get("anyOf", ())) == 1 else kept
+
+    schema: dict[str, Any] = tidied(ModelFile.model_json_schema())
+    schema["$defs"]["Distribution"] |= {"minProperties": 1, "maxProperties": 1}
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

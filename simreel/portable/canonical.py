@@ -39,16 +39,17 @@ class LogWriter:
     def __init__(self, sink: Sink, limits: Limits) -> None:
         self._sink = sink
         self._limits = limits
-        self._pending: list[tuple[int, float, str, str | None]] = []
+        self._pending: list[tuple[int, float, str, str | int | None]] = []
         self._quoted = _Quoted()
         self._written = 0
         self._stalled = 0
         self._clock = -1.0
         sink(b'{"events":[')
 
-    def emit(self, item: int, t: float, kind: str, source: str | None = None) -> None:
+    def emit(self, item: int, t: float, kind: str, extra: str | int | None = None) -> None:
+        """`extra` is the source of an item's first event, or the value of a capacity event."""
         pending = self._pending
-        pending.append((item, t, kind, source))
+        pending.append((item, t, kind, extra))
         if len(pending) == _CHUNK:
             self._flush()
 
@@ -62,11 +63,15 @@ class LogWriter:
         self._check_limits()
         quoted, events = self._quoted, []
         previous, when = -1.0, ""
-        for item, t, kind, source in self._pending:
+        for item, t, kind, extra in self._pending:
             if t != previous:
                 previous, when = t, time_text(t)
-            origin = f',"source":{quoted[source]}' if source else ""
-            events.append(f'{{"id":{item}{origin},"t":{when},"type":{quoted[kind]}}}')
+            if extra is None:
+                events.append(f'{{"id":{item},"t":{when},"type":{quoted[kind]}}}')
+            elif isinstance(extra, str):
+                events.append(f'{{"id":{item},"source":{quoted[extra]},"t":{when},"type":{quoted[kind]}}}')
+            else:
+                events.append(f'{{"id":{item},"t":{when},"type":{quoted[kind]},"value":{extra}}}')
         self._pending.clear()
         self._sink((lead + ",".join(events)).encode())
 

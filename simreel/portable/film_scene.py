@@ -10,8 +10,8 @@ import salabim as sim
 from PIL import ImageFont
 
 from simreel.portable import wording
-from simreel.portable.plan import Route
-from simreel.portable.salabim_engine import Item, Run, Servers
+from simreel.portable.plan import Station
+from simreel.portable.salabim_engine import Item, Run
 
 WIDTH = 640
 FONT = str(Path(sim.__file__).with_name("DejaVuSansMono.ttf"))
@@ -97,13 +97,13 @@ class Scene:
         self.colours = THEMES[script.theme]
         self.labels = {name: _legible(label, name) for name, label in script.labels.items()}
         foot = 14 + _TOTALS_LINE * -(-len(run.passed) // _TOTALS_ACROSS)
-        self.height = max(360, _HEAD + _LEAST_ROW * len(run.stations) + foot)
+        self.height = max(360, _HEAD + _LEAST_ROW * len(run.resources) + foot)
         # salabim's own captions are set in Calibri, which a site does not have.
         self.env.an_objects.clear()
         self._head(_legible(script.title, ""))
-        row = min(110, (self.height - _HEAD - foot) // max(1, len(run.stations)))
-        for index, servers in enumerate(run.stations.values()):
-            self._station(servers, _HEAD + index * row + (row - _LEAST_ROW) // 2)
+        row = min(110, (self.height - _HEAD - foot) // max(1, len(run.resources)))
+        for index, station in enumerate(run.plan.stations.values()):
+            self._station(station, _HEAD + index * row + (row - _LEAST_ROW) // 2)
         self._totals(self.height - foot)
 
     def _text(
@@ -142,13 +142,13 @@ class Scene:
         self._box(_LEFT, 42, _RIGHT, 44, colours.well)
         self._box(_LEFT, 42, lambda: _LEFT + 1 + round(now() / plan.horizon * 599), 44, colours.accent)
 
-    def _station(self, servers: Servers, top: int) -> None:
-        station, colours = servers.station, self.colours
-        waiting, serving = servers.resource.requesters(), servers.resource.claimers()
+    def _station(self, station: Station, top: int) -> None:
+        servers, colours = self.run.resources[station.name], self.colours
+        waiting, serving = servers.requesters(), servers.claimers()
         label = _fitted(self.labels[station.name], 340, 14)
         self._text(label, _LEFT, top + 10, 14, colours.ink)
         room = _RIGHT - _LEFT - 16 - len(label) * 14 * _ADVANCE
-        self._text(_fitted(self._routes(station.next), room, 11), _RIGHT, top + 10, 11, colours.muted, "e")
+        self._text(_fitted(self._routes(station), room, 11), _RIGHT, top + 10, 11, colours.muted, "e")
 
         def busy() -> str:
             return (
@@ -173,7 +173,12 @@ class Scene:
             queue, x, self.height - y, direction, max_length=most, title="", titlefont=FONT, id=look
         )
 
-    def _routes(self, routes: tuple[Route, ...]) -> str:
+    def _routes(self, station: Station) -> str:
+        routes, *others = dict.fromkeys(work.next for work in station.work.values())
+        if others:
+            return "→ " + ", ".join(
+                dict.fromkeys(self.labels[it.to] for ways in (routes, *others) for it in ways)
+            )
         before = [0.0, *(route.cumulative for route in routes)]
         shares = [f" {route.cumulative - done:.0%}" for route, done in zip(routes, before, strict=False)]
         ways = (

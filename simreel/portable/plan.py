@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, Literal
 
 from simreel.portable.spec import Json, Spec
 
-Effect = Literal["queue", "serve", "exit"]
+Effect = Literal["queue", "serve", "hold", "exit", "capacity"]
+
+DETOURS = {"when_full": "full", "on_timeout": "timeout", "on_max_visits": "gave_up"}
+"""The keys that name where a station sends an item that it turns away, and their events' endings."""
 
 
 @dataclass(frozen=True)
@@ -25,23 +29,76 @@ class Route:
 
 
 @dataclass(frozen=True)
+class Rates:
+    step: float
+    arrivals: tuple[float, ...]
+
+
+@dataclass(frozen=True)
 class Source:
     name: str
-    every: Distribution
+    arrivals: Distribution | Rates
+    priority: float
     next: tuple[Route, ...]
+
+
+@dataclass(frozen=True)
+class Work:
+    service: Distribution
+    next: tuple[Route, ...]
+
+
+@dataclass(frozen=True)
+class Shifts:
+    changes: tuple[tuple[float, int], ...]
+    cycle: float | None
+
+    def __iter__(self) -> Iterator[tuple[float, int]]:
+        """From each time on, that many servers."""
+        for cycles in count() if self.cycle else [0]:
+            yield from ((cycles * (self.cycle or 0) + start, servers) for start, servers in self.changes)
 
 
 @dataclass(frozen=True)
 class Station:
     name: str
     servers: int | None
-    """None is unlimited."""
-    service: Distribution
-    next: tuple[Route, ...]
+    """At the start of a run. None is unlimited."""
+    shifts: Shifts | None
+    work: Mapping[str, Work]
+    """For the items of each source."""
+    queue_limit: int | None
+    patience: Distribution | None
+    max_visits: int | None
+    when_full: Route | None
+    on_timeout: Route | None
+    on_max_visits: Route | None
 
     @property
     def start(self) -> str:
         return f"{self.name}_start"
+
+    @property
+    def blocks(self) -> bool:
+        """Whether an item upstream may have to wait for room here."""
+        return self.queue_limit is not None and self.when_full is None
+
+
+def features(model: Json) -> set[str]:
+    """The distributions and the optional keys that a model in its header form uses."""
+    stations = model.get("station", [])
+    tables = [
+        model,
+        *model["source"],
+        *stations,
+        *(own for it in stations for own in it.get("by_source", {}).values()),
+    ]
+    optional = ("streams", "rates", "priority", "by_source", "queue_limit", "patience", "max_visits")
+    used = {key for table in tables for key in optional if key in table}
+    used |= {
+        kind for table in tables for key in ("every", "service", "patience") for kind in table.get(key, ())
+    }
+    return used | {"shifts" for station in stations if isinstance(station["servers"], dict)}
 
 
 class Plan:
@@ -52,29 +109,42 @@ class Plan:
         model = spec.model
         self.time_unit: str = model["time_unit"]
         self.horizon = self._number(model["horizon"])
+        self.keyed = "streams" in model
         self.sources = [self._source(source) for source in model["source"]]
         self.stations = {station["name"]: self._station(station) for station in model.get("station", [])}
         self.exits: list[str] = [place["name"] for place in model["exit"]]
 
-    def effects(self) -> dict[str, tuple[Effect, str]]:
-        """What each event type does to its item, and where."""
-        return dict(self._effects())
+    def origin(self, source: Source) -> str | None:
+        """What an item's first event says of its source."""
+        return source.name if len(self.sources) > 1 else None
 
-    def _effects(self) -> Iterator[tuple[str, tuple[Effect, str]]]:
-        places: list[Source | Station] = [*self.sources, *self.stations.values()]
-        for place in places:
-            for route in place.next:
-                if route.event:
-                    yield route.event, ("queue" if route.to in self.stations else "exit", route.to)
-        for station in self.stations.values():
-            yield station.start, ("serve", station.name)
+    def effects(self) -> dict[str, tuple[Effect, str]]:
+        """What each event type does, and where."""
+        table: dict[str, tuple[Effect, str]] = {}
+        routes: list[Route | None] = [route for source in self.sources for route in source.next]
+        for name, station in self.stations.items():
+            table[station.start] = "serve", name
+            table[f"{name}_blocked"] = "hold", name
+            table[f"{name}_servers"] = "capacity", name
+            routes += [route for work in station.work.values() for route in work.next]
+            routes += [station.when_full, station.on_timeout, station.on_max_visits]
+        for route in routes:
+            if route and route.event:
+                table[route.event] = "queue" if route.to in self.stations else "exit", route.to
+        return table
 
     def _number(self, value: Any) -> float:
         return float(self._params[value] if isinstance(value, str) else value)
 
+    def _count(self, value: Any) -> int | None:
+        return None if value is None else int(self._number(value))
+
     def _distribution(self, form: Json) -> Distribution:
-        [(kind, args)] = form.items()
-        return Distribution(kind, tuple(map(self._number, args if isinstance(args, list) else [args])))
+        [(kind, written)] = form.items()
+        args = tuple(map(self._number, written if isinstance(written, list) else [written]))
+        if kind in ("normal", "lognormal", "gamma") and args[1] <= args[0] * 1e-9:
+            return Distribution("fixed", args[:1])
+        return Distribution(kind, args)
 
     def _routes(self, forms: list[Json]) -> tuple[Route, ...]:
         routes, cumulative = [], 0.0
@@ -84,8 +154,38 @@ class Plan:
         return tuple(routes)
 
     def _source(self, form: Json) -> Source:
-        return Source(form["name"], self._distribution(form["every"]), self._routes(form["next"]))
+        arrivals: Distribution | Rates
+        if rates := form.get("rates"):
+            arrivals = Rates(self._number(rates["step"]), tuple(map(self._number, rates["arrivals"])))
+        else:
+            arrivals = self._distribution(form["every"])
+        return Source(
+            form["name"], arrivals, self._number(form.get("priority", 0)), self._routes(form["next"])
+        )
+
+    def _shifts(self, form: Json) -> Shifts:
+        changes = tuple(
+            (self._number(start), int(self._number(servers))) for start, servers in form["shifts"]
+        )
+        return Shifts(changes, self._number(form["cycle"]) if "cycle" in form else None)
 
     def _station(self, form: Json) -> Station:
-        servers = None if form["servers"] == "unlimited" else int(self._number(form["servers"]))
-        return Station(form["name"], servers, self._distribution(form["service"]), self._routes(form["next"]))
+        name, servers = form["name"], form["servers"]
+        shifts = self._shifts(servers) if isinstance(servers, dict) else None
+        own = {it.name: form | form.get("by_source", {}).get(it.name, {}) for it in self.sources}
+        detours = {
+            key: Route(form[key], 1, f"{name}_{end}") if key in form else None for key, end in DETOURS.items()
+        }
+        return Station(
+            name,
+            shifts.changes[0][1] if shifts else None if servers == "unlimited" else self._count(servers),
+            shifts,
+            {
+                key: Work(self._distribution(it["service"]), self._routes(it["next"]))
+                for key, it in own.items()
+            },
+            self._count(form.get("queue_limit")),
+            self._distribution(form["patience"]) if "patience" in form else None,
+            self._count(form.get("max_visits")),
+            **detours,
+        )

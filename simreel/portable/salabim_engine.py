@@ -1,16 +1,15 @@
 """Any model as salabim components and resources."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Generator, Iterator
 from itertools import count
-from random import Random
 from typing import Any
 
 import salabim as sim
 
 from simreel.portable.canonical import LogWriter
-from simreel.portable.plan import Plan, Route, Source, Station
-from simreel.portable.sampling import chooser, sampler
+from simreel.portable.plan import Plan, Source, Station
 from simreel.portable.spec import Limits, Sink, Spec
+from simreel.portable.streams import Luck, Streams
 
 ENGINE_ID = "salabim-26.0.8"
 
@@ -18,45 +17,49 @@ ENGINE_ID = "salabim-26.0.8"
 ENVIRONMENT = {"yieldless": False, "random_seed": "", "set_numpy_random_seed": False, "blind_animation": True}
 
 
-class Servers:
-    def __init__(self, station: Station, random: Random, env: sim.Environment) -> None:
-        self.station = station
-        self.resource = sim.Resource(station.name, station.servers or sim.inf, monitor=False, env=env)
-        self.service = sampler(station.service, random)
-        self.next_route = chooser(station.next, random)
-
-
 class Item(sim.Component):
-    def setup(self, run: "Run", number: int, source: Source, first_route: Callable[[], Route]) -> None:
-        self.run, self.number, self.source, self.first_route = run, number, source, first_route
+    def setup(self, run: "Run", number: int, luck: Luck) -> None:
+        self.run, self.number, self.luck = run, number, luck
 
     def process(self) -> Iterator[Any]:
-        run, route = self.run, self.first_route()
-        run.passed[self.source.name] += 1
-        run.emit(self, route.event, self.source.name if len(run.plan.sources) > 1 else None)
-        while at := run.stations.get(route.to):
-            if at.station.servers:
-                yield self.request(at.resource)
-            else:
-                self.enter(at.resource.claimers())
-            run.emit(self, at.station.start)
-            yield run.hold(self, at.service())
-            if at.station.servers:
-                self.release(at.resource)
-            else:
-                self.leave(at.resource.claimers())
-            route = at.next_route()
-            run.emit(self, route.event)
-        run.passed[route.to] += 1
+        run, luck = self.run, self.luck
+        run.passed[luck.source.name] += 1
+        way = luck.divert(run.plan, luck.first_route())
+        run.emit(self, way.event, run.plan.origin(luck.source))
+        while station := run.plan.stations.get(way.to):
+            luck.visits[way.to] += 1
+            served = yield from self.visit(station, run.resources[way.to])
+            way = luck.divert(run.plan, luck.route(station) if served else station.on_timeout or way)
+            run.emit(self, way.event)
+        run.passed[way.to] += 1
+
+    def visit(self, station: Station, servers: sim.Resource) -> Generator[Any, None, bool]:
+        """False when the item's patience runs out first."""
+        run, luck = self.run, self.luck
+        if station.servers:
+            deadline = self.env.now() + luck.patience(station) if station.patience else sim.inf
+            fail_at = deadline if deadline < run.plan.horizon else sim.inf
+            yield self.request((servers, 1, luck.source.priority), fail_at=fail_at)
+            if self.failed():
+                return False
+        else:
+            self.enter(servers.claimers())
+        run.emit(self, station.start)
+        yield run.hold(self, luck.service(station))
+        if station.servers:
+            self.release(servers)
+        else:
+            self.leave(servers.claimers())
+        return True
 
 
 class Arrivals(sim.Component):
     def process(self, run: "Run", source: Source) -> Iterator[Any]:
-        gap, first_route = sampler(source.every, run.random), chooser(source.next, run.random)
-        while True:
-            yield run.hold(self, gap())
+        gap = run.streams.gaps(source)
+        for made in count(1):
+            yield run.hold(self, gap(made, self.env.now()))
             run.item_class(
-                run=run, number=next(run.numbers), source=source, first_route=first_route, env=self.env
+                run=run, number=next(run.numbers), luck=Luck(run.streams, source, made), env=self.env
             )
 
 
@@ -67,9 +70,12 @@ class Run:
         self, spec: Spec, log: LogWriter, env: sim.Environment, item_class: type[Item] = Item
     ) -> None:
         self.plan, self.log, self.env, self.item_class = Plan(spec), log, env, item_class
-        self.random = Random(spec.seed)
+        self.streams = Streams(self.plan, spec.seed)
         self.numbers = count(1)
-        self.stations = {name: Servers(it, self.random, env) for name, it in self.plan.stations.items()}
+        self.resources = {
+            name: sim.Resource(name, it.servers or sim.inf, monitor=False, env=env)
+            for name, it in self.plan.stations.items()
+        }
         self.passed = dict.fromkeys([*(it.name for it in self.plan.sources), *self.plan.exits], 0)
         """Items made by each source and taken by each exit."""
         for source in self.plan.sources:

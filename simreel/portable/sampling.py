@@ -1,32 +1,100 @@
-"""Draws from Python's own generator, for the engines that are Python libraries."""
+"""Distributions, over any stream of uniform draws. The Rust kernel uses the same methods, draw for draw."""
 
+from bisect import bisect_right
 from collections.abc import Callable
-from functools import partial
-from itertools import repeat
-from random import Random
+from itertools import accumulate
+from math import exp, fmod, log, sqrt
 
-from simreel.portable.plan import Distribution, Route
+from simreel.portable.plan import Distribution, Rates, Route
+
+Uniform = Callable[[], float]
+"""Draws in [0, 1)."""
 
 
-def sampler(distribution: Distribution, random: Random) -> Callable[[], float]:
+def sample(distribution: Distribution, u: Uniform) -> float:
     match distribution.kind, distribution.args:
         case "fixed", (time,):
-            return repeat(time).__next__
+            return time
         case "exponential", (mean,):
-            return partial(random.expovariate, 1 / mean)
-    raise ValueError(f"unknown distribution {distribution}")
+            return -mean * log(1 - u())
+        case "uniform", (low, high):
+            return low + (high - low) * u()
+        case "triangular", (low, mode, high):
+            share, span = u(), high - low
+            if share * span < mode - low:
+                return low + sqrt(share * span * (mode - low))
+            return max(low, high - sqrt((1 - share) * span * (high - mode)))
+        case "normal", (mean, sd):
+            while (x := mean + sd * _standard_normal(u)) < 0:
+                pass
+            return x
+        case "lognormal", (mean, sd):
+            mu, sigma = log_moments(mean, sd)
+            return exp(mu + sigma * _standard_normal(u))
+        case "gamma", (mean, sd):
+            shape, scale = shape_and_scale(mean, sd)
+            if shape < 1:
+                return _gamma(shape + 1, u) * exp(log(1 - u()) / shape) * scale
+            return _gamma(shape, u) * scale
+        case "weibull", (shape, scale):
+            return scale * exp(log(x) / shape) if (x := -log(1 - u())) else 0.0
+        case _, values:
+            return values[int(u() * len(values)) % len(values)]
 
 
-def chooser(routes: tuple[Route, ...], random: Random) -> Callable[[], Route]:
+def log_moments(mean: float, sd: float) -> tuple[float, float]:
+    """The mean and deviation of a lognormal variable's logarithm."""
+    variance = log(1 + (sd / mean) * (sd / mean))
+    return log(mean) - variance / 2, sqrt(variance)
+
+
+def shape_and_scale(mean: float, sd: float) -> tuple[float, float]:
+    return (mean / sd) * (mean / sd), sd * (sd / mean)
+
+
+def _standard_normal(u: Uniform) -> float:
+    """Marsaglia's polar method, keeping one of its pair."""
+    while True:
+        x, y = 2 * u() - 1, 2 * u() - 1
+        if 0 < (s := x * x + y * y) < 1:
+            return x * sqrt(-2 * log(s) / s)
+
+
+def _gamma(shape: float, u: Uniform) -> float:
+    """Marsaglia and Tsang's method (2000), for a shape of at least 1."""
+    d = shape - 1 / 3
+    while True:
+        z = _standard_normal(u)
+        root = 1 + z / sqrt(9 * d)
+        v = root * root * root
+        if v > 0 and log(1 - u()) < z * z / 2 + d * (1 - v + log(v)):
+            return d * v
+
+
+def choose(routes: tuple[Route, ...], u: Uniform) -> Route:
     """Takes a route. With only one, it draws nothing."""
-    if len(routes) == 1:
-        return repeat(routes[0]).__next__
-
-    def choose() -> Route:
-        u = random.random()
+    if len(routes) > 1:
+        share = u()
         for route in routes:
-            if route.cumulative > u:
-                break
-        return route
+            if route.cumulative > share:
+                return route
+    return routes[-1]
 
-    return choose
+
+class RateClock:
+    """An exact Poisson process under a table of rates: unit exponentials, put through the table's inverse."""
+
+    def __init__(self, rates: Rates) -> None:
+        self._step = rates.step
+        self._before = [0.0, *accumulate(rates.arrivals)]
+        self._expected = 0.0
+
+    def next_time(self, u: Uniform) -> float:
+        before, steps = self._before, len(self._before) - 1
+        self._expected -= log(1 - u())
+        rest = fmod(self._expected, before[-1])
+        cycles = round((self._expected - rest) / before[-1])
+        index = bisect_right(before, rest, 1, steps) - 1
+        return (
+            cycles * steps + index + (rest - before[index]) / (before[index + 1] - before[index])
+        ) * self._step

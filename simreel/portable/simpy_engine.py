@@ -1,62 +1,79 @@
-"""Any model as SimPy processes and resources."""
+"""Any model as SimPy processes and resources.
+
+A model of plain stations needs only `simpy.Resource`, and is run here. `simpy_rich` runs the rest.
+"""
 
 from collections.abc import Callable, Generator
-from itertools import count
-from random import Random
+from functools import partial
+from itertools import count, repeat
 from typing import Any
 
 import simpy
 
+from simreel.portable import simpy_rich
 from simreel.portable.canonical import LogWriter
-from simreel.portable.plan import Plan, Route, Source
-from simreel.portable.sampling import chooser, sampler
+from simreel.portable.plan import Distribution, Plan, Route, Source, features
+from simreel.portable.sampling import choose, sample
 from simreel.portable.spec import Limits, Sink, Spec
+from simreel.portable.streams import Streams
 
 ENGINE_ID = "simpy-4.1.2"
+_RICH = {"queue_limit", "patience", "max_visits", "shifts", "priority", "streams"}
 
 Process = Generator[simpy.Event, Any, None]
 
 
 def run(spec: Spec, sink: Sink, limits: Limits) -> None:
-    plan = Plan(spec)
-    log = LogWriter(sink, limits)
-    env = simpy.Environment()
-    random = Random(spec.seed)
-    emit, ids = log.emit, count(1)
-    stations = {
-        name: (
-            simpy.Resource(env, station.servers) if station.servers else None,
-            station.start,
-            sampler(station.service, random),
-            chooser(station.next, random),
-        )
-        for name, station in plan.stations.items()
-    }
+    plan, log, env = Plan(spec), LogWriter(sink, limits), simpy.Environment()
+    set_up = simpy_rich.set_up if features(spec.model) & _RICH else _set_up
+    set_up(plan, Streams(plan, spec.seed), env, log)
+    env.run(until=plan.horizon)
+    log.finish(spec.header(ENGINE_ID))
 
-    def item(number: int, first_route: Callable[[], Route], origin: str | None) -> Process:
-        route = first_route()
-        emit(number, env.now, route.event or "", origin)
-        while route.to in stations:
-            servers, start, service, next_route = stations[route.to]
-            if servers:
-                request = servers.request()
-                yield request
-            emit(number, env.now, start)
-            yield env.timeout(service())
-            if servers:
-                servers.release(request)
-            route = next_route()
-            if route.event:
-                emit(number, env.now, route.event)
+
+def _set_up(plan: Plan, streams: Streams, env: simpy.Environment, log: LogWriter) -> None:
+    emit, ids, random = log.emit, count(1), streams.random
+    resources = {name: simpy.Resource(env, it.servers) for name, it in plan.stations.items() if it.servers}
+
+    def sampler(time: Distribution) -> Callable[[], float]:
+        if time.kind == "exponential":
+            return partial(random.expovariate, 1 / time.args[0])
+        return repeat(time.args[0]).__next__ if time.kind == "fixed" else partial(sample, time, random.random)
+
+    def chooser(routes: tuple[Route, ...]) -> Callable[[], Route]:
+        return repeat(routes[0]).__next__ if len(routes) == 1 else partial(choose, routes, random.random)
 
     def arrivals(source: Source) -> Process:
-        gap, first_route = sampler(source.every, random), chooser(source.next, random)
-        origin = source.name if len(plan.sources) > 1 else None
-        while True:
-            yield env.timeout(gap())
-            env.process(item(next(ids), first_route, origin))
+        gap, first_route, origin = streams.gaps(source), chooser(source.next), plan.origin(source)
+        stations = {
+            name: (
+                resources.get(name),
+                it.start,
+                sampler((work := it.work[source.name]).service),
+                chooser(work.next),
+            )
+            for name, it in plan.stations.items()
+        }
+
+        def item(number: int) -> Process:
+            route = first_route()
+            emit(number, env.now, route.event or "", origin)
+            while route.to in stations:
+                servers, start, service, next_route = stations[route.to]
+                if servers:
+                    request = servers.request()
+                    yield request
+                emit(number, env.now, start)
+                yield env.timeout(service())
+                if servers:
+                    servers.release(request)
+                route = next_route()
+                if route.event:
+                    emit(number, env.now, route.event)
+
+        for made in count(1):
+            yield env.timeout(gap(made, env.now))
+            env.process(item(next(ids)))
 
     for source in plan.sources:
         env.process(arrivals(source))
-    env.run(until=plan.horizon)
-    log.finish(spec.header(ENGINE_ID))

@@ -38,6 +38,8 @@ def verify_text(text: bytes, name: str) -> Verification:
     Wrong events are a mismatch. Only a log without a sound header is bad input.
     """
     header = _header(text, name)
+    if header.get("seed") is None:
+        raise InputError(f"{name}: the header has no seed, so the log cannot be regenerated")
     try:
         engine = engine_with_id(header["engine"])
     except InputError as error:

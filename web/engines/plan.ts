@@ -1,6 +1,13 @@
-/** A model ready to run: numbers stand in place of parameters. */
+/** A model of plain stations, ready to run. The build refuses these engines any other. */
 
-import { type DistributionForm, type Header, modelOf, type RouteForm, resolve } from "../log/header.ts";
+import {
+  type DistributionForm,
+  type Header,
+  modelOf,
+  type RouteForm,
+  resolve,
+  type Value,
+} from "../log/header.ts";
 
 export interface Distribution {
   kind: string;
@@ -19,6 +26,7 @@ export interface Source {
   /** What an item's first event says of it: nothing when it is the only one. */
   origin: string | undefined;
   every: Distribution;
+  priority: number;
   next: Route[];
 }
 
@@ -39,8 +47,11 @@ export function planOf(header: Header): Plan {
   const model = modelOf(header);
   const stations = model.station ?? [];
   const distribution = (form: DistributionForm): Distribution => {
-    const [kind = "", args = []] = Object.entries(form)[0] ?? [];
-    return { kind, args: [args].flat().map((value) => resolve(header, value)) };
+    const [kind = "", written = []] = Object.entries(form)[0] ?? [];
+    const args = [written].flat().map((value) => resolve(header, value));
+    const [mean = 0, sd = 0] = args;
+    const constant = ["normal", "lognormal", "gamma"].includes(kind) && sd <= mean * 1e-9;
+    return constant ? { kind: "fixed", args: [mean] } : { kind, args };
   };
   const routes = (forms: RouteForm[]): Route[] => {
     let cumulative = 0;
@@ -51,14 +62,15 @@ export function planOf(header: Header): Plan {
   };
   return {
     horizon: resolve(header, model.horizon),
-    sources: model.source.map(({ name, every, next }) => ({
+    sources: model.source.map(({ name, every = {}, priority = 0, next }) => ({
+      priority: resolve(header, priority),
       origin: model.source.length > 1 ? name : undefined,
       every: distribution(every),
       next: routes(next),
     })),
     stations: stations.map(({ name, servers, service, next }) => ({
       start: `${name}_start`,
-      servers: servers === "unlimited" ? Infinity : resolve(header, servers),
+      servers: servers === "unlimited" ? Infinity : resolve(header, servers as Value),
       service: distribution(service),
       next: routes(next),
     })),
@@ -69,4 +81,17 @@ export function planOf(header: Header): Plan {
 export function choose(routes: Route[], uniform: () => number): Route {
   const u = routes.length > 1 ? uniform() : 0;
   return routes.find((route) => route.cumulative > u) ?? (routes.at(-1) as Route);
+}
+
+export function shapeAndScale(mean: number, sd: number): [number, number] {
+  return [(mean / sd) * (mean / sd), sd * (sd / mean)];
+}
+
+/** Draws again until the value is not negative. */
+export function notNegative(draw: () => number): () => number {
+  return () => {
+    let value = draw();
+    while (value < 0) value = draw();
+    return value;
+  };
 }

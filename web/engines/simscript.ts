@@ -3,11 +3,32 @@
 // The package's index also loads its animation code, which wants a document.
 import { Entity } from "simscript/dist/entity.js";
 import { Queue } from "simscript/dist/queue.js";
-import { Exponential, type RandomVar, Uniform } from "simscript/dist/random.js";
+import {
+  Exponential,
+  Gamma,
+  LogNormal,
+  Normal,
+  RandomInt,
+  RandomVar,
+  Triangular,
+  Uniform,
+} from "simscript/dist/random.js";
 import { Simulation, SimulationState } from "simscript/dist/simulation.js";
 import { LogWriter, type Sink } from "../log/canonical.ts";
 import type { Header } from "../log/header.ts";
-import { choose, type Distribution, type Plan, planOf, type Route } from "./plan.ts";
+import { exp, ln, pow } from "./maths.ts";
+import {
+  choose,
+  type Distribution,
+  notNegative,
+  type Plan,
+  planOf,
+  type Route,
+  shapeAndScale,
+} from "./plan.ts";
+
+// The library calls these, and they differ between platforms. This script has a worker or a process to itself.
+Object.assign(Math, { log: ln, exp, pow });
 
 /** A fixed time is a plain number, and takes no stream. */
 type Time = RandomVar | number;
@@ -16,13 +37,35 @@ function draw(time: Time): number {
   return typeof time === "number" ? time : time.sample();
 }
 
+function derived(sample: () => number): RandomVar {
+  return Object.assign(new RandomVar(), { sample });
+}
+
 function timeOf({ kind, args }: Distribution, nextSeed: () => number): Time {
-  const [a = 0] = args;
+  const [a = 0, b = 0, c = 0] = args;
   switch (kind) {
     case "fixed":
       return a;
     case "exponential":
       return new Exponential(a, nextSeed());
+    case "uniform":
+      return new Uniform(a, b, nextSeed());
+    case "triangular":
+      return new Triangular(a, b, c, nextSeed());
+    case "lognormal":
+      return new LogNormal(a, b, nextSeed());
+    case "gamma":
+      return new Gamma(...shapeAndScale(a, b), nextSeed());
+    case "normal": {
+      // The library's own way with negative values is to make them zero.
+      const normal = new Normal(a, b, false, nextSeed());
+      return derived(notNegative(() => normal.sample()));
+    }
+    case "empirical": {
+      // Its Empirical would interpolate.
+      const index = new RandomInt(args.length - 1, nextSeed());
+      return derived(() => args[index.sample()] ?? 0);
+    }
     default:
       throw new Error(`unknown distribution "${kind}"`);
   }
@@ -70,6 +113,7 @@ export async function run(header: Header, sink: Sink, maxEvents: number): Promis
       // The library's calls are awaited right here: through a helper, the clock could move first.
       override async script(): Promise<void> {
         const id = ++arrived;
+        this.priority = -source.priority;
         let route = source.route();
         emit(id, route.event, source.origin);
         for (let at = stations[route.station]; at && !failure; at = stations[route.station]) {

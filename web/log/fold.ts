@@ -3,15 +3,42 @@
 import type { Log } from "./log.ts";
 import type { EventKind } from "./places.ts";
 
+/** Waiting items: by priority, and then first in, first out. */
+class Queue {
+  size = 0;
+  private readonly ranks: { priority: number; items: Set<number> }[] = [];
+
+  add(id: number, priority: number): void {
+    let rank = this.ranks.find((it) => it.priority === priority);
+    if (!rank) {
+      rank = { priority, items: new Set() };
+      this.ranks.splice(this.ranks.findLastIndex((it) => it.priority < priority) + 1, 0, rank);
+    }
+    rank.items.add(id);
+    this.size++;
+  }
+
+  delete(id: number): void {
+    if (this.ranks.some(({ items }) => items.delete(id))) this.size--;
+  }
+
+  *[Symbol.iterator](): Generator<number, undefined> {
+    for (const { items } of this.ranks) yield* items;
+  }
+}
+
 export class PlaceState {
   /** Items that a source has made, or that an exit has taken. */
   total = 0;
-  /** The waiting items, the head first. */
-  readonly queue = new Set<number>();
+  readonly queue = new Queue();
+  /** Those in service that have finished, and wait for room ahead. */
+  readonly held = new Set<number>();
   /** The seat of each item in service. An item keeps its seat, and takes the lowest free one. */
   readonly serving = new Map<number, number>();
   /** Seats that have been used and are free again, the highest first. */
   private readonly vacant: number[] = [];
+
+  constructor(public servers: number) {}
 
   seat(id: number): void {
     this.serving.set(id, this.vacant.pop() ?? this.serving.size);
@@ -24,6 +51,7 @@ export class PlaceState {
       return;
     }
     this.serving.delete(id);
+    this.held.delete(id);
     this.vacant.splice(this.vacant.findLastIndex((other) => other > seat) + 1, 0, seat);
   }
 }
@@ -55,23 +83,28 @@ export class Fold {
 
   private rewind(): void {
     this.count = 0;
-    this.places = this.log.model.places.map(() => new PlaceState());
+    this.places = this.log.model.places.map(({ servers }) => new PlaceState(servers));
     this.items.clear();
   }
 
   private apply(index: number): void {
     const id = this.log.id(index);
     const kind = this.log.kind(index);
-    const before = this.items.get(id);
-    if (before) this.at(before.place).release(id);
-    else this.at(this.log.from(index) ?? 0).total++;
     const place = this.at(kind.place);
+    if (kind.effect === "capacity") {
+      place.servers = this.log.values.get(index) ?? 0;
+      return;
+    }
+    const [before, source] = [this.items.get(id), this.log.sources[id] ?? 0];
+    if (!before) this.at(source).total++;
+    else if (kind.effect !== "hold") this.at(before.place).release(id);
     if (kind.effect === "exit") {
       place.total++;
       this.items.delete(id);
       return;
     }
-    if (kind.effect === "queue") place.queue.add(id);
+    if (kind.effect === "queue") place.queue.add(id, this.log.place(source).priority);
+    else if (kind.effect === "hold") place.held.add(id);
     else place.seat(id);
     this.items.set(id, kind);
   }

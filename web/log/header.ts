@@ -15,15 +15,21 @@ export interface RouteForm {
 
 export interface SourceForm {
   name: string;
-  every: DistributionForm;
+  every?: DistributionForm;
+  priority?: Value;
   next: RouteForm[];
 }
 
 export interface StationForm {
   name: string;
-  servers: Value;
+  servers: Value | { shifts: [Value, Value][] };
   service: DistributionForm;
   next: RouteForm[];
+  by_source?: Record<string, { next?: RouteForm[] }>;
+  queue_limit?: Value;
+  when_full?: string;
+  on_timeout?: string;
+  on_max_visits?: string;
 }
 
 export interface ModelForm {

@@ -8,6 +8,7 @@ export interface LogEvent extends EventKind {
   t: number;
   /** The place that the item came from, when this event moved it along a route. */
   from: number | undefined;
+  value: number | undefined;
 }
 
 interface WrittenEvent {
@@ -15,6 +16,7 @@ interface WrittenEvent {
   t: number;
   type: string;
   source?: string;
+  value?: number;
 }
 
 const NOWHERE = -1;
@@ -25,6 +27,10 @@ export class Log {
   readonly length: number;
   /** How many items arrive. They are numbered from 1. */
   items = 0;
+  /** By item, the index of its source. */
+  readonly sources: number[] = [0];
+  /** By index, the servers that a capacity event gives. */
+  readonly values = new Map<number, number>();
   private readonly times: Float64Array;
   private readonly ids: Uint32Array;
   private readonly kinds: Uint16Array;
@@ -55,24 +61,29 @@ export class Log {
     const byType = new Map(kinds.map((kind, index) => [kind.type, index]));
     const latest: number[] = [];
     const latestMove: number[] = [];
-    events.forEach(({ id, t, type, source }, index) => {
+    events.forEach(({ id, t, type, source, value }, index) => {
       const kind = byType.get(type);
       if (kind === undefined) throw new Error(`event ${index + 1} has the unknown type "${type}"`);
       if (!(t >= (this.times[index - 1] ?? 0))) throw new Error(`event ${index + 1} goes back in time`);
+      this.times[index] = t;
+      this.kinds[index] = kind;
+      if (kinds[kind]?.effect === "capacity") {
+        this.values.set(index, Number(value));
+        return;
+      }
       if (!Number.isInteger(id) || id < 1 || id > this.items + 1) {
         throw new Error(`event ${index + 1} has an item out of turn`);
       }
-      this.times[index] = t;
       this.ids[index] = id;
-      this.kinds[index] = kind;
       const before = latest[id];
       latest[id] = index;
       if (before === undefined) {
         this.items = id;
         this.origins[index] = Math.max(0, source ? places.findIndex(({ name }) => name === source) : 0);
+        this.sources[id] = this.origins[index] ?? 0;
       } else {
-        const was = this.kind(before);
-        if (was.effect === "queue" && this.kind(index).effect === "serve") return;
+        const [was, { effect }] = [this.kind(before), this.kind(index)];
+        if (effect === "hold" || (was.effect === "queue" && effect === "serve")) return;
         this.origins[index] = was.place;
         this.nextMoves[latestMove[id] ?? 0] = index;
       }
@@ -97,7 +108,13 @@ export class Log {
   }
 
   event(index: number): LogEvent {
-    return { ...this.kind(index), id: this.id(index), t: this.time(index), from: this.from(index) };
+    return {
+      ...this.kind(index),
+      id: this.id(index),
+      t: this.time(index),
+      from: this.from(index),
+      value: this.values.get(index),
+    };
   }
 
   place(index: number): Place {

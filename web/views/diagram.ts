@@ -1,7 +1,7 @@
 /** The fixed part of the stage: cards and routes. `figures/stage.html` draws the stills to match. */
 
 import type { Card, Layout, Point } from "../site.ts";
-import { svg } from "./dom.ts";
+import { assign, svg } from "./dom.ts";
 
 const SAMPLES = 24;
 
@@ -10,6 +10,7 @@ export interface CardView {
   /** What a station has waiting, or what a source or an exit has counted. */
   count: SVGTextElement;
   busy: SVGTextElement;
+  seats: SVGRectElement[];
 }
 
 export class Diagram {
@@ -24,14 +25,25 @@ export class Diagram {
   ) {
     const { width, height } = layout;
     this.root = svg("svg", { viewBox: `0 0 ${width} ${height}`, width, role: "img", "aria-label": title });
+    if (layout.scroll_width) assign(this.root, { class: "scrolls", width: layout.scroll_width });
     for (const edge of layout.edges) {
-      const path = svg("path", { class: "route", d: edge.path, "marker-end": "url(#arrow)" });
+      const path = svg("path", {
+        class: edge.detour ? "route detour" : "route",
+        d: edge.path,
+        "marker-end": "url(#arrow)",
+      });
       this.paths.set(`${edge.from} ${edge.to}`, this.root.appendChild(path));
     }
     for (const { x, y, label } of layout.edges) {
       if (label) this.root.append(svg("text", { class: "share", x, y }, label));
     }
     this.cards = layout.places.map((card) => this.drawCard(card));
+    const sources = layout.places.filter(({ kind }) => kind === "source");
+    for (const [index, { x, y, height }] of sources.length > 1 ? sources.entries() : []) {
+      this.root.append(
+        svg("circle", { class: `item from series-${index % 6}`, cx: x + 14, cy: y + height - 16, r: 4 }),
+      );
+    }
   }
 
   private drawCard(card: Card): CardView {
@@ -44,7 +56,7 @@ export class Diagram {
       "g",
       { class: `card ${card.kind}`, transform: `translate(${card.x} ${card.y})`, "data-place": card.name },
       svg("rect", { class: "frame", width, height, rx: station ? 10 : 16 }),
-      svg("text", { class: "name", x, y: 22 }, card.label),
+      ...card.lines.map((line, row) => svg("text", { class: "name", x, y: 22 + 16 * row }, line)),
       count,
       busy,
     );
@@ -53,16 +65,31 @@ export class Diagram {
       group.append(svg("rect", { class: card.queue.length ? "lane" : "floor", x, y, width, height, rx: 7 }));
     }
     const size = pitch * 0.84;
-    for (const [x, y] of card.queue.length ? card.seats : []) {
+    const seats = (card.queue.length ? card.seats : []).map(([x, y]) => {
       const corner = { x: x - size / 2, y: y - size / 2 };
-      group.append(svg("rect", { class: "seat", ...corner, width: size, height: size, rx: size / 3.5 }));
-    }
+      return group.appendChild(
+        svg("rect", { class: "seat", ...corner, width: size, height: size, rx: size / 3.5 }),
+      );
+    });
     this.root.append(group);
-    return { card, count, busy };
+    return { card, count, busy, seats };
+  }
+
+  /** Points along the shortest way between two places: one route, or several when a queue was full. */
+  way(from: Card, to: Card): Point[] {
+    const reached = new Map<Card, Card[]>([[from, []]]);
+    for (const [card, before] of reached) {
+      const onward = this.layout.places.filter(({ name }) => this.paths.has(`${card.name} ${name}`));
+      if (onward.includes(to)) {
+        return [...before, card].flatMap((stop, index, stops) => this.route(stop, stops[index + 1] ?? to));
+      }
+      for (const next of onward) if (!reached.has(next)) reached.set(next, [...before, card]);
+    }
+    return [];
   }
 
   /** Points along the route between two places. */
-  route(from: Card, to: Card): Point[] {
+  private route(from: Card, to: Card): Point[] {
     const key = `${from.name} ${to.name}`;
     const path = this.paths.get(key);
     if (path && !this.sampled.has(key)) {

@@ -7,10 +7,17 @@ import { clockText, duration } from "./format.ts";
 /** A long loop would otherwise make a list that nobody reads. */
 const MOST_STEPS = 200;
 
-/** What an event did, to follow "Item 7". */
-export function describe({ effect, place }: LogEvent, label: (place: number) => string): string {
-  const verb = { queue: "joins the queue at", serve: "starts at", exit: "leaves at" }[effect];
-  return `${verb} ${label(place)}`;
+const VERBS = { queue: "joins the queue at", serve: "starts at", hold: "is blocked at", exit: "leaves at" };
+const REASONS = { full: "finds no room at", timeout: "tires of waiting at", gave_up: "has no more tries at" };
+
+/** What an event did. For an item's, the words follow "item 7". */
+export function describe(
+  { effect, place, detour, value }: LogEvent,
+  label: (place: number) => string,
+): string {
+  if (effect === "capacity") return `${label(place)} now has ${value} ${value === 1 ? "server" : "servers"}`;
+  const reason = detour ? `${REASONS[detour.why]} ${label(detour.at)} and ` : "";
+  return `${reason}${VERBS[effect]} ${label(place)}`;
 }
 
 export class Journey {

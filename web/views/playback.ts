@@ -14,8 +14,8 @@ import { Stage } from "./stage.ts";
 const TRIP_SECONDS = 0.7;
 /** A pace at which single events can be followed. */
 const EVENTS_A_SECOND = 4;
-/** The wide layout may shrink this far before the tall one takes over. */
-const SMALLEST_SCALE = 0.74;
+/** Below this width the tall layout takes over, as it does for stills in replayer.css. */
+const NARROW = 700;
 
 export class Playback {
   readonly clock: Clock;
@@ -41,6 +41,9 @@ export class Playback {
     this.stage = this.newStage();
     this.resizes.observe(figure);
     drawQueues(figure, log, this.label);
+    const { unit, horizon } = log.model;
+    write(part(figure, "start"), clockText(0, unit, horizon));
+    write(part(figure, "end"), clockText(horizon, unit, horizon));
     this.wireSpeed();
     this.wireTransport();
     this.wireFollowing();
@@ -50,6 +53,11 @@ export class Playback {
     const { name } = this.log.place(place);
     return Object.hasOwn(this.labels, name) ? (this.labels[name] as string) : name;
   };
+
+  /** How many events have been applied. */
+  get count(): number {
+    return this.fold.count;
+  }
 
   play(): void {
     if (this.clock.now() >= this.clock.end) this.clock.seek(0);
@@ -101,9 +109,7 @@ export class Playback {
   }
 
   private layout() {
-    const { wide, tall } = this.layouts;
-    const room = this.figure.clientWidth;
-    return room >= wide.width * SMALLEST_SCALE || wide.width <= tall.width ? wide : tall;
+    return this.figure.clientWidth < NARROW ? this.layouts.tall : this.layouts.wide;
   }
 
   private newStage(): Stage {
@@ -202,7 +208,7 @@ export class Playback {
     // A screen reader hears each step, but not the stream of a replay.
     ticker.ariaLive = clock.playing ? "off" : "polite";
     const event = fold.count > 0 ? log.event(fold.count - 1) : undefined;
-    const what = event ? `: item ${event.id} ${describe(event, this.label)}` : "";
+    const what = event ? `: ${event.id ? `item ${event.id} ` : ""}${describe(event, this.label)}` : "";
     write(ticker, `Event ${decimal(fold.count)} of ${decimal(log.length)}${what}`);
   }
 }

@@ -71,18 +71,22 @@ export class Stage {
     return best.id;
   }
 
-  private drawPlace({ card, count, busy }: CardView, place: number, dots: Map<number, Dot>): void {
-    const { total, queue, serving } = this.fold.at(place);
-    const { servers } = this.fold.log.place(place);
+  private drawPlace({ card, count, busy, seats }: CardView, place: number, dots: Map<number, Dot>): void {
+    const { total, queue, serving, held, servers } = this.fold.at(place);
+    const { queueLimit } = this.fold.log.place(place);
     if (card.kind !== "station") {
       write(count, decimal(total));
       return;
     }
     const limited = Number.isFinite(servers);
-    write(count, limited ? `${decimal(queue.size)} waiting` : "");
-    count.classList.toggle("long", queue.size > card.queue.length);
-    write(busy, `${decimal(serving.size)} ${limited ? `of ${decimal(servers)} busy` : "in service"}`);
-    const waiting = queue.values();
+    const places = Number.isFinite(queueLimit) ? `/${decimal(queueLimit)}` : "";
+    write(count, limited ? `${decimal(queue.size)}${places} waiting` : "");
+    count.classList.toggle("long", queue.size > card.queue.length || queue.size >= Math.max(1, queueLimit));
+    const working = `${decimal(serving.size)}${limited ? `/${decimal(servers)} busy` : " in service"}`;
+    write(busy, held.size > 0 ? `${decimal(held.size)} blocked` : working);
+    busy.classList.toggle("held", held.size > 0);
+    for (const [index, seat] of seats.entries()) seat.classList.toggle("off", index >= servers);
+    const waiting = queue[Symbol.iterator]();
     for (const spot of card.queue) {
       const id = waiting.next().value;
       if (id === undefined) break;
@@ -91,7 +95,7 @@ export class Stage {
     const radius = Math.min(RADIUS + 1, card.pitch * 0.3);
     for (const [id, seat] of serving) {
       const spot = card.seats[seat];
-      if (spot) dots.set(id, { at: within(card, spot), radius, state: "serve" });
+      if (spot) dots.set(id, { at: within(card, spot), radius, state: held.has(id) ? "hold" : "serve" });
     }
     const id = this.followed ?? 0;
     const state = this.fold.stateOf(id);
@@ -106,7 +110,7 @@ export class Stage {
     const travelling = new Set<number>();
     const oldest = Math.max(0, count - 8 * MOST_TRAVELLERS);
     for (let index = count - 1; index >= oldest && travelling.size < MOST_TRAVELLERS; index--) {
-      const { id, t, from, place, effect } = log.event(index);
+      const { id, t, from, place, effect, detour } = log.event(index);
       const age = now + ahead - t;
       if (age >= trip) break;
       const next = log.nextMove(index);
@@ -114,7 +118,11 @@ export class Stage {
       if (from === undefined || next < count || !(progress < 1)) continue;
       const [origin, target] = [this.card(from), this.card(place)];
       const end = dots.get(id) ?? { at: backOf(target), radius: RADIUS, state: effect };
-      const points = [frontOf(origin), ...this.diagram.route(origin, target), end.at];
+      if (detour && effect === "exit") end.state = "lost";
+      const via = detour && detour.at !== from ? this.card(detour.at) : origin;
+      const detoured = via === origin ? [] : this.diagram.way(origin, via);
+      const start = detour?.why === "timeout" ? backOf(origin) : frontOf(origin);
+      const points = [start, ...detoured, ...this.diagram.way(via, target), end.at];
       dots.set(id, { ...end, at: along(points, progress * (2 - progress)) });
       travelling.add(id);
     }
@@ -130,7 +138,9 @@ export class Stage {
     const element = before?.element ?? this.layer.appendChild(svg("circle", { "data-item": id }));
     const [cx, cy] = before ? between(before.at, at, ease) : at;
     this.shown.set(id, { element, at: [cx, cy] });
-    assign(element, { class: `item ${state}`, cx: cx.toFixed(1), cy: cy.toFixed(1), r: radius });
+    const { model, sources } = this.fold.log;
+    const origin = model.places[1]?.kind === "source" ? ` from series-${(sources[id] ?? 0) % 6}` : "";
+    assign(element, { class: `item ${state}${origin}`, cx: cx.toFixed(1), cy: cy.toFixed(1), r: radius });
   }
 }
 

@@ -3,18 +3,18 @@
 use serde::Serialize;
 
 const PADDING: f64 = 12.0;
-const BODY_TOP: f64 = 33.0;
+const LINE: f64 = 16.0;
 const BODY_HEIGHT: f64 = 46.0;
 const SERVER_AREA: f64 = 80.0;
 const QUEUE_PITCH: f64 = 13.0;
-const LONGEST_LABEL: f64 = 230.0;
 
 /// Positions inside a card are measured from its corner.
 #[derive(Clone, Debug, Default, Serialize)]
 pub(super) struct Card {
     pub(super) name: String,
     kind: &'static str,
-    label: String,
+    /// Its label.
+    lines: Vec<String>,
     pub(super) x: f64,
     pub(super) y: f64,
     pub(super) width: f64,
@@ -31,66 +31,97 @@ pub(super) struct Card {
 }
 
 impl Card {
-    /// A source or an exit.
-    pub(super) fn end(kind: &'static str, name: &str, label: &str) -> Self {
-        let (label, text) = fit(label);
-        let width = (text + 2.0 * PADDING).max(84.0);
-        Self { name: name.to_owned(), kind, label, width, height: 54.0, ..Self::default() }
+    /// A place with only its label. A compact one is narrower, and may take more lines.
+    pub(super) fn new(kind: &'static str, name: &str, label: &str, compact: bool) -> Self {
+        let (least, longest) = match (kind, compact) {
+            ("station", false) => (184.0, 230.0),
+            ("station", true) => (156.0, 140.0),
+            (_, false) => (84.0, 170.0),
+            (_, true) => (72.0, 84.0),
+        };
+        let lines = wrap(label, longest);
+        let width = lines.iter().map(|line| measure(line) + 2.0 * PADDING).fold(least, f64::max);
+        let height = 54.0 + LINE * (lines.len() - 1) as f64;
+        Self { name: name.to_owned(), kind, lines, width, height, ..Self::default() }
     }
 
-    pub(super) fn station(name: &str, label: &str, servers: Option<u64>) -> Self {
-        let mut card = Self { height: 108.0, ..Self::end("station", name, label) };
-        card.width = card.width.max(if servers.is_some() { 184.0 } else { 132.0 });
-        let inner = card.width - 2.0 * PADDING;
+    /// Adds a station's waiting area and servers.
+    pub(super) fn furnish(mut self, servers: Option<u64>, queue_limit: Option<u64>) -> Self {
+        let top = self.height - 21.0;
+        let middle = top + BODY_HEIGHT / 2.0;
+        self.height += 54.0;
         let Some(servers) = servers else {
-            card.pitch = 18.0;
-            let columns = ((inner - 8.0) / card.pitch) as u64;
-            card.area = Some([PADDING, BODY_TOP, inner, BODY_HEIGHT]);
-            card.seats = grid(card.width / 2.0, 2 * columns, columns, card.pitch);
-            return card;
+            self.width = self.lines.iter().map(|line| measure(line) + 2.0 * PADDING).fold(132.0, f64::max);
+            let inner = self.width - 2.0 * PADDING;
+            let columns = ((inner - 8.0) / 18.0) as u64;
+            (self.pitch, self.area) = (18.0, Some([PADDING, top, inner, BODY_HEIGHT]));
+            self.seats = grid([self.width / 2.0, middle], 2 * columns, columns, self.pitch);
+            return self;
         };
-        let room = |pitch: f64| ((SERVER_AREA / pitch) as u64, (BODY_HEIGHT / pitch) as u64);
+        let inner = self.width - 2.0 * PADDING;
+        let room =
+            |pitch: f64| (((inner / 2.0).min(SERVER_AREA) / pitch) as u64, (BODY_HEIGHT / pitch) as u64);
         let fits = |pitch: &f64| room(*pitch).0 * room(*pitch).1 >= servers;
-        card.pitch = [26.0, 20.0, 15.0, 11.0].into_iter().find(fits).unwrap_or(7.5);
-        let (most_columns, most_rows) = room(card.pitch);
+        self.pitch = [26.0, 20.0, 15.0, 11.0].into_iter().find(fits).unwrap_or(7.5);
+        let (most_columns, most_rows) = room(self.pitch);
         let shown = servers.min(most_columns * most_rows);
         let columns = shown.div_ceil(shown.div_ceil(most_columns).max(1)).max(1);
-        let block = columns as f64 * card.pitch;
-        card.seats = grid(card.width - PADDING - block / 2.0, shown, columns, card.pitch);
+        let block = columns as f64 * self.pitch;
+        self.seats = grid([self.width - PADDING - block / 2.0, middle], shown, columns, self.pitch);
 
         let lane = inner - block - 6.0;
-        card.area = Some([PADDING, BODY_TOP, lane, BODY_HEIGHT]);
-        for column in 0..((lane - 4.0) / QUEUE_PITCH) as u32 {
-            let x = PADDING + lane - 10.0 - f64::from(column) * QUEUE_PITCH;
-            card.queue
-                .extend([0.0, -1.0, 1.0].map(|row| [x, BODY_TOP + BODY_HEIGHT / 2.0 + row * QUEUE_PITCH]));
+        self.area = Some([PADDING, top, lane, BODY_HEIGHT]);
+        let across = ((lane - 4.0) / QUEUE_PITCH) as u64;
+        // A queue that is limited to one row's worth stands in single file.
+        let rows: &[f64] =
+            if queue_limit.is_some_and(|limit| limit <= across) { &[0.0] } else { &[0.0, -1.0, 1.0] };
+        for column in 0..across {
+            let x = PADDING + lane - 10.0 - column as f64 * QUEUE_PITCH;
+            self.queue.extend(rows.iter().map(|row| [x, middle + row * QUEUE_PITCH]));
         }
-        card
+        self
     }
 }
 
-/// `count` points in rows of `columns`, centred on `x` and on the card's body.
-fn grid(x: f64, count: u64, columns: u64, pitch: f64) -> Vec<[f64; 2]> {
+/// `count` points in rows of `columns`, around a centre.
+fn grid([x, y]: [f64; 2], count: u64, columns: u64, pitch: f64) -> Vec<[f64; 2]> {
     let offset = |index: u64, of: u64| (index as f64 - (of - 1) as f64 / 2.0) * pitch;
-    let (y, rows) = (BODY_TOP + BODY_HEIGHT / 2.0, count.div_ceil(columns));
+    let rows = count.div_ceil(columns);
     (0..count).map(|i| [x + offset(i % columns, columns), y + offset(i / columns, rows)]).collect()
 }
 
-/// A label cut to fit, and a generous guess at its width: the reader's font is not known.
-fn fit(label: &str) -> (String, f64) {
-    let (mut text, mut width) = (String::new(), 0.0);
-    for letter in label.chars() {
-        if width > LONGEST_LABEL {
-            text.push('…');
-            return (text, width + 14.0);
+/// A label in lines of about `longest`, cut short when it needs more than three.
+fn wrap(label: &str, longest: f64) -> Vec<String> {
+    let mut lines = vec![String::new()];
+    for word in label.split_ascii_whitespace() {
+        let mut line = lines.pop().unwrap_or_default();
+        if !line.is_empty() && measure(&line) + measure(word) + 5.0 > longest {
+            lines.push(std::mem::take(&mut line));
         }
-        text.push(letter);
-        width += match letter {
-            'i' | 'l' | 'j' | 'I' | ' ' | '.' | ',' | '\'' => 5.0,
-            'm' | 'w' | 'M' | 'W' | '\u{2e80}'.. => 14.0,
-            _ if letter.is_uppercase() => 11.0,
-            _ => 9.0,
-        };
+        line.extend((!line.is_empty()).then_some(' '));
+        for letter in word.chars() {
+            if measure(&line) > longest * 1.4 {
+                lines.push(std::mem::take(&mut line));
+            }
+            line.push(letter);
+        }
+        lines.push(line);
+        if lines.len() > 3 {
+            lines.truncate(3);
+            lines[2].push('…');
+            break;
+        }
     }
-    (text, width)
+    lines
+}
+
+/// A generous guess at a line's width: the reader's font is not known.
+fn measure(line: &str) -> f64 {
+    let width = |letter: char| match letter {
+        'i' | 'l' | 'j' | 't' | 'f' | 'r' | 'I' | ' ' | '.' | ',' | '\'' => 5.0,
+        'm' | 'w' | 'M' | 'W' | '…' | '\u{2e80}'.. => 14.0,
+        'A'..='Z' | '\u{370}'.. => 10.5,
+        _ => 8.7,
+    };
+    line.chars().map(width).sum::<f64>().ceil()
 }

@@ -6,7 +6,7 @@
 use super::{Link, Point};
 
 const NODE_GAP: f64 = 20.0;
-const LANE_WIDTH: f64 = 6.0;
+const LANE_WIDTH: f64 = 10.0;
 const SWEEPS: usize = 24;
 
 /// A node of the graph, or one link's lane through one layer.
@@ -32,26 +32,30 @@ pub(super) struct Layers {
 }
 
 impl Layers {
-    /// `sizes` are along and across the flow; `gap` lies between layers.
-    pub(super) fn new(sizes: &[Point], links: &[Link], gap: f64) -> Self {
+    /// `sizes` are along and across the flow; `gap` is the room that a link needs after its first layer.
+    pub(super) fn new(sizes: &[Point], links: &[Link], gap: &dyn Fn(&Link) -> f64) -> Self {
         let (ranks, back) = rank(sizes.len(), links);
         let cell = |layer, breadth, weight| Cell { layer, breadth, across: 0.0, weight, peers: Vec::new() };
         let mut cells: Vec<Cell> =
             ranks.iter().zip(sizes).map(|(&rank, size)| cell(rank, size.1, 1.0)).collect();
         let mut chains = Vec::new();
         for (link, &back) in links.iter().zip(&back) {
+            let aside = back || link.shares.is_empty();
             let (from, to) = (ranks[link.from], ranks[link.to]);
             let passed: Vec<usize> =
                 if back { (to..=from).rev().collect() } else { (from + 1..to).collect() };
             let chain: Vec<usize> = (cells.len()..cells.len() + passed.len()).collect();
             cells.extend(
-                passed.into_iter().map(|layer| cell(layer, LANE_WIDTH, if back { 1e-4 } else { 0.3 })),
+                passed.into_iter().map(|layer| cell(layer, LANE_WIDTH, if aside { 1e-4 } else { 0.3 })),
             );
             let stops = [&[link.from][..], &chain, &[link.to]].concat();
             for pair in stops.windows(2) {
                 for (a, b) in [(pair[0], pair[1]), (pair[1], pair[0])] {
-                    // Nodes line up with the flow, not with the loops beside it.
-                    if !back || a >= sizes.len() {
+                    // Nodes line up with the flow, not with the loops and detours beside it.
+                    if !aside
+                        || a >= sizes.len()
+                        || (a == link.to && !links.iter().any(|it| it.to == a && !it.shares.is_empty()))
+                    {
                         cells[a].peers.push(b);
                     }
                 }
@@ -61,6 +65,9 @@ impl Layers {
         let mut spans: Vec<Point> = Vec::new();
         for layer in 0..=ranks.iter().copied().max().unwrap_or(0) {
             let lengths = ranks.iter().zip(sizes).filter(|(rank, _)| **rank == layer).map(|(_, size)| size.0);
+            let entering =
+                links.iter().filter(|link| ranks[link.from] + 1 == layer && ranks[link.to] == layer);
+            let gap = entering.map(gap).fold(40.0, f64::max);
             let start = spans.last().map_or(0.0, |span| span.1 + gap);
             spans.push((start, start + lengths.fold(0.0, f64::max)));
         }
@@ -81,7 +88,11 @@ impl Layers {
                 let mut wishes: Vec<(usize, f64)> =
                     rows[layer].iter().map(|&i| (i, self.wish(i, sweep))).collect();
                 if sweep < SWEEPS / 2 {
-                    wishes.sort_by(|a, b| a.1.total_cmp(&b.1));
+                    // An insertion sort: layers are short, and the library's would add much to the wasm.
+                    for end in 1..wishes.len() {
+                        let place = wishes[..end].partition_point(|other| other.1 <= wishes[end].1);
+                        wishes[place..=end].rotate_right(1);
+                    }
                     rows[layer] = wishes.iter().map(|wish| wish.0).collect();
                 }
                 self.pack(&wishes);

@@ -89,7 +89,9 @@ def count_loops(log: Log) -> int:
     loops = 0
     for event in log.events:
         (effect, place), item = effects[event["type"]], event["id"]
-        if not (effect == "serve" and item in waiting):
+        if effect in ("hold", "capacity"):
+            continue
+        if not (effect == "serve" and item in waiting and ways[item][-1] == place):
             if place in (way := ways[item]):
                 loops += 1
                 del way[way.index(place) :]

@@ -39,7 +39,7 @@ class Replayer(Figure):
         still = {
             "layouts": layouts(results.model),
             "census": census,
-            "servers": {name: station.servers for name, station in plan.stations.items()},
+            "stations": plan.stations,
             "source": f"{results.paths[engine].engine.label} · seed {seed} · reference log",
             "log": log,
             "time": wording.clock(at, plan.time_unit, plan.horizon),

@@ -1,0 +1,62 @@
+"""Checks on where items can go, once every name is known."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+Ways = Mapping[str, set[str | None]]
+
+
+def _reachable(starts: Iterable[str | None], ways: Ways) -> set[str | None]:
+    seen, pending = set(), list(starts)
+    while pending:
+        if (place := pending.pop()) not in seen:
+            seen.add(place)
+            pending += ways.get(place or "", ())
+    return seen
+
+
+@dataclass
+class Flow:
+    """In the sets of destinations, None is a way that could not be read."""
+
+    entries: dict[str, set[str | None]] = field(default_factory=dict)
+    """Where each source's routes lead."""
+    routes: dict[str, dict[str, set[str | None]]] = field(default_factory=lambda: defaultdict(dict))
+    """For the items of each source, where each station's routes lead."""
+    turned_away: dict[str, set[str | None]] = field(default_factory=lambda: defaultdict(set))
+    """Where each station sends an item that it does not admit."""
+    timeouts: dict[str, set[str | None]] = field(default_factory=lambda: defaultdict(set))
+    blocking: set[str] = field(default_factory=set)
+    """The stations that have a queue limit and nowhere to send the overflow."""
+
+    def problems(self) -> Iterator[tuple[str, str, str]]:
+        """Each is a station, one of its keys and a message."""
+        for name in sorted(self._dead_ends()):
+            yield name, "next", f"there is no way out of `{name}`; add a route from it that leads to an exit"
+        for name, ends in list(self.turned_away.items()):
+            if name in _reachable(ends, self.turned_away):
+                yield (
+                    name,
+                    "when_full",
+                    f"items that `{name}` turns away can be sent back to it; send them to an exit",
+                )
+        cannot_wait = (end for ends in (*self.entries.values(), *self.timeouts.values()) for end in ends)
+        for name in sorted(self.blocking & _reachable(cannot_wait, self.turned_away)):
+            why = "an item from a source or another queue has no server to wait on"
+            yield name, "queue_limit", f"`{name}` needs `when_full`: {why}"
+
+    def _dead_ends(self) -> set[str]:
+        """Stations that no item can get out of, or that the items of some source reach and cannot."""
+        trapped: list[set[str]] = []
+        reached: set[str] = set()
+        for source, routes in self.routes.items():
+            ways = {
+                name: ends | self.turned_away[name] | self.timeouts[name] for name, ends in routes.items()
+            }
+            stuck = set(ways)
+            while free := {name for name in stuck if not ways[name] <= stuck}:
+                stuck -= free
+            trapped.append(stuck)
+            reached |= stuck & _reachable(self.entries.get(source, ()), ways)
+        return reached | (set.intersection(*trapped) if trapped else set())
