@@ -1,6 +1,23 @@
 """Publish a discrete-event simulation as a page that readers can replay and verify.
 
-This file also runs in Pyodide, so it imports nothing until a name is asked for.
+The names of `simreel.api` are here too. This file also runs in Pyodide, so it imports nothing until one
+of them is asked for.
 """
 
+from importlib import import_module
+from typing import Any
+
 __version__ = "0.1.0"
+
+_LAYERS = {"api", "cli", "engines", "files", "log", "model", "portable", "progress", "server", "site"}
+
+
+def __getattr__(name: str) -> Any:
+    private = name.startswith("_") and name != "__all__"
+    if private or name in _LAYERS or name not in [*(api := import_module("simreel.api")).__all__, "__all__"]:
+        raise AttributeError(f"module 'simreel' has no attribute {name!r}")
+    return getattr(api, name)
+
+
+def __dir__() -> list[str]:
+    return [*__getattr__("__all__"), "__version__"]

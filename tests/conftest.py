@@ -13,16 +13,23 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def shared(tmp_path_factory):
+    """A folder for all test processes. Their run cache is in it, so that every test run starts cold."""
+    base = tmp_path_factory.getbasetemp()
+    folder = base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base
+    os.environ["SIMREEL_RUN_CACHE"] = str(folder / "runs")
+    return folder
+
+
 @pytest.fixture(scope="session")
 def factory():
     return load_model(FACTORY)
 
 
 @pytest.fixture(scope="session")
-def showcase(tmp_path_factory):
+def showcase(shared):
     """The showcase, built once for all test processes, two folders below the root of its host."""
-    base = tmp_path_factory.getbasetemp()
-    shared = base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base
     dist = shared / "host" / "some" / "path"
     with (shared / "showcase.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

@@ -44,7 +44,7 @@ def test_the_manifest_describes_the_files(showcase):
     files = tree(showcase)
     assert set(files) == {"manifest.json", *manifest["files"]}
     for engine in manifest["models"]["factory"]["engines"].values():
-        assert engine["runtime"] and engine["payload_gzipped"] > 1000
+        assert engine["runtime"] and (engine["id"].startswith("ciw") or engine["payload_gzipped"] > 1000)
         for run in engine["runs"]:
             assert hashlib.sha256(files[run["log"]]).hexdigest() == run["sha256"]
             assert Log(files[run["log"]]).stats.model_dump() == run["stats"]
@@ -112,6 +112,9 @@ def test_references_are_filled_in_and_say_where_they_come_from(site):
     [
         ("a\nb {{ desk.params.clerk }}", "4: `desk.params` has no `clerk`; did you mean `clerks`?"),
         ("{{ desc.band.mean }}", "3: there is no model `desc`; did you mean `desk`?"),
+        ("![x](gone.png)", "3: there is no file `gone.png`"),
+        ("[x](indx.md)", "did you mean `index.md`?"),
+        ("[x](../secret.txt)", "is outside the site's folder"),
         ("{{ desk.band }}", "3: `desk.band` holds several values; choose from `n`, `mean`"),
         ("{{ desk.ts.events }}", "3: engine `ts` did not run `desk`"),
         ("{{ desk.band.mean:zz }}", "3: `zz` is not a format"),

@@ -35,6 +35,7 @@ def test_every_engine_writes_ties_and_header_numbers_alike(engine):
         "horizon": 0.01,
         "params": params | {"whole": 10**17},
         "source": [{"name": "in", "every": {"fixed": 1 / 128}, "next": [{"to": "out", "event": "go"}]}],
+        "station": [{"name": "idle", "servers": 1, "service": {"fixed": 1}, "next": "out"}],
         "exit": [{"name": "out"}],
     }
     log = record(engine, model_from(toml(data)))

@@ -51,7 +51,7 @@ def test_a_wrong_event_is_named(events, expected):
     ("header", "expected"),
     [
         ({"schema": 2}, "schema 2 is not one that this release reads"),
-        ({"seed": 10**9}, "seed 1000000000 is above"),
+        ({"seed": 10**9}, "seed 1000000000 is not a whole number from 0"),
         ({"params": {}}, '"clerks" is neither a number nor a parameter'),
         ({"params": {"clerks": 0.5}}, "servers is not a whole number"),
     ],

@@ -95,3 +95,33 @@ def test_shares_may_miss_one_by_a_rounding_error():
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding, ending):
     (tmp_path / "m.toml").write_bytes(DESK.replace("\n", ending).encode(encoding))
     assert load_model(tmp_path / "m.toml") == model_from(DESK)
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ("service = { uniform = [3] }", "`uniform` takes [low, high], not [3]"),
+        ("service = { triangular = [5, 10, 7] }", "takes [low, mode, high] in rising order"),
+        ("service = { normal = 3 }", "`normal` must be a list in [brackets], not 3"),
+        ("service = { gamma = [1, -1] }", "the sd of `gamma` must be 0 or more"),
+        ("servers = { shifts = [[60, 1]] }", "the first shift must start at 0"),
+        ("servers = { shifts = [[0, 1], [60, 2]], cycle = 60 }", "must start within the cycle"),
+        ("servers = { shifts = [[0, 0]] }", "no shift has a server"),
+        ("servers = { shift = [[0, 1]] }", "unknown key `shift`; did you mean `shifts`?"),
+        ("queue_limit = 2", "`desk` needs `when_full`"),
+        ('when_full = "done"', "`when_full` means nothing without `queue_limit`"),
+        ("patience = { fixed = 1 }", "`patience` needs `on_timeout`"),
+        ('max_visits = 1\non_max_visits = "desk"', "can be sent back to it"),
+        (
+            'servers = "unlimited"\nqueue_limit = 1\nwhen_full = "done"',
+            "nothing waits at an unlimited station",
+        ),
+        ('by_source.dor.next = "done"', "there is no source `dor`; did you mean `door`?"),
+        ('by_source.door.next = "desk"', "there is no way out of `desk`"),
+    ],
+)
+def test_a_problem_in_a_richer_station(keys, expected):
+    replaced = tuple(line.split(" = ")[0] + " =" for line in keys.splitlines())
+    lines = [line for line in DESK.splitlines() if not line.startswith(replaced)]
+    [problem] = problems("\n".join(lines).replace('next = "done"', f'next = "done"\n{keys}'))
+    assert expected in problem

@@ -44,10 +44,12 @@ export interface Layouts {
 export interface EngineInfo {
   id: string;
   label: string;
-  /** The name of its script, or "pyodide". */
-  runner: string;
-  /** The build's logs, by seed. */
-  references: Record<string, { url: string; sha256: string }>;
+  /** Every name by which an address may ask for it. */
+  names: string[];
+  /** The name of its script, "pyodide", or null when this page cannot run it. */
+  runner: string | null;
+  /** The build's logs, by seed. A single file holds the hashes of some that it leaves out. */
+  references: Record<string, { url: string | null; sha256: string | null }>;
 }
 
 export interface ModelInfo {
@@ -100,7 +102,7 @@ export class Cancelled extends Error {}
 
 /** Where logs come from. A view cannot tell one engine from another. */
 export interface Producers {
-  /** Download the build's log. */
+  /** The build's log: downloaded, or remade when only its hash is here. */
   reference(key: RunKey): Promise<Run>;
   /** Run in this browser. Only this and `film` ever load Pyodide. */
   live(key: RunKey): Promise<Run>;
@@ -108,6 +110,7 @@ export interface Producers {
   needsConsent(key: RunKey): boolean;
   /** Check a log against its model, and measure it. */
   measure(log: Bytes): Promise<Stats>;
+  layout(header: Header, labels: Record<string, string>): Promise<Layouts>;
   film(header: Header, script: object): Promise<FilmRun>;
   /** Whether Pyodide is running, and has this engine's packages or the film's. */
   pythonHas(bundle?: string): boolean;

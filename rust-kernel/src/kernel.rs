@@ -1,5 +1,6 @@
 //! The interpreter. The order of its steps and draws is the engine's identity: see docs/engines.md.
 
+mod limits;
 mod line;
 
 use std::collections::VecDeque;
@@ -49,7 +50,8 @@ struct Feed {
     expected: f64,
 }
 
-struct Run<'a, S, R> {
+/// Unless `RICH`, the model has only plain stations and one priority, and the compiler drops the rest.
+struct Run<'a, S, R, const RICH: bool> {
     model: &'a Model,
     sink: &'a mut S,
     streams: R,
@@ -74,13 +76,16 @@ struct Run<'a, S, R> {
 
 pub(crate) fn simulate(model: &Model, seed: u32, max_events: u64, sink: &mut impl Sink) -> Result<()> {
     if model.keyed {
-        Run::<_, Keyed>::new(model, seed, sink).finish(max_events)
+        Run::<_, Keyed, true>::new(model, seed, sink).finish(max_events)
+    } else if cfg!(not(target_arch = "wasm32")) && model.is_plain() {
+        // Another copy of the interpreter is worth its size only where nobody downloads it.
+        Run::<_, Pcg32, false>::new(model, seed, sink).finish(max_events)
     } else {
-        Run::<_, Pcg32>::new(model, seed, sink).finish(max_events)
+        Run::<_, Pcg32, true>::new(model, seed, sink).finish(max_events)
     }
 }
 
-impl<'a, S: Sink, R: Streams> Run<'a, S, R> {
+impl<'a, S: Sink, R: Streams, const RICH: bool> Run<'a, S, R, RICH> {
     fn new(model: &'a Model, seed: u32, sink: &'a mut S) -> Self {
         let priorities = 1 + model.sources.iter().map(|source| source.rank).max().unwrap_or(0);
         let retries = model.stations.iter().any(|station| station.max_visits.is_some());
@@ -109,18 +114,18 @@ impl<'a, S: Sink, R: Streams> Run<'a, S, R> {
         (0..self.feeds.len()).for_each(|source| self.schedule_arrival(source));
         let mut emitted_before_now = 0;
         while let Some((time, step)) = self.calendar.pull().filter(|(time, _)| *time < self.model.horizon) {
-            if time > self.now {
-                (self.now, self.written, emitted_before_now) = (time, ticks(time), self.emitted);
-                self.sink.advance(self.written);
-            }
+            emitted_before_now = if time > self.now { self.emitted } else { emitted_before_now };
+            (self.now, self.written) = (time, ticks(time));
+            self.sink.advance(self.written);
             let at = usize::from(step.at);
             match step.what {
                 What::Arrival => self.arrive(at),
                 What::ServiceEnd => self.end_service(at, step.claim.slot),
+                _ if !RICH => {}
                 What::Timeout => self.time_out(at, step.claim),
                 What::Shift => self.begin_shift(at),
             }
-            if !self.loosened.is_empty() {
+            if RICH && !self.loosened.is_empty() {
                 self.admit_blocked();
             }
             if self.emitted > max_events {
@@ -176,7 +181,7 @@ impl<'a, S: Sink, R: Streams> Run<'a, S, R> {
             Some(old) => *old = Item { ticket: old.ticket, ..item },
             None => self.items.push(item),
         }
-        if self.counts_visits {
+        if RICH && self.counts_visits {
             let stations = self.lines.len();
             self.visits.resize(self.items.len() * stations, 0);
             self.visits[slot * stations..][..stations].fill(0);
@@ -186,7 +191,7 @@ impl<'a, S: Sink, R: Streams> Run<'a, S, R> {
 
     #[inline(always)]
     fn visit(&self, slot: Slot, station: usize) -> u32 {
-        if self.counts_visits { self.visits[slot as usize * self.lines.len() + station] } else { 0 }
+        if RICH && self.counts_visits { self.visits[slot as usize * self.lines.len() + station] } else { 0 }
     }
 
     #[inline(always)]
@@ -200,7 +205,8 @@ impl<'a, S: Sink, R: Streams> Run<'a, S, R> {
     /// Follow retry limits and overflows to the way that the item really takes, and say whether it has room.
     #[inline(always)]
     fn divert(&self, mut way: Way, slot: Slot, leaving: Option<usize>) -> (Way, bool) {
-        while self.has_limits
+        while RICH
+            && self.has_limits
             && let Place::Station(index) = way.to
         {
             let station = &self.model.stations[index];
@@ -248,7 +254,7 @@ impl<'a, S: Sink, R: Streams> Run<'a, S, R> {
     #[inline(always)]
     fn enter(&mut self, place: Place, slot: Slot) {
         let Place::Station(index) = place else { return self.vacant.push(slot) };
-        if self.counts_visits {
+        if RICH && self.counts_visits {
             self.visits[slot as usize * self.lines.len() + index] += 1;
         }
         let line = &mut self.lines[index];
@@ -257,9 +263,10 @@ impl<'a, S: Sink, R: Streams> Run<'a, S, R> {
         }
         let Item { key, source, ticket, .. } = self.items[slot as usize];
         line.waiting += 1;
-        line.queues[self.model.sources[source as usize].rank].push_back(Claim { slot, ticket });
+        let rank = if RICH { self.model.sources[source as usize].rank } else { 0 };
+        line.queues[rank].push_back(Claim { slot, ticket });
         let station = &self.model.stations[index];
-        if let Some((patience, _)) = &station.patience {
+        if RICH && let Some((patience, _)) = &station.patience {
             let visit = self.visit(slot, index);
             let end = self.now + patience.sample(self.streams.stream(station.patience_key, key, visit));
             self.schedule(end, What::Timeout, index, Claim { slot, ticket });
@@ -280,11 +287,13 @@ impl<'a, S: Sink, R: Streams> Run<'a, S, R> {
     /// False when the claim has been cancelled.
     #[inline(always)]
     fn leave_queue(&mut self, station: usize, claim: Claim) -> bool {
-        let ticket = &mut self.items[claim.slot as usize].ticket;
-        if *ticket != claim.ticket {
-            return false;
+        if RICH {
+            let ticket = &mut self.items[claim.slot as usize].ticket;
+            if *ticket != claim.ticket {
+                return false;
+            }
+            *ticket = ticket.wrapping_add(1);
         }
-        *ticket = ticket.wrapping_add(1);
         self.lines[station].waiting -= 1;
         true
     }
@@ -312,63 +321,8 @@ impl<'a, S: Sink, R: Streams> Run<'a, S, R> {
 
     #[inline(always)]
     fn loosen(&mut self, station: usize) {
-        if self.has_limits && !self.lines[station].blocked.is_empty() {
+        if RICH && self.has_limits && !self.lines[station].blocked.is_empty() {
             self.loosened.push_back(station);
         }
-    }
-
-    #[cold]
-    fn admit_blocked(&mut self) {
-        while let Some(index) = self.loosened.pop_front() {
-            while let Some(&Blocked { slot, upstream, way }) = self.lines[index].blocked.front()
-                && self.lines[index].has_room(self.model.stations[index].queue_limit, upstream == index)
-            {
-                self.lines[index].blocked.pop_front();
-                self.leave_server(upstream, slot, way);
-            }
-        }
-    }
-
-    #[cold]
-    fn time_out(&mut self, index: usize, claim: Claim) {
-        let Some((_, way)) = self.model.stations[index].patience else { return };
-        if !self.leave_queue(index, claim) {
-            return;
-        }
-        // Where nobody is being served, nothing else would ever drop the cancelled claims.
-        for queue in &mut self.lines[index].queues {
-            while queue.front().is_some_and(|it| self.items[it.slot as usize].ticket != it.ticket) {
-                queue.pop_front();
-            }
-        }
-        let (way, _) = self.divert(way, claim.slot, None);
-        self.announce(way, claim.slot, None);
-        self.enter(way.to, claim.slot);
-        self.loosen(index);
-    }
-
-    fn next_shift(&self, station: usize) -> Option<(f64, u64, usize)> {
-        let shifts = self.model.stations[station].shifts.as_ref()?;
-        let (time, servers) = shifts.nth(self.lines[station].shifts_begun)?;
-        Some((time.max(self.now), servers, shifts.kind))
-    }
-
-    fn schedule_shift(&mut self, station: usize) {
-        if let Some((time, ..)) = self.next_shift(station) {
-            self.schedule(time, What::Shift, station, Claim::default());
-        }
-    }
-
-    #[cold]
-    fn begin_shift(&mut self, station: usize) {
-        let Some((_, servers, kind)) = self.next_shift(station) else { return };
-        let line = &mut self.lines[station];
-        line.shifts_begun += 1;
-        line.free += servers as i64 - std::mem::replace(&mut line.servers, servers as i64);
-        self.emitted += 1;
-        self.sink.capacity(self.written, kind, servers);
-        self.schedule_shift(station);
-        self.start(station);
-        self.loosen(station);
     }
 }

@@ -175,6 +175,13 @@ impl Model {
         self.stations.iter().map(|station| &station.name)
     }
 
+    /// Whether it has one priority, and stations with only servers and a queue.
+    pub(crate) fn is_plain(&self) -> bool {
+        let plain =
+            |it: &Station| it.shifts.is_none() && it.queue_limit.is_none() && it.detours().next().is_none();
+        self.sources.iter().all(|source| source.rank == 0) && self.stations.iter().all(plain)
+    }
+
     /// `way`, and every way that a full queue or a retry limit could put in its place.
     pub(crate) fn alternatives(&self, way: Way) -> Vec<Way> {
         let mut ways = vec![way];

@@ -19,7 +19,7 @@ pub(crate) trait Sink {
     /// A station now has this many servers.
     fn capacity(&mut self, t: Ticks, kind: usize, servers: u64);
 
-    /// Called before the events of each later time.
+    /// Called before each step, with its time.
     fn advance(&mut self, _t: Ticks) {}
 
     /// Called between steps: the place for work that can fail.

@@ -7,13 +7,17 @@ from typing import Annotated
 import typer
 
 import simreel
-from simreel.cli import logs, sites
+from simreel.cli import logs, models, sites
 from simreel.portable.errors import SimreelError
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in (sites.build, sites.serve, logs.run, logs.stats, logs.verify, sites.fetch):
+for command in (
+    *(sites.new, sites.build, sites.serve),
+    *(models.check, logs.run, logs.stats, logs.diff, logs.verify),
+    *(sites.fetch, models.schema),
+):
     app.command()(command)
 
 

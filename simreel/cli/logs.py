@@ -52,16 +52,38 @@ def stats(log: LogPath, as_json: AsJson = False) -> None:
         print_stats(read)
 
 
-def verify(log: LogPath, as_json: AsJson = False) -> None:
-    """Regenerate a log from its header, and compare."""
+def diff(left: LogPath, right: LogPath, as_json: AsJson = False) -> None:
+    """Show the first event in which two logs differ, and the statistics that changed."""
+    from simreel.cli.reports import print_difference
+    from simreel.log import read_log
+    from simreel.log.diff import compare_logs
+
+    difference = compare_logs(read_log(left), read_log(right))
+    if as_json:
+        print(difference.model_dump_json(indent=2))
+    else:
+        print_difference(difference, str(left), str(right))
+    raise typer.Exit(0 if difference.identical else 1)
+
+
+def verify(
+    what: Annotated[Path, typer.Argument(metavar="LOG-or-DIST", help="A log file, or a built site.")],
+    as_json: AsJson = False,
+) -> None:
+    """Regenerate a log from its header, or every log of a site, and compare."""
+    from simreel.cli.reports import print_verification
+    from simreel.cli.terminal import TerminalProgress
+    from simreel.site.verification import SiteVerification, verify_site
     from simreel.study.verification import verify_file
 
-    result = verify_file(log)
+    result = verify_site(what, TerminalProgress()) if what.is_dir() else verify_file(what)
     if as_json:
         print(json.dumps({"ok": result.ok} | result.model_dump(), indent=2))
-    elif result.ok:
-        print(f"{log}: match on {result.engine}, sha256 {result.sha256}")
+    elif isinstance(result, SiteVerification):
+        for log in result.logs:
+            print_verification(log)
+        matching = f"{sum(log.ok for log in result.logs)} of {len(result.logs)} logs match"
+        print(*result.problems, f"{what}: {'verified' if result.ok else 'FAILED'}; {matching}", sep="\n")
     else:
-        print(f"{log}: MISMATCH on {result.engine}: {result.problem}")
-        print(f"  the file     {result.sha256}\n  regenerated  {result.regenerated}")
+        print_verification(result)
     raise typer.Exit(0 if result.ok else 1)

@@ -1,11 +1,15 @@
 """The commands that make and show sites."""
 
+import shlex
 import sys
-import tempfile
+import threading
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from simreel.portable.errors import InputError
 
 Source = Annotated[
     Path | None,
@@ -17,16 +21,34 @@ def _source(given: Path | None) -> Path:
     return given or Path("site_src" if Path("site_src").is_dir() else ".")
 
 
+def new(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
+    """Write a starter site."""
+    from simreel.site.starter import new_site
+
+    new_site(folder)
+    print(f"Wrote a starter site. Next:\n  simreel serve {shlex.quote(str(folder))}")
+
+
 def build(
     source: Source = None,
     output: Annotated[Path, typer.Option("-o", "--output", help="The folder to write.")] = Path("dist"),
+    single_file: Annotated[
+        bool, typer.Option("--single-file", help="Write one HTML file. SRC may be a page, and -o a file.")
+    ] = False,
+    cache: Annotated[bool, typer.Option(help="Reuse earlier runs.")] = True,
 ) -> None:
     """Run a site's models and write its pages."""
     from simreel.cli.terminal import TerminalProgress
-    from simreel.site.build import build
+    from simreel.engines.cache import Cache
+    from simreel.portable.wording import size
+    from simreel.site.build import build, build_single_file
 
-    site = build(_source(source), output, TerminalProgress())
-    print(f"Wrote {len(site.files)} files to {output}", file=sys.stderr)
+    job = _source(source), output, TerminalProgress(), Cache.default() if cache else Cache(None)
+    if single_file:
+        file = build_single_file(*job)
+        print(f"Wrote {file} ({size(file.stat().st_size)})", file=sys.stderr)
+    else:
+        print(f"Wrote {len(build(*job).files)} files to {output}", file=sys.stderr)
 
 
 def serve(
@@ -34,20 +56,26 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
 ) -> None:
-    """Build a site and serve it on this machine. A site that is already built is served as it is."""
+    """Preview a site, rebuilding it on each save. A site that is already built is served as it is."""
     from simreel.cli.terminal import TerminalProgress
-    from simreel.server.static import static_server
-    from simreel.site.build import build
+    from simreel.engines.cache import Cache
+    from simreel.server.preview import Preview, PreviewHandler
+    from simreel.server.static import Handler, listen
     from simreel.site.output import MANIFEST
 
     folder = _source(source)
-    with tempfile.TemporaryDirectory() as scratch:
-        built = folder if (folder / MANIFEST).exists() else Path(scratch, "site")
-        with static_server(built, host, port) as server:
-            if built != folder:
-                build(folder, built, TerminalProgress())
-            print(f"Serving http://{host}:{server.server_port}/ (Ctrl-C stops)", flush=True)
-            server.serve_forever()
+    if not folder.is_dir():
+        raise InputError(f"{folder}: there is no such folder")
+    preview = None if (folder / MANIFEST).exists() else Preview(folder, TerminalProgress(), Cache.default())
+    handler = partial(PreviewHandler, preview=preview) if preview else partial(Handler, directory=str(folder))
+    with listen(handler, host, port) as server:
+        if preview:
+            preview.refresh()
+        print(f"Serving http://{host}:{server.server_port}/ (Ctrl-C stops)", flush=True)
+        if preview is None:
+            return server.serve_forever()
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        return preview.watch()
 
 
 def fetch(

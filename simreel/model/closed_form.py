@@ -40,7 +40,7 @@ class ClosedForm(BaseModel, frozen=True):
 
     def warnings(self, labels: Mapping[str, str]) -> list[str]:
         return [
-            f"{labels[name]} is overloaded ({'unbounded' if it.load is None else wording.percent(it.load, 0)} load), "
+            f"{labels[name]} is overloaded{f' (load {wording.percent(it.load, 0)})' if it.load else ''}, "
             "so its queue and its waits grow with the horizon."
             for name, it in self.stations.items()
             if it.unstable

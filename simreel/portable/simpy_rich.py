@@ -32,7 +32,7 @@ class Blocked(NamedTuple):
 
 
 class Servers(simpy.PriorityResource):
-    """A start is logged as the request is granted, not when its process next runs: a shift could end between."""
+    """A start is logged as its request is granted: before the process resumes, a shift could end."""
 
     def __init__(self, station: Station, env: simpy.Environment, log: LogWriter) -> None:
         super().__init__(env)

@@ -29,6 +29,11 @@ def rounded(value: float | None) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
+def rate(value: float, digits: int = 2) -> str:
+    """To fixed decimals, unless that would leave fewer than three digits."""
+    return decimal(value, max(digits, 2 - math.floor(math.log10(value))) if 0 < value < 1 else digits)
+
+
 def percent(share: float | None, digits: int = 1) -> str:
     return "–" if share is None else f"{decimal(share * 100, digits)}%"
 

@@ -1,8 +1,7 @@
 """A plain static host, for looking at a built site."""
 
-from functools import partial
+from collections.abc import Callable
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from typing import Any
 
 from simreel.portable.errors import InputError
@@ -14,6 +13,7 @@ class Handler(SimpleHTTPRequestHandler):
         ".js": "text/javascript",
         ".mjs": "text/javascript",
         ".wasm": "application/wasm",
+        ".md": "text/plain; charset=utf-8",
         ".toml": "text/plain; charset=utf-8",
     }
 
@@ -31,8 +31,8 @@ class Handler(SimpleHTTPRequestHandler):
             self.close_connection = True
 
 
-def static_server(folder: Path, host: str, port: int) -> ThreadingHTTPServer:
+def listen(handler: Callable[..., Handler], host: str, port: int) -> ThreadingHTTPServer:
     try:
-        return ThreadingHTTPServer((host, port), partial(Handler, directory=str(folder)))
+        return ThreadingHTTPServer((host, port), handler)
     except OSError as error:
         raise InputError(f"cannot listen on {host}:{port}: {error.strerror}; try another --port") from None

@@ -2,50 +2,76 @@
 
 from pathlib import Path
 
-from simreel.files import read_bytes
+from simreel.engines.cache import Cache
+from simreel.files import read_bytes, read_text, replacing
 from simreel.model import Model, load_model
 from simreel.portable.errors import InputError
 from simreel.progress import Progress
+from simreel.site import sources
 from simreel.site.config import load_config, model_files
 from simreel.site.context import Site
 from simreel.site.licences import add_licences
-from simreel.site.manifest import add_manifest
-from simreel.site.markdown import raise_problems, read_article
-from simreel.site.output import Files, files_we_wrote, publish
-from simreel.site.pages import Page, templates
+from simreel.site.manifest import add_manifest, add_timings
+from simreel.site.markdown import raise_problems
+from simreel.site.output import files_we_wrote, publish
+from simreel.site.pages import Page
 from simreel.site.references import log_file, model_file
-from simreel.site.results import Results, run_model
+from simreel.site.results import run_model
+from simreel.site.templating import authors_errors
+
+_OUR_MARK = b'<meta name="generator" content="simreel'
 
 
-def build(source: Path, output: Path, progress: Progress) -> Site:
+def build(source: Path, output: Path, progress: Progress, cache: Cache | None = None) -> Site:
     files_we_wrote(output)
-    site = render_site(source, progress)
+    site = render_site(source, progress, cache or Cache(None))
     publish(site.files, output)
     return site
 
 
-def render_site(source: Path, progress: Progress) -> Site:
-    """Every file of a site, in memory."""
-    if not (source / "index.md").is_file():
-        raise InputError(f"{source}: there is no index.md here, so it is not a site's source")
+def build_single_file(source: Path, output: Path, progress: Progress, cache: Cache) -> Path:
+    """`source` is a site, for its home page, or one of its pages. `output` is a file or a folder for it."""
+    page = source if source.is_file() else source / "index.md"
+    root = next(
+        (it for it in page.parents if (it / "models").is_dir() or (it / "simreel.toml").exists()), page.parent
+    )
+    target = output if output.suffix in (".html", ".htm") else output / f"{page.stem}.html"
+    if target.is_file() and _OUR_MARK not in read_bytes(target)[:4096]:
+        raise InputError(f"{target}: simreel did not write this file and would replace it; choose another")
+    site = render_site(root if source.is_file() else source, progress, cache, only=page)
+    with replacing(target) as file:
+        file.write(site.files[f"{page.relative_to(site.source).with_suffix('.html').as_posix()}"].data)
+    return target
+
+
+def render_site(source: Path, progress: Progress, cache: Cache, only: Path | None = None) -> Site:
+    """Every file of a site, in memory. With `only`, that page is made to stand alone."""
+    if not (only or source / "index.md").is_file():
+        raise InputError(f"{source}: there is no index.md here; `simreel new` makes a site to start from")
     config = load_config(source)
     paths = model_files(source)
-    pages = [Page(read_article(source / "index.md"), paths)]
+    pages = [Page(source, file, paths) for file in ([only] if only else sources.page_files(source))]
+    pages.sort(key=lambda page: (page.path != "index.html", page.article.front.order, page.path))
     models = _load_models({name: paths[name] for page in pages for name in page.models}, pages)
 
-    results = {name: run_model(name, it, config.settings(name), progress) for name, it in models.items()}
-    files = Files()
-    site = Site(source, config, files, progress, results)
-    for name, result in results.items():
-        files.add(model_file(name), read_bytes(paths[name]))
-        _add_logs(result, files)
-
-    environment = templates()
-    for page in progress.track(pages, "pages", len(pages)):
-        files.add(page.path, page.html(site, environment).encode())
-    raise_problems([page.article for page in pages])
-    add_licences(files)
+    results = {
+        name: run_model(name, it, config.settings(name), progress, cache) for name, it in models.items()
+    }
+    site = Site(source, config, progress, cache, results, single_file=only is not None)
+    _add_inputs(site, paths)
+    with authors_errors(source / sources.TEMPLATES):
+        for page in progress.track(pages, "pages", len(pages)):
+            page.draw(site)
+        raise_problems([page.article for page in pages])
+        add_licences(site.files)
+        add_timings(site)
+        for page in pages:
+            site.files.add(page.path, page.html(site, pages).encode())
+            site.files.add(page.twin_path, page.twin().encode())
+    for path, file in sources.static_files(source).items():
+        site.files.add(path, read_bytes(file))
     add_manifest(site)
+    cache.prune()
     return site
 
 
@@ -66,7 +92,11 @@ def _load_models(paths: dict[str, Path], pages: list[Page]) -> dict[str, Model]:
     return models
 
 
-def _add_logs(results: Results, files: Files) -> None:
-    for engine, runs in results.paths.items():
-        for seed, log in runs.logs.items():
-            files.add(log_file(results.name, engine, seed), log.text)
+def _add_inputs(site: Site, paths: dict[str, Path]) -> None:
+    for name, results in site.results.items():
+        site.files.add(model_file(name), read_text(paths[name]).encode())
+        for engine, runs in results.paths.items():
+            for seed, log in runs.logs.items():
+                site.files.add(log_file(name, engine, seed), log.text)
+    if (style := site.source / sources.STYLE).is_file():
+        site.files.add(sources.STYLE, read_text(style).encode())

@@ -1,26 +1,31 @@
 """What a build has gathered, for figures and pages to draw on."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import jinja2
+
 from simreel import _kernel
 from simreel.engines import Engine
+from simreel.engines.cache import Cache
 from simreel.files import ASSETS
-from simreel.model import Model
-from simreel.portable.spec import Json
+from simreel.portable.spec import Json, Spec
 from simreel.progress import Progress
 from simreel.site.config import Config
 from simreel.site.output import File, Files
 from simreel.site.python_bundles import Download, Python
 from simreel.site.results import Results
+from simreel.site.sources import TEMPLATES
+from simreel.site.templating import templates
 
 TIMINGS = "timings.json"
-_NOT_FOR_PAGES = {"node-runner.js", "package.json", "generated.json", "licences.txt"}
+_NOT_FOR_PAGES = {"node-runner.js", "package.json", "generated.json", "licences.txt", "unpack.js"}
 
 
-def layouts(model: Model) -> Json:
-    drawn: Json = json.loads(_kernel.layout(model.spec().header_json(), dict(model.labels)))
+def layouts(spec: Spec, labels: Mapping[str, str]) -> Json:
+    drawn: Json = json.loads(_kernel.layout(spec.header_json(), dict(labels)))
     return drawn
 
 
@@ -28,15 +33,22 @@ def layouts(model: Model) -> Json:
 class Site:
     source: Path
     config: Config
-    files: Files
     progress: Progress
+    cache: Cache
     results: dict[str, Results]
+    single_file: bool = False
+    opening_logs: set[str] = field(default_factory=set)
+    """The logs that replayers start with."""
     films: Json = field(default_factory=dict)
     """What the manifest says of each film."""
+    files: Files = field(init=False)
+    templates: jinja2.Environment = field(init=False)
     python: Python = field(init=False)
     assets: dict[str, File] = field(init=False)
 
     def __post_init__(self) -> None:
+        self.files = Files(self.cache)
+        self.templates = templates(self.source / TEMPLATES)
         self.python = Python(self.files, self.progress)
         paths = sorted(
             path for path in ASSETS.iterdir() if path.is_file() and path.name not in _NOT_FOR_PAGES
@@ -44,6 +56,8 @@ class Site:
         self.assets = {path.name: self.files.add(f"assets/{path.name}", path.read_bytes()) for path in paths}
 
     def python_download(self, bundle: str) -> list[Download]:
+        if self.single_file:
+            return []
         return [Download.of(self.assets["pyodide-worker.js"]), *self.python.download(bundle)]
 
     def download(self, engine: Engine) -> list[Download]:

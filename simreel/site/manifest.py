@@ -47,8 +47,13 @@ def _model(results: Results, site: Site) -> Json:
     }
 
 
-def add_manifest(site: Site) -> None:
+def add_timings(site: Site) -> None:
     """Wall times differ from build to build, so they have a file of their own."""
+    timings = {model: {k: v.seconds for k, v in it.engines.items()} for model, it in site.results.items()}
+    site.files.add(TIMINGS, _text(timings))
+
+
+def add_manifest(site: Site) -> None:
     models = {name: _model(results, site) for name, results in site.results.items()}
     files = {
         path: {"sha256": file.sha256, "bytes": len(file.data), "gzipped": file.gzipped}
@@ -63,6 +68,4 @@ def add_manifest(site: Site) -> None:
         "films": site.films,
         "files": files | {TIMINGS: {}},
     }
-    timings = {model: {k: v.seconds for k, v in it.engines.items()} for model, it in site.results.items()}
-    site.files.add(TIMINGS, _text(timings))
     site.files.add(MANIFEST, _text(manifest))

@@ -8,15 +8,24 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
+import pygments
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
+from markupsafe import Markup
 from mdit_py_plugins.anchors import anchors_plugin
 from mdit_py_plugins.container import container_plugin
+from mdit_py_plugins.footnote import footnote_plugin
+from mdit_py_plugins.front_matter import front_matter_plugin
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import get_lexer_by_name
+from pygments.util import ClassNotFound
 
 from simreel.files import read_text
 from simreel.portable.errors import InputError
+from simreel.site.front_matter import FrontMatter, read_front_matter
 
 _REFERENCE = re.compile(r"\{\{([^{}\n]*)\}\}")
 
@@ -26,6 +35,7 @@ class Directive:
     name: str
     options: dict[str, str]
     line: int
+    last_line: int
     start: int
     """The index of its opening token. Its caption lies between that and `end`."""
     end: int
@@ -36,21 +46,26 @@ class Article:
     """One Markdown file, parsed."""
 
     path: Path
+    text: str
     tokens: list[Token]
+    front: FrontMatter = field(default_factory=FrontMatter)
     directives: list[Directive] = field(default_factory=list)
     problems: list[tuple[int, str]] = field(default_factory=list)
 
     def complain(self, line: int, message: str) -> None:
         self.problems.append((line, message))
 
-    def references(self) -> Iterator[tuple[int, Token]]:
-        """Each reference, with its line."""
-        line = 0
+    def inline(self, *types: str) -> Iterator[tuple[int, Token]]:
+        """Each inline token of these types, with its line."""
+        start = 1
         for block in self.tokens:
-            line = block.map[0] + 1 if block.map else line
-            for token in block.children or []:
-                if token.type == "reference":
-                    yield line + token.meta["lines_before"], token
+            line = start = block.map[0] + 1 if block.map else start
+            for token in (it for child in block.children or [] for it in (child, *(child.children or []))):
+                line += token.type in ("softbreak", "hardbreak")
+                if token.type in types or (
+                    "bound" in types and token.type == "text" and "anchor" in token.meta
+                ):
+                    yield line, token
 
 
 def raise_problems(articles: list[Article]) -> None:
@@ -65,10 +80,44 @@ def _reference(state: StateInline, silent: bool) -> bool:
         return False
     if not silent:
         token = state.push("reference", "", 0)
-        token.content = found[1].strip()
-        token.meta["lines_before"] = state.src.count("\n", 0, state.pos)
+        token.content, token.markup = found[1].strip(), found[0]
+        token.meta = {"in_link": state.linkLevel > 0}
     state.pos = found.end()
     return True
+
+
+def _comment(state: StateInline, silent: bool) -> bool:
+    """HTML is shown as text, but a comment is meant for no reader."""
+    end = state.src.find("-->", state.pos, state.posMax) if state.src.startswith("<!--", state.pos) else -1
+    if end >= 0:
+        state.pos = end + 3
+    return end >= 0
+
+
+def _comment_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """A comment that has lines to itself may hold blank ones."""
+    if not state.src.startswith("<!--", state.bMarks[start] + state.tShift[start]):
+        return False
+    lines = ((n, state.src[state.bMarks[n] : state.eMarks[n]]) for n in range(start, end))
+    last, text = next(((n, text) for n, text in lines if "-->" in text), (start, ""))
+    if not text.rstrip().endswith("-->") or text.count("-->") > 1:
+        return False
+    state.line = last + 1
+    return True
+
+
+def _bound(_: object, tokens: list[Token], index: int, *__: object) -> str:
+    token = tokens[index]
+    link = '<a class="bound" href="#{anchor}" title="From {detail}">{text}</a>'
+    return Markup("{text}" if token.meta["in_link"] else link).format(text=token.content, **token.meta)
+
+
+def _highlight(code: str, language: str, _: str) -> str:
+    """Nothing, for the parser's plain rendering, when the language is not known."""
+    try:
+        return str(pygments.highlight(code, get_lexer_by_name(language), HtmlFormatter(nowrap=True)))
+    except ClassNotFound:
+        return ""
 
 
 def _label_cells(state: StateCore) -> None:
@@ -90,9 +139,13 @@ def _label_cells(state: StateCore) -> None:
 
 @cache
 def parser() -> MarkdownIt:
-    markdown = MarkdownIt("commonmark", {"html": False, "typographer": True})
+    markdown = MarkdownIt("commonmark", {"html": False, "typographer": True, "highlight": _highlight})
     markdown.enable(["table", "strikethrough", "smartquotes"])
     markdown.use(container_plugin, "figure", validate=lambda *_: True)
+    markdown.use(front_matter_plugin).use(footnote_plugin)
+    markdown.inline.ruler.before("emphasis", "comment", _comment)
+    markdown.block.ruler.before("paragraph", "comment", _comment_block)
+    markdown.add_render_rule("bound", _bound)
     markdown.use(anchors_plugin, max_level=3)
     markdown.inline.ruler.before("emphasis", "reference", _reference)
     markdown.core.ruler.push("label_cells", _label_cells)
@@ -103,17 +156,22 @@ def parser() -> MarkdownIt:
 
 
 def render(tokens: list[Token]) -> str:
+    for image in (it for block in tokens for it in block.children or [] if it.type == "image"):
+        for word in image.children or []:
+            word.type = "text" if word.type == "bound" else word.type
     html: str = parser().renderer.render(tokens, parser().options, {})
     return html
 
 
 def read_article(path: Path) -> Article:
     text = read_text(path)
-    article = Article(path, parser().parse(text))
+    article = Article(path, text, parser().parse(text))
     lines = text.split("\n")
     opened: list[int] = []
     for index, token in enumerate(article.tokens):
-        if token.type == "container_figure_open":
+        if token.type == "front_matter":
+            article.front, article.problems = read_front_matter(token.content)
+        elif token.type == "container_figure_open":
             opened.append(index)
         elif token.type == "container_figure_close":
             _add_directive(article, opened.pop(), index, lines, nested=bool(opened))
@@ -138,4 +196,4 @@ def _add_directive(article: Article, start: int, end: int, lines: list[str], nes
         if not equals or key in options:
             return article.complain(line, f"write each option once, as name=value; found `{word}`")
         options[key] = value
-    return article.directives.append(Directive(name, options, line, start, end))
+    return article.directives.append(Directive(name, options, line, last + 1, start, end))

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from simreel.engines.cache import Cache
 from simreel.files import temporary_name
 from simreel.portable.errors import InputError
 
@@ -23,6 +24,7 @@ class File:
 
     path: str
     data: bytes
+    cache: Cache
 
     @cached_property
     def sha256(self) -> str:
@@ -31,7 +33,13 @@ class File:
     @cached_property
     def gzipped(self) -> int:
         """What a host that compresses would send."""
-        return len(gzip.compress(self.data, compresslevel=6))
+
+        def measure() -> int:
+            return len(gzip.compress(self.data, compresslevel=6))
+
+        return (
+            int(self.cache.fetch_json(["gzip", self.sha256], measure)) if len(self.data) > 1e5 else measure()
+        )
 
     @property
     def url(self) -> str:
@@ -40,8 +48,17 @@ class File:
 
 
 class Files(dict[str, File]):
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
+
     def add(self, path: str, data: bytes) -> File:
-        return self.setdefault(path, File(path, data))
+        file = self.setdefault(path, File(path, data, self._cache))
+        if file.data != data:
+            raise InputError(f"two files of the site would be named {path}; rename yours")
+        return file
+
+    def contents(self) -> dict[str, bytes]:
+        return {path: file.data for path, file in self.items()}
 
 
 def files_we_wrote(folder: Path) -> set[str]:

@@ -1,61 +1,48 @@
-"""One article into one HTML page."""
+"""One article into an HTML page and its Markdown twin."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
-import jinja2
 from markdown_it.token import Token
 from markupsafe import Markup
 
 import simreel
-from simreel.portable import wording
 from simreel.portable.errors import InputError, suggest
 from simreel.portable.spec import Json
-from simreel.site import references
-from simreel.site.context import TIMINGS, Site, layouts
+from simreel.site import references, single_file
+from simreel.site.context import Site
 from simreel.site.figures import read_figure
 from simreel.site.figures.base import Figure
-from simreel.site.markdown import Article, Directive, render
-from simreel.site.results import Results
-
-
-def templates() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    for function in (
-        wording.counted,
-        wording.decimal,
-        wording.per,
-        wording.percent,
-        wording.rounded,
-        wording.size,
-    ):
-        environment.filters[function.__name__] = function
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
-    return environment
+from simreel.site.links import follow_links
+from simreel.site.markdown import Directive, read_article, render
+from simreel.site.page_data import page_data
+from simreel.site.sources import STYLE
+from simreel.site.twin import twin
 
 
 class Page:
     """Problems go to the article, so that those of all pages are reported together."""
 
-    def __init__(self, article: Article, models: Collection[str]) -> None:
-        self.article = article
-        self.path = "index.html"
-        self.root = ""
+    def __init__(self, source: Path, file: Path, models: Collection[str]) -> None:
+        self.article = article = read_article(file)
+        self.path = file.relative_to(source).with_suffix(".html").as_posix()
+        self.twin_path = file.relative_to(source).as_posix()
+        self.url = quote(self.path)
+        self.root = "../" * self.path.count("/")
         self.figures: list[tuple[Directive, Figure]] = []
         self.origins: dict[references.Origin, None] = {}
+        self._figure_texts: list[tuple[Directive, str]] = []
+        self.body = Markup()
+        model = None
         for directive in article.directives:
             with self._at(directive.line):
-                self.figures.append((directive, read_figure(directive, models)))
+                self.figures.append((directive, read_figure(directive, models, model)))
+                model = self.figures[-1][1].model
         self.models = dict.fromkeys(figure.model for _, figure in self.figures)
-        for line, token in article.references():
+        for line, token in article.inline("reference"):
             if (name := references.model_of(token.content)) in models:
                 self.models[name] = None
             else:
@@ -73,85 +60,75 @@ class Page:
         tokens = self.article.tokens
         headings = (tokens[index + 1] for index, token in enumerate(tokens) if token.tag == "h1")
         words = next(headings, Token("inline", "", 0)).children or []
-        return "".join(word.meta.get("text", word.content) for word in words) or self.article.path.stem
+        return self.article.front.title or "".join(word.content for word in words) or self.article.path.stem
 
-    def html(self, site: Site, environment: jinja2.Environment) -> str:
-        self._bind_references(site)
-        body = self._body(site, environment)
-        return environment.get_template("page.html").render(
-            page=self,
-            body=Markup(body),
-            config=site.config,
-            assets={name: self.root + file.url for name, file in site.assets.items()},
-            data=self._data(site) if self.figures else None,
-            version=simreel.__version__,
-        )
+    @property
+    def nav(self) -> str:
+        return self.title if self.article.front.nav is None else self.article.front.nav
 
-    def _bind_references(self, site: Site) -> None:
-        for line, token in self.article.references():
+    def draw(self, site: Site) -> None:
+        """Fill in the references and the figures."""
+        for line, token in self.article.inline("reference"):
             with self._at(line):
                 text, origin = references.resolve(
                     token.content, site.results[references.model_of(token.content)]
                 )
                 self.origins[origin] = None
-                link = Markup('<a class="bound" href="#{}" title="From {}">{}</a>')
-                token.type, token.content = "html_inline", link.format(origin.anchor, origin.detail, text)
-                token.meta["text"] = text
-
-    def _body(self, site: Site, environment: jinja2.Environment) -> str:
+                token.type, token.content = "bound", text
+                token.meta |= {"anchor": origin.anchor, "detail": origin.detail}
+        follow_links(self.article, self.path, site)
         tokens, done, pieces = self.article.tokens, 0, []
         counts: Counter[str] = Counter()
         for number, (directive, figure) in enumerate(self.figures, start=1):
             pieces.append(render(tokens[done : directive.start]))
             done = directive.end + 1
             counts[directive.name] += 1
-            nth = counts[directive.name]
-            name = directive.name if nth == 1 else f"{directive.name}{nth}"
-            prefix = "" if name == "replayer" else f"{name}."
             with self._at(directive.line):
-                results = site.results[figure.model]
-                drawing = figure.draw(results, site)
-                pieces.append(
-                    environment.get_template(f"figures/{directive.name}.html").render(
-                        drawing.still,
-                        figure={"kind": directive.name, "id": f"figure-{name}", "number": number},
-                        options={"model": figure.model, "prefix": prefix} | drawing.live,
-                        caption=Markup(render(tokens[directive.start + 1 : directive.end])),
-                        results=results,
-                        labels=results.model.labels,
-                        root=self.root,
-                    )
-                )
-        return "".join([*pieces, render(tokens[done:])])
+                pieces.append(self._figure(site, directive, figure, number, counts[directive.name]))
+        self.body = Markup("".join([*pieces, render(tokens[done:])]))
 
-    def _data(self, site: Site) -> Json:
-        """`SiteData` in web/site.ts."""
+    def _figure(self, site: Site, directive: Directive, figure: Figure, number: int, nth: int) -> str:
+        name = directive.name if nth == 1 else f"{directive.name}{nth}"
+        results = site.results[figure.model]
+        drawing = figure.draw(results, site)
+        self._figure_texts.append((directive, drawing.text))
+        return site.templates.get_template(f"figures/{directive.name}.html").render(
+            drawing.still,
+            figure={"kind": directive.name, "id": f"figure-{name}", "number": number},
+            options={"model": figure.model, "prefix": "" if name == "replayer" else f"{name}."}
+            | drawing.live,
+            caption=Markup(render(self.article.tokens[directive.start + 1 : directive.end])),
+            results=results,
+            labels=results.model.labels,
+            root=self.root,
+            single_file=site.single_file,
+        )
+
+    def twin(self) -> str:
+        return twin(self.article, self._figure_texts, self.origins, self.root)
+
+    def html(self, site: Site, pages: list["Page"]) -> str:
         drawn = dict.fromkeys(figure.model for _, figure in self.figures)
-        return {
-            "assets": {name: self.root + it.url for name, it in site.assets.items() if "woff" not in name},
-            "timings": self.root + TIMINGS,
-            "models": {name: self._model_data(site.results[name], site) for name in drawn},
-            "python": site.python.for_page(self.root),
-        }
+        data = page_data(site, drawn, self.root) if drawn else None
+        styles = [site.assets["page.css"], *filter(None, [site.files.get(STYLE)])]
+        html = site.templates.get_template("page.html").render(
+            page=self,
+            pages=[page for page in pages if page.nav],
+            title=self.title,
+            description=self.article.front.description or site.config.description,
+            config=site.config,
+            styles=[self.root + it.url for it in styles],
+            script=self.root + site.assets["page.js"].url,
+            data=data,
+            inline_styles=[single_file.inline_style(it.data) for it in styles] if site.single_file else None,
+            pack=self._pack(site, data) if site.single_file else None,
+            version=simreel.__version__,
+        )
+        return single_file.inline_images(html, site.files.contents()) if site.single_file else html
 
-    def _model_data(self, results: Results, site: Site) -> Json:
-        def reference(engine: str, seed: int) -> Json:
-            file = site.files[references.log_file(results.name, engine, seed)]
-            return {"url": self.root + file.url, "sha256": file.sha256}
-
-        engines = {
-            name: {
-                "id": it.engine.id,
-                "label": it.engine.label,
-                "runner": it.engine.in_browser,
-                "references": {seed: reference(name, seed) for seed in it.logs},
-            }
-            for name, it in results.paths.items()
-        }
-        return {
-            "header": results.model.spec(results.seed).header(),
-            "labels": results.model.labels,
-            "layouts": layouts(results.model),
-            "engines": engines,
-            "band": {"low": results.band.low, "high": results.band.high},
-        }
+    def _pack(self, site: Site, data: Json | None) -> Markup:
+        """The kernels remake the other logs on demand, and so only those that replayers open with go in."""
+        scripts = [it.path for name, it in site.assets.items() if name.endswith((".js", ".wasm")) and data]
+        wanted = {*scripts, *site.opening_logs, "licences.txt", "timings.json"} - {"assets/pyodide-worker.js"}
+        files = {k: v for k, v in site.files.contents().items() if k in wanted or k.startswith("models/")}
+        return single_file.pack(files, data)

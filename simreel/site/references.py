@@ -1,12 +1,14 @@
 """Numbers in the prose: `{{ model.path.to.value:format }}`, each bound to the run that it came from."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from simreel.engines import ENGINES
 from simreel.portable import wording
 from simreel.portable.errors import InputError, suggest
+from simreel.portable.plan import DETOURS
 from simreel.portable.spec import Json
 from simreel.site.results import Results
 from simreel.study.band import FIRST_SEED
@@ -38,6 +40,10 @@ def _group(results: Results, name: str) -> tuple[Json, Origin]:
     written = model_file(results.name)
     if name == "params":
         return dict(model.params), Origin(anchor, model.title, "a parameter of the model", file=written)
+    if name == "model":
+        return _with_values(model.form, model.params), Origin(
+            anchor, model.title, "a setting of the model", file=written
+        )
     if name == "closed_form":
         values = results.closed_form.model_dump()
         values["constraint"] = wording.listed(model.labels[it] for it in values["constraint"])
@@ -48,7 +54,7 @@ def _group(results: Results, name: str) -> tuple[Json, Origin]:
         detail = f"{results.band.n} SimPy runs, seeds {FIRST_SEED} to {FIRST_SEED + results.band.n - 1}"
         return asdict(results.band), Origin(anchor, model.title, detail, file="manifest.json")
     if name not in ENGINES:
-        choices = ["params", "closed_form", "band", *results.engines]
+        choices = ["params", "model", "closed_form", "band", *results.engines]
         raise InputError(f"`{results.name}` has no `{name}`{suggest(name, choices)}")
     path = results.path(name)
     run = results.paths[path]
@@ -56,6 +62,18 @@ def _group(results: Results, name: str) -> tuple[Json, Origin]:
     values = log.stats.model_dump() | {"seed": str(results.seed), "sha256": log.sha256}
     detail = f"one run on {run.engine.label}, seed {results.seed}"
     return values, Origin(anchor, model.title, detail, log.sha256, log_file(results.name, path, results.seed))
+
+
+def _with_values(form: Any, params: Mapping[str, float], key: str = "") -> Any:
+    """A model by place name and list position, with the values of its parameters."""
+    if isinstance(form, list):
+        form = {
+            it["name"] if key in ("source", "station", "exit") else str(n): it for n, it in enumerate(form)
+        }
+    if isinstance(form, dict):
+        return {name: _with_values(it, params, name) for name, it in form.items()}
+    names = ("name", "to", "event", "time_unit", "streams", *DETOURS)
+    return form if key in names else params.get(form, form)
 
 
 def model_of(reference: str) -> str:
@@ -81,7 +99,7 @@ def resolve(reference: str, results: Results) -> tuple[str, Origin]:
         raise InputError(f"`{reached}` has no value here: it is unbounded, or nothing was there to measure")
     if keys[-1] == "per" and group != "params":
         value = wording.per(value)
-    return _text(value, spec, exact=group == "params"), origin
+    return _text(value, spec, exact=group in ("params", "model")), origin
 
 
 def _text(value: Any, spec: str, exact: bool) -> str:

@@ -4,6 +4,7 @@ import statistics
 from dataclasses import dataclass
 
 from simreel.engines import ENGINES, Engine
+from simreel.engines.cache import Cache
 from simreel.log import Log
 from simreel.log.diff import event_text, first_difference
 from simreel.model import ClosedForm, Model, closed_form
@@ -62,10 +63,10 @@ class Results:
         raise InputError(f"engine `{engine}` did not run `{self.name}`: {why}")
 
 
-def run_model(name: str, model: Model, settings: RunSettings, progress: Progress) -> Results:
+def run_model(name: str, model: Model, settings: RunSettings, progress: Progress, cache: Cache) -> Results:
     """Raises CheckFailed, naming the engine, when a run does not repeat or an engine leaves the band."""
     try:
-        return _Study(name, model, settings, progress).run()
+        return _Study(name, model, settings, progress, cache).run()
     except (CheckFailed, RunError) as error:
         raise type(error)(f"{model.document.name}: {error}") from None
 
@@ -76,6 +77,7 @@ class _Study:
     model: Model
     settings: RunSettings
     progress: Progress
+    cache: Cache
 
     def run(self) -> Results:
         engines, left_out = self.choose_engines()
@@ -97,26 +99,41 @@ class _Study:
 
     def choose_engines(self) -> tuple[list[Engine], dict[str, str]]:
         wanted = [ENGINES[name] for name in dict.fromkeys(self.settings.engines)]
-        left_out = {engine.name: f"it needs {missing}" for engine in wanted if (missing := engine.missing())}
+        left_out = {
+            engine.name: f"it {why}" for engine in wanted if (why := engine.obstacle(self.model.spec()))
+        }
         for why in dict.fromkeys(left_out.values()):
             names = wording.listed(name for name in left_out if left_out[name] == why)
-            self.progress.note(f"{self.name}: left out {names}: {why}")
+            self.progress.note(
+                f"{self.name}: left out {names}: {why.replace('it ', 'each ', ' and ' in names)}"
+            )
         engines = [engine for engine in wanted if engine.name not in left_out]
         if not engines:
             raise RunError("none of the site's engines can run it here")
         return engines, left_out
 
+    def key(self, engine: Engine, *what: object) -> list[object]:
+        return [engine.name, engine.runtime(), self.model.spec().header(engine.id), *what]
+
     def references(self, engine: Engine) -> tuple[dict[int, Log], float]:
         seeds = list(dict.fromkeys(self.settings.seeds))
-        tracked = self.progress.track(seeds, f"{self.name}: {engine.name}, each seed twice", len(seeds))
-        runs = {seed: run_twice(engine, self.model.spec(seed)) for seed in tracked}
-        return {seed: log for seed, (log, _) in runs.items()}, runs[seeds[0]][1]
+
+        def prove() -> list[bytes]:
+            tracked = self.progress.track(seeds, f"{self.name}: {engine.name}, each seed twice", len(seeds))
+            runs = [run_twice(engine, self.model.spec(seed)) for seed in tracked]
+            return [repr(runs[0][1]).encode(), *(log.text for log, _ in runs)]
+
+        seconds, *texts = self.cache.fetch(self.key(engine, "logs", seeds), prove)
+        return dict(zip(seeds, map(Log, texts), strict=True)), float(seconds)
 
     def replications(self, engine: Engine, count: int) -> list[float]:
-        spec = self.model.spec()
-        runs = engine.replicate(spec, replication_seeds(engine, spec, count), Limits())
-        what = f"{self.name}: {engine.name}, {count} replications"
-        return [stats.throughput for stats in self.progress.track(runs, what, count)]
+        def replicate() -> list[float]:
+            spec = self.model.spec()
+            runs = engine.replicate(spec, replication_seeds(engine, spec, count), Limits())
+            what = f"{self.name}: {engine.name}, {count} replications"
+            return [stats.throughput for stats in self.progress.track(runs, what, count)]
+
+        return list(self.cache.fetch_json(self.key(engine, "throughputs", count), replicate))
 
 
 def run_twice(engine: Engine, spec: Spec) -> tuple[Log, float]:

@@ -22,8 +22,9 @@ def assert_accessible_and_fitting(page):
 @pytest.mark.parametrize(
     ("width", "scheme"), [(1280, "light"), (1280, "dark"), (390, "light"), (390, "dark")]
 )
-def test_no_serious_axe_finding_and_no_sideways_scroll(visit, address, width, scheme):
-    page = visit(address, width=width, color_scheme=scheme)
+@pytest.mark.parametrize("name", ["", "call-centre.html"])
+def test_no_serious_axe_finding_and_no_sideways_scroll(visit, address, name, width, scheme):
+    page = visit(address + name, width=width, color_scheme=scheme)
     part(replayer(page), "follow").fill("3")
     expect(part(row(page, "simpy"), "verdict")).to_have_text("match")
     assert_accessible_and_fitting(page)

@@ -78,6 +78,16 @@ def test_the_address_restores_engine_seed_and_time(visit, address, factory):
 def test_a_senseless_address_falls_back_on_the_authors_choice(visit, address):
     figure = replayer(visit(address + "?engine=constructor&seed=-1&t=NaN"))
     expect(part(figure, "source")).to_have_text("SimPy · seed 42 · reference log")
+    expect(part(figure, "status")).to_contain_text("cannot show the run that the link names")
+
+
+def test_the_address_keeps_a_place_within_one_instant(visit, address):
+    page = visit(address + "?engine=rust&seed=7&t=0")
+    expect(part(replayer(page), "source")).to_contain_text("Rust kernel · seed 7")
+    part(replayer(page), "forward").click()
+    expect(page).to_have_url(re.compile("event=1$"))
+    page.reload()
+    expect(part(replayer(page), "event")).to_contain_text("Event 1 of")
 
 
 def test_a_click_follows_an_item(visit, address, factory):

@@ -2,13 +2,14 @@
 
 import json
 import re
+from itertools import product
 
 import pytest
 from playwright.sync_api import expect
 
 from simreel.portable import wording
 from tests.browser.parts import figure, part, replayer, row
-from tests.helpers import PUBLISHED, record
+from tests.helpers import DESK, PUBLISHED, record, simreel, write_site
 
 PATHS = ["ts", "wasm", "simscript", "simpy", "salabim"]
 
@@ -118,3 +119,17 @@ def test_loading_shows_progress_and_can_be_cancelled(visit, address):
     expect(part(python, "status")).to_have_text("Cancelled.")
     expect(part(python, "run")).to_be_enabled()
     expect(part(python, "loading")).to_be_hidden()
+
+
+def test_javascript_engines_match_where_the_last_bit_of_ln_shows(visit, host, tmp_path):
+    decade = DESK.replace("600", "315360000").replace("= 5 ", "= 86400 ").replace("= 8 ", "= 150000 ")
+    config = 'engines = ["ts", "simscript"]\nseeds = [1, 2, 3]\nreplications = 5\nengine_replications = 5'
+    simreel(
+        "build", write_site(tmp_path / "src", "::: bench\n:::", config, desk=decade), "-o", tmp_path / "dist"
+    )
+    page = visit(host(tmp_path / "dist"))
+    page.wait_for_load_state("networkidle")
+    assert not [name for name in page.requests if "logs/" in name or "wasm" in name]
+    for engine, seed in product(("ts", "simscript"), (1, 2, 3)):
+        run(page, engine, seed)
+        expect(part(row(page, engine), "verdict")).to_have_text("match")

@@ -26,13 +26,13 @@ export function createProducers(site: SiteData): Producers {
     ...key,
     bytes,
     sha256: await sha256(bytes),
-    expected: engineOf(key).references[key.seed]?.sha256,
+    expected: engineOf(key).references[key.seed]?.sha256 ?? undefined,
   });
 
   return {
     async reference(key) {
       const url = engineOf(key).references[key.seed]?.url;
-      if (!url) throw new Error(`the build did not run seed ${key.seed}`);
+      if (!url) return this.live(key);
       const bytes = downloads.get(url) ?? download(url);
       downloads.set(url, bytes);
       bytes.catch(() => downloads.delete(url));
@@ -41,6 +41,7 @@ export function createProducers(site: SiteData): Producers {
 
     async live(key) {
       const { id, runner } = engineOf(key);
+      if (!runner) throw new Error("this page can neither run that engine nor fetch its log");
       const header = { ...modelOf(key).header, engine: id, seed: key.seed };
       const { bytes, ...live } = await (runner === "pyodide"
         ? (await python.ready(key.engine)).call("run", key.engine, header, MAX_EVENTS)
@@ -56,6 +57,7 @@ export function createProducers(site: SiteData): Producers {
     pythonHas: (bundle) => python.has(bundle),
     needsConsent: (key) => engineOf(key).runner === "pyodide" && !python.has(key.engine),
     measure: (log) => kernels.call("measure", filesOf("wasm"), log),
+    layout: (header, labels) => kernels.call("layout", filesOf("wasm"), header, labels),
     watchPython: (listener) => void python.listeners.push(listener),
     cancelPython: () => python.cancel(),
   };

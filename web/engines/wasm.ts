@@ -4,6 +4,7 @@ import instantiate, * as kernel from "simreel-kernel";
 import type { Sink } from "../log/canonical.ts";
 import type { Header } from "../log/header.ts";
 import type { Stats } from "../log/stats.ts";
+import type { Layouts } from "../site.ts";
 
 export async function init(wasm: BufferSource): Promise<void> {
   await instantiate({ module_or_path: wasm });
@@ -16,4 +17,8 @@ export function run(header: Header, sink: Sink, maxEvents: number): void {
 /** Checks a log against its own model and measures it. */
 export function measure(log: Uint8Array): Stats {
   return JSON.parse(kernel.measure(log));
+}
+
+export function layout(header: Header, labels: Record<string, string>): Layouts {
+  return JSON.parse(kernel.layout(JSON.stringify(header), JSON.stringify(labels)));
 }

@@ -44,6 +44,10 @@ const methods = {
   async measure(kernel: EngineFiles, log: Bytes) {
     return (await load<Kernel>(kernel)).measure(log);
   },
+
+  async layout(kernel: EngineFiles, header: Header, labels: Record<string, string>) {
+    return (await load<Kernel>(kernel)).layout(header, labels);
+  },
 };
 
 export type KernelWorker = typeof methods;

@@ -32,16 +32,18 @@ export class LogWriter {
     private readonly maxEvents: number,
   ) {}
 
-  emit(id: number, t: number, type: string, source?: string): void {
+  /** `extra` is the source of an item's first event, or the value of a capacity event. */
+  emit(id: number, t: number, type: string, extra?: string | number | null): void {
     if (t > this.now) [this.now, this.writtenBeforeNow] = [t, this.written];
     if (++this.written > this.maxEvents)
       throw new Error(`the run passed the limit of ${this.maxEvents} events`);
     if (this.written - this.writtenBeforeNow > STALL_EVENTS) {
       throw new Error(`the clock is stuck at ${timeText(t)}: a loop takes no time`);
     }
-    const origin = source === undefined ? "" : `,"source":${JSON.stringify(source)}`;
+    const origin = typeof extra === "string" ? `,"source":${JSON.stringify(extra)}` : "";
+    const value = typeof extra === "number" ? `,"value":${extra}` : "";
     const comma = this.written > 1 ? "," : "";
-    this.text += `${comma}{"id":${id}${origin},"t":${timeText(t)},"type":${JSON.stringify(type)}}`;
+    this.text += `${comma}{"id":${id}${origin},"t":${timeText(t)},"type":${JSON.stringify(type)}${value}}`;
     if (this.text.length >= CHUNK) this.flush();
   }
 

@@ -3,8 +3,8 @@
 import { download } from "../download.ts";
 import type { Stats } from "../log/stats.ts";
 import { Cancelled, type ModelInfo, type Page, type Run } from "../site.ts";
-import { assign, find, part, say, whenSeen, write } from "./dom.ts";
-import { decimal, milliseconds, percent, reason } from "./format.ts";
+import { assign, find, part, save, say, whenWanted, write } from "./dom.ts";
+import { decimal, milliseconds, percent, rate, reason } from "./format.ts";
 import { onPress, showLoading } from "./loading.ts";
 import { readSeed } from "./seed.ts";
 import { verdictOf } from "./verdict.ts";
@@ -37,9 +37,24 @@ class Row {
     this.label = this.model.engines[this.engine]?.label ?? "";
     onPress(part(row, "run"), () => this.runLive());
     part(row, "replay").onclick = () => this.replay();
+    part(row, "origin").onclick = (event) => {
+      if (!this.run?.live) return;
+      event.preventDefault();
+      save(this.run.bytes, `${options.model}-${this.engine}-${this.run.seed}.json`);
+    };
   }
 
-  get needsConsent(): boolean {
+  /** Whether this page can run it without a large download. */
+  get isQuick(): boolean {
+    return !!this.model.engines[this.engine]?.runner && !this.needsConsent;
+  }
+
+  /** Whether this page can come by its reference log. */
+  get hasLog(): boolean {
+    return this.isQuick || !!this.model.engines[this.engine]?.references[this.options.seed]?.url;
+  }
+
+  private get needsConsent(): boolean {
     return this.page.producers.needsConsent(this.key(0));
   }
 
@@ -52,7 +67,9 @@ class Row {
   }
 
   async checkReference(): Promise<void> {
-    if (this.latest === 0) await this.show(this.page.producers.reference(this.key(this.options.seed)));
+    part(this.row, "replay").hidden = !this.hasLog || !this.page.replayers.has(this.options.model);
+    if (this.latest === 0 && this.hasLog)
+      await this.show(this.page.producers.reference(this.key(this.options.seed)));
   }
 
   async runLive(): Promise<void> {
@@ -111,7 +128,7 @@ class Row {
     const { band } = this.model;
     const station = stats.stations[this.options.station ?? ""];
     const inside = band.low <= stats.throughput && stats.throughput <= band.high;
-    this.cell("throughput", decimal(stats.throughput, 2));
+    this.cell("throughput", rate(stats.throughput));
     this.cell("utilisation", station?.utilisation == null ? "–" : percent(station.utilisation));
     this.cell("queue", station ? decimal(station.queue_at_end) : "–");
     say(part(this.row, "band"), inside ? "in band" : "outside", inside ? "plain" : "bad");
@@ -147,12 +164,19 @@ export function bench(figure: HTMLElement, options: Options, page: Page): void {
     for (const row of rows) row.relabel();
   });
   onPress(part(figure, "run-all"), async () => {
-    for (const row of rows) if (!row.needsConsent) await row.runLive();
-  });
-  whenSeen(figure, async () => {
-    for (const button of figure.querySelectorAll<HTMLElement>('[data-part="replay"]')) {
-      button.hidden = !page.replayers.has(options.model);
+    const status = part(figure, "status");
+    const trouble = [];
+    const quick = rows.filter((row) => row.isQuick);
+    if (readSeed(part(figure, "seed")) === undefined) return;
+    for (const row of quick) {
+      await row.runLive();
+      if (status.dataset.tone === "bad") trouble.push(status.textContent);
     }
+    if (trouble.length > 0) say(status, trouble.join(" "), "bad");
+    else if (status.dataset.tone === "good")
+      say(status, `${quick.length} ran here, and every hash matches.`, "good");
+  });
+  whenWanted(figure, async () => {
     for (const row of rows) row.checkReference();
     try {
       const timings = JSON.parse(new TextDecoder().decode(await download(page.site.timings)));

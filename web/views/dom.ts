@@ -56,13 +56,22 @@ export function watchView(element: Element, listener: (visible: boolean) => void
   new IntersectionObserver((entries) => listener(entries.at(-1)?.isIntersecting ?? false)).observe(element);
 }
 
-export function whenSeen(element: Element, action: () => void): void {
-  let seen = false;
-  watchView(element, (visible) => {
-    if (!visible || seen) return;
-    seen = true;
-    action();
-  });
+/** The reader has scrolled, pointed or typed. Until then the page keeps its downloads small. */
+const engaged = new Promise((resolve) => {
+  for (const type of ["scroll", "pointerdown", "keydown"])
+    addEventListener(type, resolve, { once: true, capture: true });
+});
+
+/** Do something once, when the element has been in view and the reader has stirred. */
+export function whenWanted(element: Element, action: () => void): void {
+  const seen = new Promise<void>((resolve) => watchView(element, (visible) => visible && resolve()));
+  Promise.all([seen, engaged]).then(action);
+}
+
+export function save(bytes: BlobPart, name: string): void {
+  const link = html("a", { href: URL.createObjectURL(new Blob([bytes])), download: name });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
 export function prefersStillness(): boolean {

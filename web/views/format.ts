@@ -7,6 +7,12 @@ export function decimal(value: number, digits = 0): string {
   return value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
 }
 
+/** To fixed decimals, unless that would leave fewer than three digits. */
+export function rate(value: number, digits = 2): string {
+  const small = value > 0 && value < 1;
+  return decimal(value, small ? Math.min(20, Math.max(digits, 2 - Math.floor(Math.log10(value)))) : digits);
+}
+
 export function percent(share: number): string {
   return `${decimal(share * 100, 1)}%`;
 }

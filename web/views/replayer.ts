@@ -1,13 +1,23 @@
 /** The replayer figure: which log it shows, and what the address says of it. */
 
+import { type Bytes, sha256 } from "../log/hash.ts";
 import { parseSeed } from "../log/header.ts";
 import { Log } from "../log/log.ts";
-import type { EngineInfo, ModelInfo, Page, Run, RunKey } from "../site.ts";
+import {
+  Cancelled,
+  type EngineInfo,
+  type Layouts,
+  type ModelInfo,
+  type Page,
+  type Run,
+  type RunKey,
+} from "../site.ts";
 import { Address } from "./address.ts";
-import { html, part, prefersStillness, say, watchView, write } from "./dom.ts";
+import { html, part, prefersStillness, save, say, watchView, write } from "./dom.ts";
 import { reason } from "./format.ts";
+import { showLoading } from "./loading.ts";
 import { Playback } from "./playback.ts";
-import { verdictOf } from "./verdict.ts";
+import { type Verdict, verdictOf } from "./verdict.ts";
 
 interface Options extends RunKey {
   /** The time of the still, and of the replay's first frame. */
@@ -15,6 +25,17 @@ interface Options extends RunKey {
   /** Keeps this replayer's keys in the address apart from another's. */
   prefix: string;
 }
+
+interface Showing {
+  log: Log;
+  layouts: Layouts;
+  labels: Record<string, string>;
+  bytes: Bytes;
+  /** For the file, if the reader downloads it. */
+  name: string;
+}
+
+const MOST_BYTES = 250e6;
 
 class Replayer {
   private readonly model: ModelInfo;
@@ -34,6 +55,10 @@ class Replayer {
     this.model = page.site.models[options.model] as ModelInfo;
     this.address = new Address(options.prefix);
     part(figure, "share").onclick = () => this.share();
+    // A notebook's copy has no kernel with which to check a log.
+    if (page.site.assets["kernel.wasm"]) this.acceptFiles();
+    else part(figure, "opener").hidden = true;
+    showLoading(figure, page.producers, () => {});
     watchView(figure, (visible) => this.seen(visible));
     if (["engine", "seed", "t"].some((key) => this.address.get(key) !== null) && !location.hash) {
       figure.scrollIntoView();
@@ -66,17 +91,26 @@ class Replayer {
     const { options, address, model } = this;
     const { producers } = this.page;
     this.opened = true;
-    const named = address.get("engine") ?? "";
-    const engine = Object.hasOwn(model.engines, named) ? named : options.engine;
-    const key = { model: options.model, engine, seed: parseSeed(address.get("seed")) ?? options.seed };
+    const [named, seedText] = [address.get("engine"), address.get("seed")];
+    const known = Object.keys(model.engines).find((name) => model.engines[name]?.names.includes(named ?? ""));
+    const engine = known ?? options.engine;
+    const key = { model: options.model, engine, seed: parseSeed(seedText) ?? options.seed };
     const asked = Number.parseFloat(address.get("t") ?? "");
     const t = Number.isFinite(asked) ? asked : options.at;
     if (Number.isFinite(asked)) this.wantsToPlay = false;
-    const { references, label } = model.engines[engine] as EngineInfo;
+    const { references, label, runner } = model.engines[engine] as EngineInfo;
+    const understood = (named === null || known) && (seedText === null || parseSeed(seedText) !== undefined);
+    const atHand = references[key.seed]?.url || (runner && !producers.needsConsent(key));
 
-    if (references[key.seed]) return this.load(() => producers.reference(key), t);
-    if (!producers.needsConsent(key)) return this.load(() => producers.live(key), t);
-    await this.load(() => producers.reference({ ...key, seed: options.seed }), t);
+    if (understood && atHand) {
+      await this.load(() => producers.reference(key), t);
+      const count = Number(address.get("event") ?? Number.NaN);
+      if (Number.isInteger(count)) this.playback?.goTo(count);
+      return;
+    }
+    await this.load(() => producers.reference({ ...key, engine: options.engine, seed: options.seed }), t);
+    if (!this.playback) return;
+    if (!understood || !runner) return this.tell("This page cannot show the run that the link names.");
     this.tell(
       `This link is to ${label} with seed ${key.seed}, which needs Python in your browser.`,
       "plain",
@@ -87,16 +121,47 @@ class Replayer {
     );
   }
 
+  /** Show a log from the reader's own disk. It may be of any model. */
+  private async openFile(file: File | undefined): Promise<void> {
+    if (!file) return;
+    const { producers } = this.page;
+    this.opened = true;
+    this.tell(`Reading ${file.name}…`);
+    try {
+      if (file.size > MOST_BYTES) throw new Error(`a page takes logs of up to ${MOST_BYTES / 1e6} MB`);
+      const bytes = new Uint8Array(await file.arrayBuffer());
+      await producers.measure(bytes);
+      const log = new Log(bytes);
+      const ours =
+        JSON.stringify(Object.keys(this.model.labels)) ===
+        JSON.stringify(log.model.places.map((it) => it.name));
+      const labels = ours ? this.model.labels : {};
+      const layouts = await producers.layout(log.header, labels);
+      this.run = undefined;
+      this.address.set({ engine: undefined, seed: undefined, t: undefined, event: undefined });
+      this.present({ log, layouts, labels, bytes, name: file.name }, 0);
+      this.label(
+        `${file.name} · ${log.header.engine} · seed ${log.header.seed ?? "unknown"}`,
+        await sha256(bytes),
+      );
+      for (const warning of this.figure.querySelectorAll<HTMLElement>(".warning")) warning.hidden = true;
+      this.tell("");
+    } catch (error) {
+      this.tell(`${file.name} cannot be replayed: ${reason(error)}.`, "bad");
+    }
+  }
+
   private async load(produce: () => Promise<Run>, t: number): Promise<void> {
-    const before = this.run;
+    const before = this.playback;
     this.tell(before ? "Loading…" : "");
     try {
       const run = await produce();
-      if (this.run !== before) return;
+      if (this.playback !== before) return;
       this.tell("");
       this.show(run, t);
     } catch (error) {
       const retry = { label: "Retry", action: () => this.load(produce, t) };
+      if (error instanceof Cancelled) return this.tell("Cancelled.", "plain", retry);
       this.tell(`The log did not load: ${reason(error)}.`, "bad", retry);
     }
   }
@@ -111,26 +176,66 @@ class Replayer {
       return;
     }
     this.run = run;
+    const { layouts, labels } = model;
+    this.present(
+      { log, layouts, labels, bytes: run.bytes, name: `${run.model}-${run.engine}-${run.seed}.json` },
+      t,
+    );
+    const origin = run.live ? "live run" : "reference log";
+    this.label(
+      `${model.engines[run.engine]?.label} · seed ${run.seed} · ${origin}`,
+      run.sha256,
+      verdictOf(run),
+    );
+    for (const warning of figure.querySelectorAll<HTMLElement>(".warning")) warning.hidden = false;
+  }
+
+  private present({ log, layouts, labels, bytes, name }: Showing, t: number): void {
     this.playback?.close();
-    this.playback = new Playback(figure, log, model.layouts, model.labels);
+    this.playback = new Playback(this.figure, log, layouts, labels);
     this.playback.onRest = () => {
       this.wantsToPlay = false;
       this.remember();
     };
     this.playback.seek(t);
     if (this.visible && this.wantsToPlay) this.playback.play();
-    const { word, tone } = verdictOf(run);
-    const origin = run.live ? "live run" : "reference log";
-    write(part(figure, "source"), `${model.engines[run.engine]?.label} · seed ${run.seed} · ${origin}`);
-    write(part(figure, "hash"), run.sha256.slice(0, 8));
-    say(part(figure, "verdict"), word === "new" ? "" : word, tone);
-    part<HTMLFieldSetElement>(figure, "controls").disabled = false;
+    part(this.figure, "save").onclick = () => save(bytes, name);
+    part(this.figure, "share").hidden = !this.run || location.protocol === "about:";
+    part<HTMLFieldSetElement>(this.figure, "controls").disabled = false;
+  }
+
+  private label(source: string, hash: string, verdict?: Verdict): void {
+    write(part(this.figure, "source"), source);
+    write(part(this.figure, "hash"), hash.slice(0, 8));
+    say(part(this.figure, "verdict"), !verdict || verdict.word === "new" ? "" : verdict.word, verdict?.tone);
   }
 
   private remember(): void {
     if (!this.run || !this.playback) return;
     const { engine, seed } = this.run;
-    this.address.set({ engine, seed: String(seed), t: String(this.playback.clock.now()) });
+    const { clock, log, count } = this.playback;
+    // Only between two events of one instant does the time not say enough.
+    const event = clock.playing || count === log.countAt(clock.now()) ? undefined : String(count);
+    this.address.set({ engine, seed: String(seed), t: String(clock.now()), event });
+  }
+
+  private acceptFiles(): void {
+    const { figure } = this;
+    const picker = part<HTMLInputElement>(figure, "file");
+    picker.onchange = async () => {
+      await this.openFile(picker.files?.[0]);
+      picker.value = "";
+    };
+    figure.ondragover = (event) => {
+      event.preventDefault();
+      figure.classList.add("dropping");
+    };
+    figure.ondragleave = () => figure.classList.remove("dropping");
+    figure.ondrop = (event) => {
+      event.preventDefault();
+      figure.classList.remove("dropping");
+      this.openFile(event.dataTransfer?.files[0]);
+    };
   }
 
   private async share(): Promise<void> {
@@ -149,7 +254,10 @@ class Replayer {
     say(status, text, tone);
     if (!offer) return;
     const button = html("button", { type: "button" }, offer.label);
-    button.onclick = offer.action;
+    button.onclick = () => {
+      part(this.figure, "stage").focus({ preventScroll: true });
+      offer.action();
+    };
     status.append(" ", button);
   }
 }

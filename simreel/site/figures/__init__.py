@@ -23,16 +23,19 @@ FIGURES: dict[str, type[Figure]] = {
 }
 
 
-def read_figure(directive: Directive, models: Collection[str]) -> Figure:
-    """A directive's options, checked as far as they can be before anything has run."""
+def read_figure(directive: Directive, models: Collection[str], previous: str | None) -> Figure:
+    """A directive's options, checked as far as they can be before anything has run.
+
+    `previous` is the model of the figure above, which this one takes unless it names its own.
+    """
     if directive.name not in FIGURES:
         raise InputError(f"there is no figure `{directive.name}`{suggest(directive.name, FIGURES)}")
     kind = FIGURES[directive.name]
     options = directive.options
     if "model" not in options:
-        if len(models) != 1:
+        if previous is None and len(models) != 1:
             raise InputError(f"say which model with `model=`{suggest('', models)}")
-        options = {"model": next(iter(models)), **options}
+        options = {"model": previous or next(iter(models)), **options}
     if options["model"] not in models:
         raise InputError(f"there is no models/{options['model']}.toml{suggest(options['model'], models)}")
     try:

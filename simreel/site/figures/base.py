@@ -29,6 +29,8 @@ class Drawing:
     """For the figure's template."""
     live: Json
     """For its script."""
+    text: str
+    """Markdown, for the page's twin."""
 
 
 class Figure(Table):

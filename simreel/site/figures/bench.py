@@ -3,12 +3,16 @@
 from collections import Counter
 from itertools import pairwise
 
+from simreel.engines import ENGINES
 from simreel.portable.errors import InputError, suggest
 from simreel.portable.spec import Json
+from simreel.portable.wording import per, rate
 from simreel.site.context import Site
 from simreel.site.figures.axis import Axis
 from simreel.site.figures.base import Drawing, Figure
+from simreel.site.references import log_file
 from simreel.site.results import Results
+from simreel.site.twin import table
 
 _BARS = 36
 _WHERE = {"wasm": "WebAssembly", "pyodide": "Python, in Pyodide", None: "at build time only"}
@@ -27,7 +31,8 @@ class Bench(Figure):
             {
                 "name": name,
                 "results": it,
-                "where": _WHERE.get(it.engine.in_browser, "JavaScript"),
+                "where": _WHERE.get(it.engine.in_browser if site.download(it.engine) else None, "JavaScript"),
+                "file": log_file(results.name, name, results.seed),
                 "log": it.logs[results.seed],
                 "station": it.logs[results.seed].stats.stations.get(station or ""),
                 "payload": site.payload(it.engine),
@@ -36,8 +41,28 @@ class Bench(Figure):
         ]
         runs = (log.stats.throughput for it in results.paths.values() for log in it.logs.values())
         axis = Axis.around([max(0, band.low), band.high, solved.throughput, *results.throughputs, *runs], 8)
-        still = {"rows": rows, "station": station, "axis": axis, "bars": _bars(results.throughputs, axis)}
-        return Drawing(still, {"station": station, "seed": results.seed, "axis": [axis.low, axis.high]})
+        left_out = {ENGINES[name].label: why for name, why in results.left_out.items() if name != "wasm"}
+        still = {
+            "rows": rows,
+            "left_out": left_out,
+            "station": station,
+            "axis": axis,
+            "bars": _bars(results.throughputs, axis),
+        }
+        return Drawing(
+            still, {"station": station, "seed": results.seed, "axis": [axis.low, axis.high]}, _text(results)
+        )
+
+
+def _text(results: Results) -> str:
+    band, period = results.band, per(results.closed_form.per)
+    logs = {it.engine.label: it.logs[results.seed] for it in results.paths.values()}
+    rows = ([label, rate(log.stats.throughput), log.sha256] for label, log in logs.items())
+    return (
+        f"{band.n} SimPy runs give a throughput of {rate(band.mean)} {period} (sd {rate(band.sd)}), "
+        f"and a band from {rate(band.low)} to {rate(band.high)}. With seed {results.seed}:\n\n"
+        + table(["Engine", f"Throughput {period}", "SHA-256"], rows)
+    )
 
 
 def _bars(values: list[float], axis: Axis) -> list[Json]:

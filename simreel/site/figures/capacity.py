@@ -13,6 +13,7 @@ from simreel.site.context import Site
 from simreel.site.figures.axis import Axis, round_step
 from simreel.site.figures.base import Drawing, Figure
 from simreel.site.results import Results
+from simreel.site.twin import table
 
 _MOST_STOPS = 201
 
@@ -45,6 +46,7 @@ class Capacity(Figure):
             | _words(it, model, limited)
             for value, it in solved.items()
         ]
+        rows = ([str(it["value"]), str(it["summary"])] for it in stops[:: math.ceil(len(stops) / 10)])
         still = {
             "param": self.param,
             "x": x,
@@ -55,7 +57,7 @@ class Capacity(Figure):
             "stops": stops,
             "start": min(enumerate(solved), key=lambda stop: abs(stop[1] - own))[0],
         }
-        return Drawing(still, {"stops": stops})
+        return Drawing(still, {"stops": stops}, f"The closed form.\n\n{table([self.param, 'Result'], rows)}")
 
     def _solve(self, model: Model) -> dict[float, ClosedForm]:
         if self.min >= self.max:
@@ -89,15 +91,15 @@ def _words(solved: ClosedForm, model: Model, limited: list[str]) -> Json:
         constraint = f"The constraint is a tie: {names}."
     else:
         constraint = f"The constraint is {names}."
-    rates = f"{wording.decimal(solved.throughput, 1)} {wording.per(solved.per)}"
+    rates = f"{wording.rate(solved.throughput, 1)} {wording.per(solved.per)}"
     stations = [
         {
             "visits": "∞" if (it := solved.stations[name]).visits is None else wording.decimal(it.visits, 2),
-            "capacity": "∞" if it.capacity is None else wording.decimal(it.capacity, 1),
+            "capacity": "∞" if it.capacity is None else wording.rate(it.capacity, 1),
             "load": "∞" if it.load is None else wording.percent(it.load, 0),
             "constraint": name in solved.constraint,
         }
         for name in limited
     ]
-    summary = f"{constraint} Throughput is {rates}, of {wording.decimal(solved.arrivals, 1)} arriving."
+    summary = f"{constraint} Throughput is {rates}, of {wording.rate(solved.arrivals, 1)} arriving."
     return {"summary": summary, "stations": stations}

@@ -19,4 +19,5 @@ class PythonRerun(Figure):
             "payload": site.payload(run.engine),
             "download": site.download(run.engine),
         }
-        return Drawing(still, {"engine": self.engine})
+        text = f"{run.engine.label} on seed {results.seed} gives SHA-256 `{run.logs[results.seed].sha256}`."
+        return Drawing(still, {"engine": self.engine}, text)

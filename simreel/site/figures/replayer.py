@@ -1,5 +1,7 @@
 """`::: replayer`: a log, replayed."""
 
+from collections.abc import Mapping
+
 from pydantic import Field
 
 from simreel.log import Log
@@ -10,7 +12,9 @@ from simreel.portable.plan import Plan
 from simreel.portable.spec import Json
 from simreel.site.context import Site, layouts
 from simreel.site.figures.base import Drawing, EngineName, Figure
+from simreel.site.references import log_file
 from simreel.site.results import Results
+from simreel.site.twin import plain, table
 
 _SAMPLES = 120
 
@@ -32,23 +36,48 @@ class Replayer(Figure):
         at = plan.horizon / 10 if self.at is None else self.at
         if at > plan.horizon:
             raise InputError(f"`at` must be within the horizon of {wording.exact(plan.horizon)}")
-        [census] = censuses(log, [at])
+        site.opening_logs.add(log_file(results.name, engine, seed))
         payloads = [
             site.payload(it.engine) for it in results.paths.values() if it.engine.in_browser == "pyodide"
         ]
-        still = {
-            "layouts": layouts(results.model),
-            "census": census,
-            "stations": plan.stations,
-            "source": f"{results.paths[engine].engine.label} · seed {seed} · reference log",
-            "log": log,
-            "time": wording.clock(at, plan.time_unit, plan.horizon),
-            "ends": [wording.clock(t, plan.time_unit, plan.horizon) for t in (0, plan.horizon)],
-            "cursor": round(at / plan.horizon * 100, 2),
-            "queues": _queues(log, plan),
-            "python_size": wording.size(max(filter(None, payloads), default=0)),
-        }
-        return Drawing(still, {"engine": engine, "seed": seed, "at": at})
+        label, warnings = (
+            results.paths[engine].engine.label,
+            results.closed_form.warnings(results.model.labels),
+        )
+        extras = {"warnings": warnings, "python_size": wording.size(max(filter(None, payloads), default=0))}
+        stations = (
+            [
+                results.model.labels[name],
+                wording.percent(it.utilisation),
+                *map(wording.rounded, (it.mean_wait, it.queue_at_end)),
+            ]
+            for name, it in log.stats.stations.items()
+        )
+        summary = table(["Station", "Utilisation", f"Mean wait ({plan.time_unit})", "Final queue"], stations)
+        text = f"A replay of {label}, seed {seed}, SHA-256 `{log.sha256}`."
+        text = "\n\n".join([text, *map(plain, warnings), summary])
+        return Drawing(
+            still(log, results.model.labels, at, label) | extras,
+            {"engine": engine, "seed": seed, "at": at},
+            text,
+        )
+
+
+def still(log: Log, labels: Mapping[str, str], at: float, engine: str) -> Json:
+    """What the template needs to draw a log at one time."""
+    plan = Plan(log.spec)
+    [census] = censuses(log, [at])
+    return {
+        "layouts": layouts(log.spec, labels),
+        "census": census,
+        "stations": plan.stations,
+        "source": f"{engine} · seed {log.spec.seed} · reference log",
+        "log": log,
+        "time": wording.clock(at, plan.time_unit, plan.horizon),
+        "ends": [wording.clock(t, plan.time_unit, plan.horizon) for t in (0, plan.horizon)],
+        "cursor": round(at / plan.horizon * 100, 2),
+        "queues": _queues(log, plan),
+    }
 
 
 def _queues(log: Log, plan: Plan) -> Json:

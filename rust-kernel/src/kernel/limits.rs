@@ -1,0 +1,63 @@
+//! The steps that only richer stations take: blocking, timeouts and shifts.
+
+use super::line::{Blocked, Claim};
+use super::{Run, What};
+use crate::random::Streams;
+use crate::sink::Sink;
+
+impl<S: Sink, R: Streams, const RICH: bool> Run<'_, S, R, RICH> {
+    #[cold]
+    pub(super) fn admit_blocked(&mut self) {
+        while let Some(index) = self.loosened.pop_front() {
+            while let Some(&Blocked { slot, upstream, way }) = self.lines[index].blocked.front()
+                && self.lines[index].has_room(self.model.stations[index].queue_limit, upstream == index)
+            {
+                self.lines[index].blocked.pop_front();
+                self.leave_server(upstream, slot, way);
+            }
+        }
+    }
+
+    #[cold]
+    pub(super) fn time_out(&mut self, index: usize, claim: Claim) {
+        let Some((_, way)) = self.model.stations[index].patience else { return };
+        if !self.leave_queue(index, claim) {
+            return;
+        }
+        // Where nobody is being served, nothing else would ever drop the cancelled claims.
+        for queue in &mut self.lines[index].queues {
+            while queue.front().is_some_and(|it| self.items[it.slot as usize].ticket != it.ticket) {
+                queue.pop_front();
+            }
+        }
+        let (way, _) = self.divert(way, claim.slot, None);
+        self.announce(way, claim.slot, None);
+        self.enter(way.to, claim.slot);
+        self.loosen(index);
+    }
+
+    fn next_shift(&self, station: usize) -> Option<(f64, u64, usize)> {
+        let shifts = self.model.stations[station].shifts.as_ref()?;
+        let (time, servers) = shifts.nth(self.lines[station].shifts_begun)?;
+        Some((time.max(self.now), servers, shifts.kind))
+    }
+
+    pub(super) fn schedule_shift(&mut self, station: usize) {
+        if let Some((time, ..)) = self.next_shift(station) {
+            self.schedule(time, What::Shift, station, Claim::default());
+        }
+    }
+
+    #[cold]
+    pub(super) fn begin_shift(&mut self, station: usize) {
+        let Some((_, servers, kind)) = self.next_shift(station) else { return };
+        let line = &mut self.lines[station];
+        line.shifts_begun += 1;
+        line.free += servers as i64 - std::mem::replace(&mut line.servers, servers as i64);
+        self.emitted += 1;
+        self.sink.capacity(self.written, kind, servers);
+        self.schedule_shift(station);
+        self.start(station);
+        self.loosen(station);
+    }
+}

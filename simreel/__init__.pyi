@@ -1,0 +1,3 @@
+from simreel.api import *  # noqa: F403
+
+__version__: str

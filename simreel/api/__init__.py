@@ -1,0 +1,121 @@
+"""What the commands do, as functions. `simreel` exports each of these names."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from simreel import log as logs
+from simreel.engines import get_engine
+from simreel.engines.cache import Cache
+from simreel.files import read_bytes
+from simreel.log import Stats
+from simreel.log.diff import Difference, compare_logs
+from simreel.model import ClosedForm, Model, closed_form, load_model
+from simreel.portable.errors import CheckFailed, InputError, RunError, SimreelError
+from simreel.portable.spec import Limits
+from simreel.progress import Progress
+from simreel.site import build as building
+from simreel.site.notebook import replayer_html
+from simreel.site.starter import new_site
+from simreel.site.verification import SiteVerification, verify_site
+from simreel.study.verification import Verification, verify_file, verify_text
+
+__all__ = [
+    "CheckFailed",
+    "ClosedForm",
+    "Difference",
+    "InputError",
+    "Log",
+    "Model",
+    "RunError",
+    "SimreelError",
+    "SiteVerification",
+    "Stats",
+    "Verification",
+    "build",
+    "check",
+    "diff",
+    "load_model",
+    "new",
+    "read_log",
+    "run",
+    "stats",
+    "verify",
+]
+
+AnyPath = str | os.PathLike[str]
+Params = Mapping[str, float] | None
+
+
+class Log(logs.Log):
+    """A checked event log. In a notebook it shows its replayer."""
+
+    labels: Mapping[str, str] = {}
+
+    def _repr_html_(self) -> str:
+        return replayer_html(self, self.labels)
+
+
+def _model(model: Model | AnyPath, params: Params) -> Model:
+    return model.with_params(params or {}) if isinstance(model, Model) else load_model(model, params)
+
+
+def _log(log: logs.Log | AnyPath) -> logs.Log:
+    return log if isinstance(log, logs.Log) else read_log(log)
+
+
+def run(
+    model: Model | AnyPath,
+    *,
+    engine: str = "rust",
+    seed: int = 42,
+    params: Params = None,
+    max_events: int = Limits.max_events,
+) -> Log:
+    """Run a model once. `params` override the file's."""
+    checked, pieces = _model(model, params), list[bytes]()
+    get_engine(engine).run(checked.spec(seed), pieces.append, Limits(max_events))
+    log = Log(b"".join(pieces))
+    log.labels = checked.labels
+    return log
+
+
+def read_log(path: AnyPath) -> Log:
+    """Raises InputError, naming the first event that the log's own model does not allow."""
+    return Log(read_bytes(Path(path)), str(path))
+
+
+def stats(log: logs.Log | AnyPath) -> Stats:
+    return _log(log).stats
+
+
+def check(model: Model | AnyPath, *, params: Params = None) -> ClosedForm:
+    """Check a model and solve its traffic equations."""
+    return closed_form(_model(model, params).spec())
+
+
+def diff(left: logs.Log | AnyPath, right: logs.Log | AnyPath) -> Difference:
+    return compare_logs(_log(left), _log(right))
+
+
+def verify(what: logs.Log | AnyPath) -> Verification | SiteVerification:
+    """Regenerate a log, or every log of a built site. The result's `ok` is the verdict."""
+    if isinstance(what, logs.Log):
+        return verify_text(what.text, what.name)
+    return verify_site(Path(what), Progress()) if Path(what).is_dir() else verify_file(Path(what))
+
+
+def new(folder: AnyPath) -> None:
+    """Write a starter site."""
+    new_site(Path(folder))
+
+
+def build(
+    source: AnyPath, output: AnyPath = "dist", *, single_file: bool = False, cache: bool = True
+) -> Path:
+    """Build a site, and return the folder or the file that was written."""
+    store = Cache.default() if cache else Cache(None)
+    if single_file:
+        return building.build_single_file(Path(source), Path(output), Progress(), store)
+    building.build(Path(source), Path(output), Progress(), store)
+    return Path(output)

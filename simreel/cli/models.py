@@ -1,0 +1,28 @@
+"""The commands that read a model without running it."""
+
+import json
+
+from simreel.cli.options import AsJson, ModelPath, Settings, overrides
+
+
+def check(model: ModelPath, settings: Settings = None, as_json: AsJson = False) -> None:
+    """Check a model, and print its closed form and the engines that can run it."""
+    from simreel.cli.reports import print_closed_form
+    from simreel.engines import ENGINES
+    from simreel.model import closed_form, load_model
+
+    checked = load_model(model, overrides(settings))
+    solved = closed_form(checked.spec())
+    obstacles = {name: engine.obstacle(checked.spec()) for name, engine in ENGINES.items()}
+    if as_json:
+        extra = {"warnings": solved.warnings(checked.labels), "engines": obstacles}
+        print(json.dumps(solved.model_dump() | extra, indent=2))
+    else:
+        print_closed_form(checked, solved, obstacles)
+
+
+def schema() -> None:
+    """Print the JSON Schema of model files, for editors."""
+    from simreel.site.starter import schema_text
+
+    print(schema_text(), end="")

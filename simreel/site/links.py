@@ -1,0 +1,65 @@
+"""A page's links and images: each must lead somewhere, and what it names goes into the site."""
+
+import posixpath
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from simreel.files import read_bytes
+from simreel.portable.errors import suggest
+from simreel.site.context import Site
+from simreel.site.markdown import Article
+from simreel.site.sources import STATIC, page_files, source_files
+
+_GENERATED = {"manifest.json", "licences.txt", "timings.json"}
+
+
+def follow_links(article: Article, path: str, site: Site) -> None:
+    """`path` is the page's own in the site."""
+    for line, token in article.inline("link_open", "image"):
+        attribute = "src" if token.type == "image" else "href"
+        written = str(token.attrs[attribute])
+        try:
+            address = urlsplit(written)
+        except ValueError:
+            article.complain(line, f"`{written}` is not an address")
+            continue
+        if address.netloc and token.type == "image":
+            site.progress.note(f"{article.path}:{line}: readers will fetch this image from {address.netloc}")
+        if address.scheme or address.netloc or not address.path:
+            continue
+        target = posixpath.normpath(
+            posixpath.join("/", posixpath.dirname(path), unquote(address.path))
+        ).lstrip("/")
+        if problem := _bring(
+            target, article.path.parent / unquote(address.path), site, address.path[0] == "/"
+        ):
+            article.complain(line, problem)
+            continue
+        relative = "../" * path.count("/") + address.path[1:] if address.path[0] == "/" else address.path
+        is_page = site.source / target in page_files(site.source)
+        relative = relative.removesuffix(".md") + ".html" if is_page else relative
+        token.attrs[attribute] = address._replace(path=relative or "./").geturl()
+
+
+def _bring(target: str, beside: Path, site: Site, from_root: bool) -> str | None:
+    """Add the file at `target` to the site, or say what is wrong."""
+    source = site.source
+    file = source / target
+    if not (file if from_root else beside).resolve().is_relative_to(source.resolve()):
+        return f"`{beside.name}` is outside the site's folder; move it in"
+    pages = page_files(source)
+    as_page = (
+        file / "index.md" if file.is_dir() else file.with_suffix(".md") if file.suffix == ".html" else file
+    )
+    if (
+        as_page in pages
+        or target in site.files
+        or target in _GENERATED
+        or (source / STATIC / target).is_file()
+    ):
+        return None
+    if not file.is_file():
+        names = (it.relative_to(source).as_posix() for it in source_files(source))
+        return f"there is no file `{target}`{suggest(target, names)}"
+    site.files.add(target, read_bytes(file))
+    return None

@@ -1,0 +1,41 @@
+"""A log's replayer, for a notebook's output."""
+
+from collections.abc import Mapping
+
+from markupsafe import Markup
+
+from simreel.files import ASSETS
+from simreel.log import Log
+from simreel.model.loading import default_label
+from simreel.portable.plan import Plan
+from simreel.site import single_file
+from simreel.site.figures.replayer import still
+from simreel.site.templating import templates
+
+_AROUND_THE_STAGE = 400
+
+
+def replayer_html(log: Log, labels: Mapping[str, str]) -> str:
+    """An iframe, so that neither its styles nor its script touch the notebook."""
+    plan, engine, seed = Plan(log.spec), log.header["engine"], log.spec.seed
+    names = [*(source.name for source in plan.sources), *plan.stations, *plan.exits]
+    labels = {name: labels.get(name, default_label(name)) for name in names}
+    drawn = still(log, labels, 0, engine)
+    entry = {"id": engine, "label": engine, "names": [], "runner": None}
+    entry["references"] = {seed: {"url": "log.json", "sha256": None}}
+    model = {"header": log.header, "labels": labels, "layouts": drawn["layouts"], "engines": {"log": entry}}
+    files = {"assets/page.js": (ASSETS / "page.js").read_bytes(), "log.json": log.text}
+    document = templates().get_template("notebook.html")
+    html = document.render(
+        drawn,
+        figure={"kind": "replayer", "id": "figure-replayer"},
+        options={"model": "log", "engine": "log", "seed": seed, "at": 0, "prefix": ""},
+        caption="",
+        labels=labels,
+        warnings=[],
+        python_size="",
+        style=single_file.inline_style((ASSETS / "page.css").read_bytes()),
+        pack=single_file.pack(files, {"assets": {}, "models": {"log": model}}),
+    )
+    frame = Markup('<iframe title="Replay" width="100%" height="{}" style="border: 0" srcdoc="{}"></iframe>')
+    return str(frame.format(round(drawn["layouts"]["wide"]["height"]) + _AROUND_THE_STAGE, html))

@@ -1,0 +1,44 @@
+"""What the build tells a page's script: `SiteData` in web/site.ts."""
+
+from collections.abc import Iterable
+
+from simreel.portable.spec import Json
+from simreel.site.context import TIMINGS, Site, layouts
+from simreel.site.references import log_file
+from simreel.site.results import Results
+
+
+def page_data(site: Site, models: Iterable[str], root: str) -> Json:
+    return {
+        "assets": {
+            name: root + it.url for name, it in site.assets.items() if name.endswith((".js", ".wasm"))
+        },
+        "timings": root + TIMINGS,
+        "models": {name: _model(site.results[name], site, root) for name in models},
+        "python": site.python.for_page(root),
+    }
+
+
+def _model(results: Results, site: Site, root: str) -> Json:
+    def reference(engine: str, seed: int) -> Json:
+        file = site.files[log_file(results.name, engine, seed)]
+        present = not site.single_file or file.path in site.opening_logs
+        return {"url": root + file.url if present else None, "sha256": file.sha256}
+
+    engines = {
+        name: {
+            "id": it.engine.id,
+            "label": it.engine.label,
+            "names": [other for other in results.engines if results.path(other) == name],
+            "runner": it.engine.in_browser if site.download(it.engine) else None,
+            "references": {seed: reference(name, seed) for seed in it.logs},
+        }
+        for name, it in results.paths.items()
+    }
+    return {
+        "header": results.model.spec(results.seed).header(),
+        "labels": results.model.labels,
+        "layouts": layouts(results.model.spec(), results.model.labels),
+        "engines": engines,
+        "band": {"low": results.band.low, "high": results.band.high},
+    }

@@ -1,0 +1,64 @@
+"""A page with all that it needs inside it, to open from disk or show in a notebook."""
+
+import base64
+import gzip
+import json
+import mimetypes
+import re
+from collections.abc import Mapping
+from urllib.parse import unquote
+
+from markupsafe import Markup
+
+from simreel.files import ASSETS
+from simreel.portable.spec import Json
+
+DATA = "site.json"
+
+
+def _columns(log: bytes) -> bytes:
+    """A log as columns of differences, which compress to half of what its text does. See web/unpack.ts."""
+    parsed = json.loads(log)
+    events = parsed["events"]
+    ids, ticks = [it["id"] for it in events], [round(it["t"] * 1e6) for it in events]
+    if ticks and ticks[-1] > 2**51:
+        return log
+    kinds = [(it["type"], it.get("source", it.get("value"))) for it in events]
+    numbers = {kind: index for index, kind in enumerate(dict.fromkeys(kinds))}
+    columns = {
+        "header": parsed["header"],
+        "kinds": list(numbers),
+        "kind": [numbers[kind] for kind in kinds],
+        "id": [b - a for a, b in zip([0, *ids], ids, strict=False)],
+        "t": [b - a for a, b in zip([0, *ticks], ticks, strict=False)],
+    }
+    return json.dumps(columns, separators=(",", ":")).encode()
+
+
+def pack(files: Mapping[str, bytes], data: Json | None) -> Markup:
+    """The scripts that hold some files and start the page from them."""
+    members = {path: _columns(it) if path.startswith("logs/") else it for path, it in files.items()}
+    members[DATA] = json.dumps(data).encode()
+    index = json.dumps({path: len(it) for path, it in members.items()}).encode()
+    packed = gzip.compress(b"".join([index, b"\n", *members.values()]), mtime=0)
+    # Base 85 is a fifteenth smaller than base 64. Without `<`, nothing in it can end the element.
+    text = base64.b85encode(packed, pad=True).decode().replace("<", "/")
+    holder = f'<script type="text/plain" id="simreel-pack" data-length="{len(packed)}">{text}</script>'
+    return Markup(f'{holder}\n<script type="module">{(ASSETS / "unpack.js").read_text("utf-8")}</script>')
+
+
+def inline_style(css: bytes) -> Markup:
+    """The reader's own serif stands in for ours, which would add a tenth to the file."""
+    text = re.sub(r"@font-face\{[^}]*serif-\d00[^}]*\}", "", css.decode("utf-8-sig", "replace"))
+    return Markup("<style>{}</style>").format(Markup(text.replace("</", "<\\/")))
+
+
+def inline_images(html: str, files: Mapping[str, bytes]) -> str:
+    def embedded(found: re.Match[str]) -> str:
+        path = unquote(found[2].partition("?")[0]).removeprefix("./")
+        if path not in files:
+            return found[0]
+        kind = "image/webp" if path.endswith(".webp") else mimetypes.guess_type(path)[0]
+        return f'{found[1]}"data:{kind};base64,{base64.b64encode(files[path]).decode()}"'
+
+    return re.sub(r'(<(?:img|source)\b[^<>]*? (?:src|srcset)=)"([^"]*)"', embedded, html)

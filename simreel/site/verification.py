@@ -1,0 +1,46 @@
+"""Checking a built site against its own manifest, and regenerating every log in it."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from simreel.files import read_bytes
+from simreel.portable.errors import InputError, RunError
+from simreel.progress import Progress
+from simreel.site.output import MANIFEST
+from simreel.study.verification import Verification, verify_file
+
+
+class SiteVerification(BaseModel, frozen=True):
+    logs: list[Verification]
+    problems: list[str]
+    """Files that are missing or changed, and logs that could not be regenerated."""
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems and all(log.ok for log in self.logs)
+
+
+def verify_site(folder: Path, progress: Progress) -> SiteVerification:
+    try:
+        files = json.loads(read_bytes(folder / MANIFEST))["files"]
+        hashes = {str(path): entry.get("sha256") for path, entry in files.items()}
+    except (ValueError, LookupError, TypeError, AttributeError, InputError, RecursionError):
+        raise InputError(f"{folder}: this is not a built site: it has no readable {MANIFEST}") from None
+    problems, logs = [], []
+    for path, expected in hashes.items():
+        if not (folder / path).is_file():
+            problems.append(f"{folder / path}: the manifest lists it, and it is missing")
+        elif expected and hashlib.sha256(read_bytes(folder / path)).hexdigest() != expected:
+            problems.append(f"{folder / path}: it has changed since the build")
+    paths = sorted([*folder.glob("logs/*/*.json"), *folder.glob("films/*.json")])
+    for file in progress.track(paths, "regenerating logs", len(paths)):
+        try:
+            logs.append(verify_file(file))
+        except InputError as error:
+            problems.append(str(error))
+        except RunError as error:
+            problems.append(f"{file}: not regenerated: {error}")
+    return SiteVerification(logs=logs, problems=problems)

@@ -1,0 +1,56 @@
+"""simreel as an author gets it: installed outside the checkout, with no wasm toolchain."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.parts import figure, part, replayer
+from tests.helpers import ROOT
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """A repository of what a commit of this tree would hold."""
+    folder = tmp_path_factory.mktemp("repository")
+    for name in run("git", "ls-files", "-co", "--exclude-standard", "-z", cwd=ROOT).split("\0"):
+        if (ROOT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    identity = ("-c", "user.name=test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false")
+    for step in (("init",), ("add", "."), (*identity, "commit", "-m", "Snapshot")):
+        run("git", *step, cwd=folder)
+    return folder
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_new_then_build_gives_a_site_that_verifies_in_pyodide(origin, repository, tmp_path, visit, host):
+    # The crates' compiled code is shared between test runs, but never the package's own.
+    environment = os.environ | {"CARGO_TARGET_DIR": str(ROOT / "rust-kernel/target/installed")}
+    environment["PATH"] = os.pathsep.join(
+        it for it in os.environ["PATH"].split(os.pathsep) if "wasm" not in it
+    )
+    environment["SIMREEL_RUN_CACHE"] = str(tmp_path / "runs")
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
+    pip = (sys.executable, "-m", "pip")
+    what = f"git+{repository.as_uri()}"
+    if origin == "wheel":
+        run(*pip, "wheel", "--no-deps", "-w", tmp_path, repository, env=environment)
+        what = next(tmp_path.glob("simreel-*.whl"))
+    run(*pip, "--python", tmp_path / "venv/bin/python", "install", "--no-compile", what, env=environment)
+
+    for arguments in (("new", "study"), ("build", "study"), ("verify", "dist")):
+        run(tmp_path / "venv/bin/simreel", *arguments, cwd=tmp_path, env=environment)
+    page = visit(host(tmp_path / "dist"))
+    expect(part(replayer(page), "verdict")).to_have_text("match")
+    part(figure(page, "python"), "run").click()
+    expect(part(figure(page, "python"), "status")).to_contain_text("Its hash matches")

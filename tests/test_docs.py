@@ -1,0 +1,65 @@
+"""The manual's examples are run, in order, in a folder of their own for each page."""
+
+import doctest
+import re
+import shlex
+
+import pytest
+
+from simreel.cli import app
+from simreel.engines import ENGINES, support
+from simreel.site.figures import FIGURES
+from tests.helpers import ROOT, simreel
+
+DOCS = ROOT / "docs"
+BLOCK = re.compile(r"^```(\w+)(?: (\S+))?\n(.*?)^```$", re.M | re.S)
+WITH_EXAMPLES = [
+    path.name for path in sorted(DOCS.glob("*.md")) if re.search("```(console|pycon)", path.read_text())
+]
+
+
+@pytest.mark.parametrize("name", WITH_EXAMPLES)
+def test_examples(name, tmp_path, monkeypatch):
+    """A block with a file's name is saved. In a `console` block, each line of output must be printed."""
+    monkeypatch.chdir(tmp_path)
+    for language, file, text in BLOCK.findall((DOCS / name).read_text()):
+        if file:
+            (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / file).write_text(text)
+        elif language == "console":
+            for command, *expected in (part.splitlines() for part in re.split(r"^\$ ", text, flags=re.M)[1:]):
+                status = re.search(r"# exits with (\d)", command)
+                done = simreel(
+                    *shlex.split(command, comments=True)[1:], status=int(status[1]) if status else 0
+                )
+                printed = [line.split() for line in (done.stdout + done.stderr).splitlines()]
+                assert not [line for line in expected if line.split() not in [*printed, []]], done.stdout
+        elif language == "pycon":
+            example = doctest.DocTestParser().get_doctest(text, {}, name, name, 0)
+            assert doctest.DocTestRunner().run(example).failed == 0
+
+
+def test_the_reference_pages_are_complete():
+    for command in app.registered_commands:
+        assert f"`simreel {command.callback.__name__}" in (DOCS / "commands.md").read_text()
+    for name, figure in FIGURES.items():
+        [row] = [
+            line for line in (DOCS / "sites.md").read_text().splitlines() if line.startswith(f"| `{name}` |")
+        ]
+        assert all(f"`{option}`" in row for option in figure.model_fields if option != "model")
+
+
+def test_the_table_of_what_engines_support():
+    for feature in (*support.OPTIONAL, "weibull"):
+        cells = ["" if feature in ENGINES[name].refuses else "✓" for name in ENGINES if name != "wasm"]
+        assert (
+            f"| `{feature}` | {' | '.join(cells)} |".replace("  ", " ") in (DOCS / "engines.md").read_text()
+        )
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *DOCS.glob("*.md")]:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", BLOCK.sub("", page.read_text())):
+            target = page.parent / file if file else page
+            assert target.exists(), f"{page.name}: {file}"
+            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in target.read_text().lower(), anchor
