@@ -66,7 +66,7 @@ def test_a_dropped_log_of_another_model_replays_and_downloads(visit, address):
     shown, log = replayer(page), api.run(BUSY_DAY, seed=3)
     for text, expected in (("{}", "mine.json cannot be replayed: not a log"), (log.text.decode(), "")):
         files = page.evaluate_handle(
-            "text => { const it = new DataTransfer(); it.items.add(new File([text], 'mine.json')); return it }",
+            "text => { let it = new DataTransfer(); it.items.add(new File([text], 'mine.json')); return it }",
             text,
         )
         shown.dispatch_event("drop", {"dataTransfer": files})
