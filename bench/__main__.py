@@ -5,7 +5,7 @@ import platform
 import sys
 from importlib import import_module
 
-PARTS = ("engines",)
+PARTS = ("engines", "studies")
 
 
 def main() -> int:

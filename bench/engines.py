@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from bench.peers import simpy_factory
 from bench.timing import FACTORY, Row, best_of
 from simreel.engines import ENGINES
-from simreel.engines.native import RustEngine
 from simreel.model import load_model
 from simreel.portable.spec import Limits
+from simreel.study.sampling import Design
 
 _SLOW_SEEDS, _FAST_SEEDS = range(1000, 1005), range(1000, 2000)
 
@@ -15,7 +15,7 @@ _SLOW_SEEDS, _FAST_SEEDS = range(1000, 1005), range(1000, 2000)
 def measure() -> Iterator[Row]:
     spec, limits = load_model(FACTORY).spec(42), Limits()
     rust, simpy = ENGINES["rust"], ENGINES["simpy"]
-    assert isinstance(rust, RustEngine)
+    gauge = Design().gauge(quantiles=False)
     ours = [(it["id"], it["type"]) for it in simpy.record(spec, limits)[0].events]
     assert ours == [(item, kind) for item, _, kind in simpy_factory(42)], "the peer must do the same work"
 
@@ -24,7 +24,7 @@ def measure() -> Iterator[Row]:
         {
             "peer": lambda: [simpy_factory(seed) for seed in _SLOW_SEEDS],
             "adapter": lambda: [simpy.run(spec.with_seed(seed), len, limits) for seed in _SLOW_SEEDS],
-            "rust": lambda: sum(1 for _ in rust.replicate(spec, _FAST_SEEDS, limits, workers=1)),
+            "rust": lambda: rust.sample(spec, _FAST_SEEDS, gauge, limits),
         },
     )
     peer, adapter = (seconds[name] / len(_SLOW_SEEDS) * 1000 for name in ("peer", "adapter"))

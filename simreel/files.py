@@ -39,6 +39,11 @@ def read_text(path: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def refuse_to_replace(output: Path, model: Path) -> None:
+    if output.exists() and output.samefile(model):
+        raise InputError(f"{output}: this would replace the model; choose another name")
+
+
 def temporary_name(path: Path) -> Path:
     """An unused hidden name beside `path`, so that a rename can put it in place."""
     return path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}")

@@ -183,3 +183,21 @@ def test_the_published_schema_is_current_and_means_what_the_reader_does():
         validator.validate(tomllib.loads(path.read_text()))
     for old, new in (("servers", "severs"), ("exponential = 5", "rate = 5"), ('"done"', "3")):
         assert not validator.is_valid(tomllib.loads(DESK.replace(old, new)))
+
+
+def test_studies_can_be_quoted(site):
+    (site / "index.md").write_text("""
+{{ a.throughput.mean:.4f }} {{ b.more.difference.time_in_system.high:.4f }} {{ c.clerks=3.unfinished.sd:.4f }}
+
+::: study name=a replications=30 warmup=60
+:::
+::: compare name=b replications=30 scenarios="more: clerks=3"
+:::
+::: sweep name=c replications=30 grid="clerks=2:4"
+:::
+""")
+    model = site / "models/desk.toml"
+    more = api.compare(model, {"more": {"clerks": 3}}, replications=30).scenarios["more"]
+    throughput = api.study(model, replications=30, warmup=60).metrics["throughput"]
+    values = throughput.mean, more.difference["time_in_system"].high, more.metrics["unfinished"].sd
+    assert built(site)["index.md"].splitlines()[0] == " ".join(f"{it:.4f}" for it in values).replace("-", "−")

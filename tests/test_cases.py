@@ -127,7 +127,7 @@ def test_impatience_against_erlang_a(engine):
 def test_call_centre_against_the_published_runs(engine):
     """pythonhealthdatascience/intro-open-sim gives the mean and sd of five runs, after a warm-up of 50."""
     published = {"operator": (13, 3.2, 0.8, 0.942, 0.013), "nurse": (15, 3.0, 1.7, 0.883, 0.036)}
-    found = logs(engine, CALLS)
+    found = logs(engine, CALLS, 8 if engine == "salabim" else 40)
     for name, (servers, wait, wait_sd, share, share_sd) in published.items():
         waits, shares = [], []
         for log in found:

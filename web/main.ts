@@ -8,6 +8,7 @@ import { find } from "./views/dom.ts";
 import { film } from "./views/film.ts";
 import { python } from "./views/python.ts";
 import { replayer } from "./views/replayer.ts";
+import { whatif } from "./views/whatif.ts";
 
 const VIEWS: Record<string, (figure: HTMLElement, options: never, page: Page) => void> = {
   bench,
@@ -15,6 +16,7 @@ const VIEWS: Record<string, (figure: HTMLElement, options: never, page: Page) =>
   film,
   python,
   replayer,
+  whatif,
 };
 
 const site: SiteData = JSON.parse(find(document, "#simreel-data").textContent);

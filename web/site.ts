@@ -1,7 +1,7 @@
 /** What the build tells the page, and what the page's views may ask for. */
 
 import type { Bytes } from "./log/hash.ts";
-import type { Header } from "./log/header.ts";
+import type { Header, TimeUnit } from "./log/header.ts";
 import type { Stats } from "./log/stats.ts";
 
 export interface SiteFile {
@@ -95,6 +95,28 @@ export interface FilmRun {
   runtime: string;
 }
 
+/** How a model is replicated. */
+export interface Design {
+  firstSeed: number;
+  replications: number;
+  warmup: number;
+}
+
+/** A mean over replications, with its 95% interval. */
+export interface Estimate {
+  mean: number | null;
+  low: number | null;
+  high: number | null;
+}
+
+export interface ClosedForm {
+  per: TimeUnit;
+  arrivals: number;
+  throughput: number;
+  constraint: string[];
+  stations: Record<string, { unstable: boolean }>;
+}
+
 export type Loading = { state: "idle" | "ready" } | { state: "loading"; progress: number };
 
 /** The reader cancelled; that is no failure. */
@@ -111,6 +133,13 @@ export interface Producers {
   /** Check a log against its model, and measure it. */
   measure(log: Bytes): Promise<Stats>;
   layout(header: Header, labels: Record<string, string>): Promise<Layouts>;
+  closedForm(header: Header): Promise<ClosedForm>;
+  /** The log of any header, from the wasm kernel. */
+  record(header: Header): Promise<Bytes>;
+  /** A row of `width` numbers for each replication. Rejects with Cancelled once `signal` aborts. */
+  sample(header: Header, design: Design, width: number, signal: AbortSignal): Promise<Float64Array>;
+  /** By column: the baseline's estimates, the scenario's, and those of the paired differences. */
+  compare(baseline: Float64Array, scenario: Float64Array, width: number): Promise<Estimate[][]>;
   film(header: Header, script: object): Promise<FilmRun>;
   /** Whether Pyodide is running, and has this engine's packages or the film's. */
   pythonHas(bundle?: string): boolean;

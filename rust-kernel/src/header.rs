@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::time::Unit;
-use crate::{Error, Result};
+use crate::{Error, Result, json};
 
 /// The model of a header that names none.
 const IMPLIED_MODEL: &str = include_str!("../../simreel/portable/factory.json");
@@ -43,10 +43,16 @@ impl Header {
     pub(crate) fn new(json: Value) -> Result<Self> {
         let wrong = |cause: String| Error::Invalid(format!("header: {cause}"));
         if let Some(schema) = json.get("schema").filter(|&schema| *schema != SCHEMA) {
-            return Err(wrong(format!("schema {schema} is not one that this release reads ({SCHEMA})")));
+            return Err(wrong(format!(
+                "schema {} is not one that this release reads ({SCHEMA})",
+                shown(schema)
+            )));
         }
         if !json["seed"].is_null() && json["seed"].as_u64().is_none_or(|seed| seed > MAX_SEED.into()) {
-            return Err(wrong(format!("seed {} is not a whole number from 0 to {MAX_SEED}", json["seed"])));
+            return Err(wrong(format!(
+                "seed {} is not a whole number from 0 to {MAX_SEED}",
+                shown(&json["seed"])
+            )));
         }
         let form = HeaderForm::deserialize(&json).map_err(|error| wrong(error.to_string()))?;
         let model = match form.model {
@@ -58,7 +64,7 @@ impl Header {
 
     /// The header as RFC 8785 writes it.
     pub fn canonical(&self) -> Result<Vec<u8>> {
-        Ok(serde_json_canonicalizer::to_vec(&self.json)?)
+        Ok(json::text(&self.json)?.into_bytes())
     }
 
     pub(crate) fn values(&self, numbers: &[Number]) -> Result<Vec<f64>> {
@@ -71,8 +77,12 @@ impl Header {
             Value::String(name) => self.params.get(name).copied(),
             other => other.as_f64(),
         }
-        .ok_or_else(|| Error::Invalid(format!("{number} is neither a number nor a parameter")))
+        .ok_or_else(|| Error::Invalid(format!("{} is neither a number nor a parameter", shown(number))))
     }
+}
+
+fn shown(value: &Value) -> String {
+    json::text(value).unwrap_or_default()
 }
 
 /// A number, or the name of a parameter.

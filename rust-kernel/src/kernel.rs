@@ -9,7 +9,7 @@ use crate::calendar::Calendar;
 use crate::model::{Arrivals, Model, Place, Routes, Way};
 use crate::random::{Keyed, Pcg32, Streams, Uniform, fold};
 use crate::sink::{Event, Sink};
-use crate::stats::Track;
+use crate::tally::Track;
 use crate::time::{Ticks, ticks};
 use crate::{Error, Result};
 use line::{Blocked, Claim, Line, Slot};
@@ -74,9 +74,16 @@ struct Run<'a, S, R, const RICH: bool> {
     emitted: u64,
 }
 
+pub(crate) fn simulate_keyed(model: &Model, seed: u32, max_events: u64, sink: &mut impl Sink) -> Result<()> {
+    if !model.keyed {
+        return Err(Error::invalid("the model's streams are not keyed"));
+    }
+    Run::<_, Keyed, true>::new(model, seed, sink).finish(max_events)
+}
+
 pub(crate) fn simulate(model: &Model, seed: u32, max_events: u64, sink: &mut impl Sink) -> Result<()> {
     if model.keyed {
-        Run::<_, Keyed, true>::new(model, seed, sink).finish(max_events)
+        simulate_keyed(model, seed, max_events, sink)
     } else if cfg!(not(target_arch = "wasm32")) && model.is_plain() {
         // Another copy of the interpreter is worth its size only where nobody downloads it.
         Run::<_, Pcg32, false>::new(model, seed, sink).finish(max_events)

@@ -14,8 +14,12 @@ mod closed_form;
 mod distribution;
 mod error;
 mod header;
+mod histogram;
+mod interval;
+mod json;
 mod kernel;
 mod layout;
+mod meter;
 mod model;
 mod named;
 #[cfg(feature = "python")]
@@ -24,6 +28,7 @@ mod random;
 mod reader;
 mod sink;
 mod stats;
+mod tally;
 mod time;
 #[cfg(feature = "wasm")]
 mod wasm;
@@ -35,9 +40,10 @@ use std::io::Write;
 pub use closed_form::ClosedForm;
 pub use error::{Error, Result};
 pub use header::Header;
+pub use interval::{Estimate, estimate};
 pub use layout::Layouts;
+pub use meter::Gauge;
 use model::Model;
-pub use reader::measure;
 pub use stats::Stats;
 pub use time::time_text;
 
@@ -52,7 +58,7 @@ pub fn run(header: &Header, max_events: u64, out: impl Write) -> Result<()> {
 
 /// The statistics of one run for each seed, in the seeds' order. No log is kept.
 ///
-/// With the `parallel` feature the runs share the current rayon pool.
+/// With the `parallel` feature the runs are spread over every core.
 pub fn replicate(header: &Header, seeds: &[u32], max_events: u64) -> Result<Vec<Stats>> {
     #[cfg(feature = "parallel")]
     let seeds = rayon::iter::IntoParallelIterator::into_par_iter(seeds);
@@ -64,11 +70,52 @@ pub fn replicate(header: &Header, seeds: &[u32], max_events: u64) -> Result<Vec<
     let model = Model::new(header)?;
     seeds
         .map(|&seed| {
-            let mut tally = stats::Tally::new(&model);
+            let mut tally = tally::Tally::new(&model);
             kernel::simulate(&model, seed, max_events, &mut tally)?;
             Ok(tally.finish())
         })
         .collect()
+}
+
+/// Checks a log and takes its statistics.
+pub fn measure(log: &[u8]) -> Result<Stats> {
+    let model = reader::model_of(log)?;
+    let mut tally = tally::Tally::new(&model);
+    reader::replay(log, &model, &mut tally)?;
+    Ok(tally.finish())
+}
+
+/// The names of the numbers in a row of [`sample`].
+pub fn metrics(header: &Header, gauge: Gauge) -> Result<Vec<String>> {
+    let model = Model::new(header)?;
+    gauge.check(&model)?;
+    Ok(gauge.names(&model))
+}
+
+/// A row of numbers for each seed, one row after another. No log is kept.
+pub fn sample(header: &Header, seeds: &[u32], gauge: Gauge, max_events: u64) -> Result<Vec<f64>> {
+    let (model, mut rows) = (Model::new(header)?, Vec::new());
+    gauge.check(&model)?;
+    for &seed in seeds {
+        let mut meter = meter::Meter::new(&model, gauge);
+        // A page samples only on keyed streams, and would rather not download a second interpreter.
+        #[cfg(target_arch = "wasm32")]
+        kernel::simulate_keyed(&model, seed, max_events, &mut meter)?;
+        #[cfg(not(target_arch = "wasm32"))]
+        kernel::simulate(&model, seed, max_events, &mut meter)?;
+        meter.finish(&mut rows);
+    }
+    Ok(rows)
+}
+
+/// The row that [`sample`] would give for the run in a log, whichever engine wrote it.
+pub fn sample_log(log: &[u8], gauge: Gauge) -> Result<Vec<f64>> {
+    let (model, mut row) = (reader::model_of(log)?, Vec::new());
+    gauge.check(&model)?;
+    let mut meter = meter::Meter::new(&model, gauge);
+    reader::replay(log, &model, &mut meter)?;
+    meter.finish(&mut row);
+    Ok(row)
 }
 
 /// What the traffic equations say about the header's model.

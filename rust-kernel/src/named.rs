@@ -12,6 +12,10 @@ impl<T> Named<T> {
     ) -> Self {
         Self(names.cloned().zip(values).collect())
     }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &(String, T)> {
+        self.0.iter()
+    }
 }
 
 impl<T: Serialize> Serialize for Named<T> {

@@ -41,12 +41,21 @@ fn json(value: &impl serde::Serialize) -> PyResult<String> {
     serde_json::to_string(value).map_err(|error| PyRuntimeError::new_err(error.to_string()))
 }
 
+/// Tables of numbers cross as little-endian doubles.
+fn packed(numbers: &[f64]) -> Vec<u8> {
+    numbers.iter().flat_map(|number| number.to_le_bytes()).collect()
+}
+
+fn unpacked(bytes: &[u8]) -> Vec<f64> {
+    bytes.as_chunks().0.iter().map(|&chunk| f64::from_le_bytes(chunk)).collect()
+}
+
 #[pymodule]
 mod _kernel {
     use std::collections::BTreeMap;
 
     use super::*;
-    use crate::Header;
+    use crate::{Gauge, Header};
 
     #[pyfunction]
     fn run(header: &str, sink: Bound<'_, PyAny>, max_events: u64) -> PyResult<()> {
@@ -54,22 +63,40 @@ mod _kernel {
     }
 
     #[pyfunction]
-    fn replicate(
-        py: Python,
-        header: &str,
-        seeds: Vec<u32>,
-        max_events: u64,
-        workers: usize,
-    ) -> PyResult<String> {
+    fn replicate(py: Python, header: &str, seeds: Vec<u32>, max_events: u64) -> PyResult<String> {
         let header = Header::parse(header)?;
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(workers).build();
-        let pool = pool.map_err(|error| PyRuntimeError::new_err(error.to_string()))?;
-        json(&py.detach(|| pool.install(|| crate::replicate(&header, &seeds, max_events)))?)
+        json(&py.detach(|| crate::replicate(&header, &seeds, max_events))?)
     }
 
     #[pyfunction]
     fn measure(py: Python, log: &[u8]) -> PyResult<String> {
         json(&py.detach(|| crate::measure(log))?)
+    }
+
+    fn gauge(text: &str) -> PyResult<Gauge> {
+        Ok(serde_json::from_str(text).map_err(Error::from)?)
+    }
+
+    #[pyfunction]
+    fn metrics(header: &str, how: &str) -> PyResult<Vec<String>> {
+        Ok(crate::metrics(&Header::parse(header)?, gauge(how)?)?)
+    }
+
+    #[pyfunction]
+    fn sample(py: Python, header: &str, seeds: Vec<u32>, how: &str, max_events: u64) -> PyResult<Vec<u8>> {
+        let (header, gauge) = (Header::parse(header)?, gauge(how)?);
+        Ok(packed(&py.detach(|| crate::sample(&header, &seeds, gauge, max_events))?))
+    }
+
+    #[pyfunction]
+    fn sample_log(py: Python, log: &[u8], how: &str) -> PyResult<Vec<u8>> {
+        let gauge = gauge(how)?;
+        Ok(packed(&py.detach(|| crate::sample_log(log, gauge))?))
+    }
+
+    #[pyfunction]
+    fn estimate(table: &[u8], baseline: Option<&[u8]>, width: usize, confidence: f64) -> PyResult<String> {
+        json(&crate::estimate(&unpacked(table), baseline.map(unpacked).as_deref(), width, confidence))
     }
 
     #[pyfunction]

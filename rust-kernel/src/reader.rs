@@ -11,12 +11,12 @@ use serde_json::Value;
 use crate::header::Header;
 use crate::model::{Effect, Model, Place, Routes, Way};
 use crate::sink::{Event, Sink};
-use crate::stats::{Stats, Tally, Track};
+use crate::tally::{Tally, Track};
 use crate::time::{MAX_TIME, Ticks, ticks};
 use crate::{Error, Result};
 
-/// Checks a log and takes its statistics. Any JSON spelling of the log will do.
-pub fn measure(log: &[u8]) -> Result<Stats> {
+/// The model in a log's header. Any JSON spelling of the log will do.
+pub(crate) fn model_of(log: &[u8]) -> Result<Model> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields, expecting = "an object with events and a header")]
     struct Outline {
@@ -28,14 +28,15 @@ pub fn measure(log: &[u8]) -> Result<Stats> {
     // The header comes last and the events cannot be read without it: hence two passes.
     let outline: Outline =
         serde_json::from_slice(log).map_err(|error| Error::Invalid(format!("not a log: {error}")))?;
-    let model = Model::new(&Header::new(outline.header)?)?;
-    let mut checker = Checker::new(&model);
+    Model::new(&Header::new(outline.header)?)
+}
+
+/// Checks each event, and passes it on.
+pub(crate) fn replay<'a>(log: &[u8], model: &'a Model, sink: &mut dyn Counter<'a>) -> Result<()> {
+    let mut checker = Checker::new(model, sink);
     let read =
         de::Deserializer::deserialize_map(&mut serde_json::Deserializer::from_slice(log), &mut checker);
-    match read {
-        Ok(()) => Ok(checker.tally.finish()),
-        Err(error) => Err(Error::Invalid(format!("event {}: {error}", checker.accepted + 1))),
-    }
+    read.map_err(|error| Error::Invalid(format!("event {}: {error}", checker.accepted + 1)))
 }
 
 #[derive(Deserialize)]
@@ -49,23 +50,30 @@ struct EventForm<'a> {
     value: Option<u64>,
 }
 
-struct Checker<'a> {
+/// What a log's events go to. It must keep a tally, which the checks consult.
+pub(crate) trait Counter<'a>: Sink + AsRef<Tally<'a>> {}
+
+impl<'a, T: Sink + AsRef<Tally<'a>>> Counter<'a> for T {}
+
+struct Checker<'a, 'b> {
     model: &'a Model,
     kinds: BTreeMap<&'a str, usize>,
     /// Only the items that are still in the system, with their sources.
     items: HashMap<u64, (usize, Track)>,
-    tally: Tally<'a>,
+    sink: &'b mut dyn Counter<'a>,
+    arrived: u64,
     now: Ticks,
     accepted: u64,
 }
 
-impl<'a> Checker<'a> {
-    fn new(model: &'a Model) -> Self {
+impl<'a, 'b> Checker<'a, 'b> {
+    fn new(model: &'a Model, sink: &'b mut dyn Counter<'a>) -> Self {
         Self {
             model,
             kinds: model.kinds.iter().enumerate().map(|(index, kind)| (kind.name.as_str(), index)).collect(),
             items: HashMap::new(),
-            tally: Tally::new(model),
+            sink,
+            arrived: 0,
             now: 0,
             accepted: 0,
         }
@@ -82,10 +90,10 @@ impl<'a> Checker<'a> {
         self.now = ticks(*t);
         let kind =
             *self.kinds.get(&**name).ok_or_else(|| format!("the model has no event type \"{name}\""))?;
-        self.tally.advance(self.now);
+        self.sink.advance(self.now);
         let effect = self.model.kinds[kind].effect;
         match (effect, form.value) {
-            (Effect::Capacity(_), Some(servers)) if *id == 0 => self.tally.capacity(self.now, kind, servers),
+            (Effect::Capacity(_), Some(servers)) if *id == 0 => self.sink.capacity(self.now, kind, servers),
             (Effect::Capacity(_), _) => return Err(format!("\"{name}\" needs the id 0 and a value")),
             (_, Some(_)) => return Err(format!("\"{name}\" takes no value")),
             (_, None) => self.accept_move(form, kind)?,
@@ -106,6 +114,7 @@ impl<'a> Checker<'a> {
                 self.source_of_new_item(form).map(|source| (source, Track::new(model, source, self.now)))?
             }
         };
+        self.arrived = self.arrived.max(*id);
         let is = |way: Way| match (way.kind, way.to) {
             (None, Place::Station(station)) => effect == Effect::Serve(station),
             _ => way.kind == Some(kind),
@@ -134,13 +143,13 @@ impl<'a> Checker<'a> {
             _ if !allowed => {
                 return Err(format!("item {id} is {whence} {place}, so \"{name}\" cannot happen to it"));
             }
-            Effect::Serve(station) if !self.tally.has_free_server(station) => {
+            Effect::Serve(station) if !(*self.sink).as_ref().has_free_server(station) => {
                 return Err(format!(
                     "item {id} starts at {} while every server is busy",
                     model.stations[station].name
                 ));
             }
-            _ => self.tally.record(Event { t: self.now, id: *id, kind, source: None }, &mut track),
+            _ => self.sink.record(Event { t: self.now, id: *id, kind, source: None }, &mut track),
         }
         if !matches!(effect, Effect::Exit(_)) {
             self.items.insert(*id, (source, track));
@@ -149,7 +158,7 @@ impl<'a> Checker<'a> {
     }
 
     fn source_of_new_item(&self, form: &EventForm) -> std::result::Result<usize, String> {
-        let (id, next) = (form.id, self.tally.arrived() + 1);
+        let (id, next) = (form.id, self.arrived + 1);
         if (1..next).contains(&id) {
             return Err(format!("item {id} has already left"));
         }
@@ -165,7 +174,7 @@ impl<'a> Checker<'a> {
     }
 }
 
-impl<'de> Visitor<'de> for &mut Checker<'_> {
+impl<'de> Visitor<'de> for &mut Checker<'_, '_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -191,7 +200,7 @@ impl<'de> Visitor<'de> for &mut Checker<'_> {
     }
 }
 
-impl<'de> DeserializeSeed<'de> for &mut Checker<'_> {
+impl<'de> DeserializeSeed<'de> for &mut Checker<'_, '_> {
     type Value = ();
 
     fn deserialize<D: de::Deserializer<'de>>(self, events: D) -> std::result::Result<(), D::Error> {

@@ -1,7 +1,7 @@
 //! What takes a run's events as they happen.
 
 use crate::Result;
-use crate::stats::Track;
+use crate::tally::Track;
 use crate::time::Ticks;
 
 pub(crate) struct Event {

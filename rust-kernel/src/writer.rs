@@ -2,13 +2,11 @@
 
 use std::io::Write;
 
-use serde_json::Value;
-
 use crate::Result;
 use crate::header::Header;
 use crate::model::Model;
 use crate::sink::{Event, Sink};
-use crate::stats::Track;
+use crate::tally::Track;
 use crate::time::{Ticks, push_digits, push_time};
 
 const CHUNK: usize = 1 << 18;
@@ -25,7 +23,7 @@ pub(crate) struct Writer<W> {
 
 impl<W: Write> Writer<W> {
     pub(crate) fn new(model: &Model, out: W) -> Self {
-        let quoted = |text: &str| Value::from(text).to_string();
+        let quoted = |text: &str| crate::json::text(&text).unwrap_or_default();
         let source = |name: &str| match model.sources.len() {
             1 => String::new(),
             _ => format!(",\"source\":{}", quoted(name)),

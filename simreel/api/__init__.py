@@ -1,8 +1,9 @@
 """What the commands do, as functions. `simreel` exports each of these names."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TypedDict, Unpack
 
 from simreel import log as logs
 from simreel.engines import get_engine
@@ -18,12 +19,18 @@ from simreel.site import build as building
 from simreel.site.notebook import replayer_html
 from simreel.site.starter import new_site
 from simreel.site.verification import SiteVerification, verify_site
+from simreel.study.sampling import Design, Estimate
+from simreel.study.scenarios import Comparison, Sweep, run_comparison, run_sweep
+from simreel.study.single import Study, run_study
 from simreel.study.verification import Verification, verify_file, verify_text
+from simreel.study.workers import Workers
 
 __all__ = [
     "CheckFailed",
     "ClosedForm",
+    "Comparison",
     "Difference",
+    "Estimate",
     "InputError",
     "Log",
     "Model",
@@ -31,15 +38,20 @@ __all__ = [
     "SimreelError",
     "SiteVerification",
     "Stats",
+    "Study",
+    "Sweep",
     "Verification",
     "build",
     "check",
+    "compare",
     "diff",
     "load_model",
     "new",
     "read_log",
     "run",
     "stats",
+    "study",
+    "sweep",
     "verify",
 ]
 
@@ -119,3 +131,57 @@ def build(
         return building.build_single_file(Path(source), Path(output), Progress(), store)
     building.build(Path(source), Path(output), Progress(), store)
     return Path(output)
+
+
+class Replicating(TypedDict, total=False):
+    """The options of `study`, `compare` and `sweep`, with the commands' defaults."""
+
+    engine: str
+    replications: int
+    seed: int
+    warmup: float
+    confidence: float
+
+
+def study(
+    model: Model | AnyPath,
+    *,
+    params: Params = None,
+    precision: float | None = None,
+    metric: str = "throughput",
+    workers: int | None = None,
+    scheduler: str | None = None,
+    **design: Unpack[Replicating],
+) -> Study:
+    """Replicate a model. With a `precision`, go on until the interval of `metric` is within that share."""
+    with Workers(workers, scheduler) as pool:
+        return run_study(_model(model, params), Design(**design), pool, Progress(), precision, metric)
+
+
+def compare(
+    model: Model | AnyPath,
+    scenarios: Mapping[str, Mapping[str, float]],
+    *,
+    params: Params = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    **design: Unpack[Replicating],
+) -> Comparison:
+    """Compare named sets of parameters with the model as it is, by paired differences."""
+    with Workers(workers, scheduler) as pool:
+        return run_comparison(_model(model, params), scenarios, Design(**design), pool, Progress())
+
+
+def sweep(
+    model: Model | AnyPath,
+    grid: Mapping[str, Sequence[float]],
+    *,
+    params: Params = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    cache: bool = True,
+    **design: Unpack[Replicating],
+) -> Sweep:
+    """Replicate every point of a grid. With the cache, an interrupted sweep resumes."""
+    with Workers(workers, scheduler, Cache.default() if cache else None) as pool:
+        return run_sweep(_model(model, params), grid, Design(**design), pool, Progress())

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import simreel
-from simreel.cli import logs, models, sites
+from simreel.cli import logs, models, sites, studies
 from simreel.portable.errors import SimreelError
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
 for command in (
     *(sites.new, sites.build, sites.serve),
     *(models.check, logs.run, logs.stats, logs.diff, logs.verify),
+    *(studies.study, studies.compare, studies.sweep),
     *(sites.fetch, models.schema),
 ):
     app.command()(command)

@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 from simreel.cli.options import AsJson, EngineName, LogPath, ModelPath, Settings, overrides
-from simreel.portable.errors import InputError
 from simreel.portable.spec import Limits
 
 
@@ -24,7 +23,7 @@ def run(
 ) -> None:
     """Run a model and write its canonical log."""
     from simreel.engines import get_engine
-    from simreel.files import replacing
+    from simreel.files import refuse_to_replace, replacing
     from simreel.model import load_model
 
     runner = get_engine(engine)
@@ -33,8 +32,7 @@ def run(
         runner.run(spec, sys.stdout.buffer.write, Limits(max_events))
         sys.stdout.flush()
         return
-    if output.exists() and output.samefile(model):
-        raise InputError(f"{output}: the log would replace the model; choose another name")
+    refuse_to_replace(output, model)
     with replacing(output) as file:
         runner.run(spec, file.write, Limits(max_events))
 

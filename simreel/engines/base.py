@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from simreel import _kernel
 from simreel.log import Log, Stats
 from simreel.portable.errors import CheckFailed, InputError, RunError
 from simreel.portable.plan import features
@@ -63,8 +64,14 @@ class Engine(ABC):
 
     def replicate(self, spec: Spec, seeds: Sequence[int], limits: Limits) -> Iterator[Stats]:
         """The statistics of one run for each seed, in order."""
-        for seed in seeds:
-            yield self.record(spec.with_seed(seed), limits)[0].stats
+        return (log.stats for log in self._logs(spec, seeds, limits))
+
+    def sample(self, spec: Spec, seeds: Sequence[int], gauge: str, limits: Limits) -> bytes:
+        """A row of a study's numbers for each seed."""
+        return b"".join(_kernel.sample_log(log.text, gauge) for log in self._logs(spec, seeds, limits))
+
+    def _logs(self, spec: Spec, seeds: Sequence[int], limits: Limits) -> Iterator[Log]:
+        return (self.record(spec.with_seed(seed), limits)[0] for seed in seeds)
 
     def _checked(self, text: bytes) -> Log:
         try:

@@ -45,18 +45,26 @@ class Cache:
 
     def fetch(self, key: Any, make: Callable[[], list[bytes]]) -> list[bytes]:
         """`key` is any JSON that says all that the result depends on."""
-        if self._folder is None:
-            return make()
-        name = hashlib.sha256(json.dumps([_fingerprint(), key]).encode()).hexdigest()
-        path = self._folder / f"{name}.run"
-        if (parts := _read(path)) is not None:
-            return parts
-        parts = make()
-        body = zlib.compress(b"\n".join([json.dumps([len(it) for it in parts]).encode(), b"".join(parts)]), 1)
-        with suppress(InputError), replacing(path) as file:
-            file.write(hashlib.sha256(path.name.encode() + body).digest() + body)
-        self._grew = True
+        if (parts := self.get(key)) is None:
+            self.put(key, parts := make())
         return parts
+
+    def _path(self, key: Any) -> Path | None:
+        if self._folder is None:
+            return None
+        return self._folder / f"{hashlib.sha256(json.dumps([_fingerprint(), key]).encode()).hexdigest()}.run"
+
+    def get(self, key: Any) -> list[bytes] | None:
+        return _read(path) if (path := self._path(key)) else None
+
+    def put(self, key: Any, parts: list[bytes]) -> None:
+        if path := self._path(key):
+            body = zlib.compress(
+                b"\n".join([json.dumps([len(it) for it in parts]).encode(), b"".join(parts)]), 1
+            )
+            with suppress(InputError), replacing(path) as file:
+                file.write(hashlib.sha256(path.name.encode() + body).digest() + body)
+            self._grew = True
 
     def fetch_json(self, key: Any, make: Callable[[], Any]) -> Any:
         return json.loads(self.fetch(key, lambda: [json.dumps(make()).encode()])[0])

@@ -31,15 +31,17 @@ class RustEngine(Engine):
             _kernel.run(spec.header_json(self.id), sink, limits.max_events)
         return perf_counter() - start
 
-    def replicate(
-        self, spec: Spec, seeds: Sequence[int], limits: Limits, workers: int = 0
-    ) -> Iterator[Stats]:
-        """Keeps no log, and uses every core unless `workers` says how many."""
+    def replicate(self, spec: Spec, seeds: Sequence[int], limits: Limits) -> Iterator[Stats]:
+        """Keeps no log, and uses every core."""
         header = spec.header_json(self.id)
         for start in range(0, len(seeds), _BATCH):
             with self._running(spec), _kernel_errors():
-                batch = _kernel.replicate(header, seeds[start : start + _BATCH], limits.max_events, workers)
+                batch = _kernel.replicate(header, seeds[start : start + _BATCH], limits.max_events)
             yield from _MANY_STATS.validate_json(batch)
+
+    def sample(self, spec: Spec, seeds: Sequence[int], gauge: str, limits: Limits) -> bytes:
+        with self._running(spec), _kernel_errors():
+            return _kernel.sample(spec.header_json(self.id), seeds, gauge, limits.max_events)
 
 
 @contextmanager

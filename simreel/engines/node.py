@@ -9,7 +9,7 @@ from functools import cache
 
 from simreel.engines.base import Engine
 from simreel.files import ASSETS
-from simreel.log import Stats
+from simreel.log import Log
 from simreel.portable.errors import RunError
 from simreel.portable.plan import Plan
 from simreel.portable.spec import Limits, Sink, Spec
@@ -36,11 +36,11 @@ class NodeEngine(Engine):
         [seconds] = self._batch(spec, [spec.seed], sink, limits)
         return seconds
 
-    def replicate(self, spec: Spec, seeds: Sequence[int], limits: Limits) -> Iterator[Stats]:
+    def _logs(self, spec: Spec, seeds: Sequence[int], limits: Limits) -> Iterator[Log]:
         pieces: list[bytes] = []
         with self._running(spec):
             for _ in self._batch(spec, seeds, pieces.append, limits):
-                yield self._checked(b"".join(pieces)).stats
+                yield self._checked(b"".join(pieces))
                 pieces.clear()
 
     def _batch(self, spec: Spec, seeds: Sequence[int], sink: Sink, limits: Limits) -> Iterator[float]:

@@ -1,9 +1,10 @@
 """What a build has gathered, for figures and pages to draw on."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
@@ -41,6 +42,7 @@ class Site:
     """The logs that replayers start with."""
     films: Json = field(default_factory=dict)
     """What the manifest says of each film."""
+    _made: dict[str, list[bytes]] = field(default_factory=dict)
     files: Files = field(init=False)
     templates: jinja2.Environment = field(init=False)
     python: Python = field(init=False)
@@ -54,6 +56,12 @@ class Site:
             path for path in ASSETS.iterdir() if path.is_file() and path.name not in _NOT_FOR_PAGES
         )
         self.assets = {path.name: self.files.add(f"assets/{path.name}", path.read_bytes()) for path in paths}
+
+    def fetch(self, key: Any, make: Callable[[], list[bytes]]) -> list[bytes]:
+        """From the cache, and made only once in a build even without it."""
+        if (text := json.dumps(key)) not in self._made:
+            self._made[text] = self.cache.fetch(key, make)
+        return self._made[text]
 
     def python_download(self, bundle: str) -> list[Download]:
         if self.single_file:

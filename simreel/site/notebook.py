@@ -31,6 +31,7 @@ def replayer_html(log: Log, labels: Mapping[str, str]) -> str:
         figure={"kind": "replayer", "id": "figure-replayer"},
         options={"model": "log", "engine": "log", "seed": seed, "at": 0, "prefix": ""},
         caption="",
+        single_file=True,
         labels=labels,
         warnings=[],
         python_size="",

@@ -16,6 +16,7 @@ from simreel.site import references, single_file
 from simreel.site.context import Site
 from simreel.site.figures import read_figure
 from simreel.site.figures.base import Figure
+from simreel.site.figures.replicated import Replicated
 from simreel.site.links import follow_links
 from simreel.site.markdown import Directive, read_article, render
 from simreel.site.page_data import page_data
@@ -42,11 +43,18 @@ class Page:
                 self.figures.append((directive, read_figure(directive, models, model)))
                 model = self.figures[-1][1].model
         self.models = dict.fromkeys(figure.model for _, figure in self.figures)
+        self.named: dict[str, Replicated] = {}
+        """The figures whose results the prose can quote."""
+        for directive, figure in self.figures:
+            if not (isinstance(figure, Replicated) and figure.name):
+                continue
+            if figure.name in models or self.named.setdefault(figure.name, figure) is not figure:
+                article.complain(directive.line, f"`{figure.name}` already names a model or a figure")
         for line, token in article.inline("reference"):
             if (name := references.model_of(token.content)) in models:
                 self.models[name] = None
-            else:
-                article.complain(line, f"there is no model `{name}`{suggest(name, models)}")
+            elif name not in self.named:
+                article.complain(line, f"there is no model `{name}`{suggest(name, [*models, *self.named])}")
 
     @contextmanager
     def _at(self, line: int) -> Iterator[None]:
@@ -70,9 +78,7 @@ class Page:
         """Fill in the references and the figures."""
         for line, token in self.article.inline("reference"):
             with self._at(line):
-                text, origin = references.resolve(
-                    token.content, site.results[references.model_of(token.content)]
-                )
+                text, origin = self._resolve(token.content, site)
                 self.origins[origin] = None
                 token.type, token.content = "bound", text
                 token.meta |= {"anchor": origin.anchor, "detail": origin.detail}
@@ -86,6 +92,13 @@ class Page:
             with self._at(directive.line):
                 pieces.append(self._figure(site, directive, figure, number, counts[directive.name]))
         self.body = Markup("".join([*pieces, render(tokens[done:])]))
+
+    def _resolve(self, reference: str, site: Site) -> tuple[str, references.Origin]:
+        name = references.model_of(reference)
+        if name not in self.named:
+            return references.resolve(reference, site.results[name])
+        values, origin = self.named[name].quotable(site.results[self.named[name].model], site)
+        return references.text_of(reference, {name: values}), origin
 
     def _figure(self, site: Site, directive: Directive, figure: Figure, number: int, nth: int) -> str:
         name = directive.name if nth == 1 else f"{directive.name}{nth}"

@@ -81,25 +81,36 @@ def model_of(reference: str) -> str:
 
 
 def resolve(reference: str, results: Results) -> tuple[str, Origin]:
-    """The text of a reference into `results`, and where it comes from."""
+    """The text of a reference into a model's results, and where it comes from."""
+    group = [*reference.partition(":")[0].strip().split("."), ""][1]
+    values, origin = _group(results, group)
+    return text_of(reference, {results.name: {group: values}}, exact=group in ("params", "model")), origin
+
+
+def text_of(reference: str, values: Json, exact: bool = False) -> str:
+    """Follow a reference down through `values`, whose keys may themselves hold dots."""
     path, _, spec = (part.strip() for part in reference.partition(":"))
-    _, group, *keys = path.split(".") if "." in path else (path, "")
-    value: Any
-    value, origin = _group(results, group)
-    reached = f"{results.name}.{group}"
-    for key in keys:
+    value: Any = values
+    reached, rest = "", path
+    while rest:
         if not isinstance(value, dict):
-            raise InputError(f"`{reached}` is a value, and has no `{key}`")
-        if key not in value:
-            raise InputError(f"`{reached}` has no `{key}`{suggest(key, value)}")
-        value, reached = value[key], f"{reached}.{key}"
+            raise InputError(f"`{reached}` is a value, and has no `{rest}`")
+        key = max((key for key in value if f"{rest}.".startswith(f"{key}.")), key=len, default=None)
+        if key is None:
+            word = (
+                rest.rpartition(".")[0]
+                if "." in rest and any("." in key for key in value)
+                else rest.split(".")[0]
+            )
+            raise InputError(f"`{reached}` has no `{word}`{suggest(word, value)}")
+        value, reached, rest = value[key], f"{reached}.{key}".lstrip("."), rest[len(key) + 1 :]
     if isinstance(value, dict):
         raise InputError(f"`{reached}` holds several values{suggest('', value)}")
     if value is None:
         raise InputError(f"`{reached}` has no value here: it is unbounded, or nothing was there to measure")
-    if keys[-1] == "per" and group != "params":
+    if reached.endswith(".per") and isinstance(value, str):
         value = wording.per(value)
-    return _text(value, spec, exact=group in ("params", "model")), origin
+    return _text(value, spec, exact)
 
 
 def _text(value: Any, spec: str, exact: bool) -> str:
@@ -112,6 +123,6 @@ def _text(value: Any, spec: str, exact: bool) -> str:
     try:
         if re.search(r"\d{3}", spec):
             raise ValueError
-        return format(value, spec)
+        return re.sub(r"^-", "−", format(value, spec))
     except ValueError:
         raise InputError(f"`{spec}` is not a format for {value!r}; try `.1f`, `,.0f` or `.0%`") from None

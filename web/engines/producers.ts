@@ -5,6 +5,7 @@ import { type Bytes, sha256 } from "../log/hash.ts";
 import type { EngineInfo, ModelInfo, Producers, Run, RunKey, SiteData } from "../site.ts";
 import { Remote } from "./calls.ts";
 import { Python } from "./python.ts";
+import { Replicator } from "./replicator.ts";
 import type { EngineFiles, KernelWorker } from "./worker.ts";
 
 /** A page holds a log whole, so it stops a run sooner than the commands do. */
@@ -12,7 +13,8 @@ const MAX_EVENTS = 5_000_000;
 
 export function createProducers(site: SiteData): Producers {
   const asset = (name: string) => new URL(site.assets[name] ?? name, document.baseURI).href;
-  const kernels = new Remote<KernelWorker>(() => new Worker(asset("worker.js")));
+  const spawn = () => new Remote<KernelWorker>(() => new Worker(asset("worker.js")));
+  const kernels = spawn();
   const python = new Python(site);
   const downloads = new Map<string, Promise<Bytes>>();
 
@@ -22,6 +24,7 @@ export function createProducers(site: SiteData): Producers {
     script: asset(`engine-${runner}.js`),
     ...(runner === "wasm" && { wasm: asset("kernel.wasm") }),
   });
+  const replicator = new Replicator(spawn, filesOf("wasm"), MAX_EVENTS);
   const hashed = async (key: RunKey, bytes: Bytes): Promise<Run> => ({
     ...key,
     bytes,
@@ -58,6 +61,10 @@ export function createProducers(site: SiteData): Producers {
     needsConsent: (key) => engineOf(key).runner === "pyodide" && !python.has(key.engine),
     measure: (log) => kernels.call("measure", filesOf("wasm"), log),
     layout: (header, labels) => kernels.call("layout", filesOf("wasm"), header, labels),
+    closedForm: (header) => kernels.call("closedForm", filesOf("wasm"), header),
+    record: async (header) => (await kernels.call("run", filesOf("wasm"), header, MAX_EVENTS)).bytes,
+    sample: (...request) => replicator.sample(...request),
+    compare: (...tables) => kernels.call("compare", filesOf("wasm"), ...tables),
     watchPython: (listener) => void python.listeners.push(listener),
     cancelPython: () => python.cancel(),
   };

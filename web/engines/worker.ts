@@ -48,6 +48,20 @@ const methods = {
   async layout(kernel: EngineFiles, header: Header, labels: Record<string, string>) {
     return (await load<Kernel>(kernel)).layout(header, labels);
   },
+
+  async closedForm(kernel: EngineFiles, header: Header) {
+    return (await load<Kernel>(kernel)).closedForm(header);
+  },
+
+  async sample(kernel: EngineFiles, header: Header, seeds: Uint32Array, warmup: number, maxEvents: number) {
+    const { sample } = await load<Kernel>(kernel);
+    const start = performance.now();
+    return { rows: sample(header, seeds, warmup, maxEvents), ms: performance.now() - start };
+  },
+
+  async compare(kernel: EngineFiles, baseline: Float64Array, scenario: Float64Array, width: number) {
+    return (await load<Kernel>(kernel)).compare(baseline, scenario, width);
+  },
 };
 
 export type KernelWorker = typeof methods;

@@ -35,6 +35,7 @@ export interface StationForm {
 export interface ModelForm {
   time_unit: TimeUnit;
   horizon: Value;
+  streams?: "keyed";
   source: SourceForm[];
   station?: StationForm[];
   exit: { name: string }[];

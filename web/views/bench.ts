@@ -1,6 +1,8 @@
 /** A row for each way to run a model. Every figure in it is derived here, from the log's bytes. */
 
 import { download } from "../download.ts";
+import { sameHistories } from "../log/histories.ts";
+import { Log } from "../log/log.ts";
 import type { Stats } from "../log/stats.ts";
 import { Cancelled, type ModelInfo, type Page, type Run } from "../site.ts";
 import { assign, find, part, save, say, whenWanted, write } from "./dom.ts";
@@ -107,6 +109,7 @@ class Row {
       });
       if (request !== this.latest) return undefined;
       this.showStats(stats);
+      await this.showHistories(run);
       return run;
     } catch (error) {
       this.fail(error);
@@ -122,6 +125,16 @@ class Row {
     write(part(this.row, "origin"), `seed ${run.seed}, ${run.live ? "live" : "reference"}`);
     write(part(this.row, "verb"), "Run");
     if (run.live) this.cell("time", milliseconds(run.live.ms), "here");
+  }
+
+  /** On keyed streams every engine should give each item the history that the kernel gives it. */
+  private async showHistories(run: Run): Promise<void> {
+    if (!this.model.header.model?.streams || this.model.engines[this.engine]?.runner === "wasm") return;
+    const ours = new Log(run.bytes);
+    const kernel = new Log(await this.page.producers.record({ ...this.model.header, seed: run.seed }));
+    const [same, all] = [sameHistories(ours, kernel), Math.max(ours.items, kernel.items)];
+    const text = `${decimal(same)} of ${decimal(all)} item histories as in Rust`;
+    if (run === this.run) say(part(this.row, "histories"), text, same === all ? "good" : "plain");
   }
 
   private showStats(stats: Stats): void {

@@ -4,14 +4,13 @@ import { Fold } from "../log/fold.ts";
 import type { Log } from "../log/log.ts";
 import type { Layouts } from "../site.ts";
 import { Clock } from "../timeline/clock.ts";
-import { nearest, speedsFor } from "../timeline/speeds.ts";
-import { assign, html, part, prefersStillness, write } from "./dom.ts";
+import { assign, part, prefersStillness, write } from "./dom.ts";
 import { clockText, decimal, stopwatch } from "./format.ts";
 import { describe, Journey } from "./journey.ts";
 import { drawQueues } from "./queues.ts";
 import { Stage } from "./stage.ts";
+import { offerSpeeds, TRIP_SECONDS } from "./transport.ts";
 
-const TRIP_SECONDS = 0.7;
 /** A pace at which single events can be followed. */
 const EVENTS_A_SECOND = 4;
 /** Below this width the tall layout takes over, as it does for stills in replayer.css. */
@@ -44,7 +43,12 @@ export class Playback {
     const { unit, horizon } = log.model;
     write(part(figure, "start"), clockText(0, unit, horizon));
     write(part(figure, "end"), clockText(horizon, unit, horizon));
-    this.wireSpeed();
+    offerSpeeds(
+      part(figure, "speed"),
+      this.clock,
+      unit,
+      (EVENTS_A_SECOND * horizon) / Math.max(1, log.length),
+    );
     this.wireTransport();
     this.wireFollowing();
   }
@@ -122,18 +126,6 @@ export class Playback {
     if (this.layout() === this.stage.diagram.layout) return;
     this.stage = Object.assign(this.newStage(), { followed: this.stage.followed });
     this.draw(true);
-  }
-
-  private wireSpeed(): void {
-    const { unit, horizon } = this.log.model;
-    const select = part<HTMLSelectElement>(this.figure, "speed");
-    const speeds = speedsFor(unit, horizon);
-    const easy = nearest(speeds, (EVENTS_A_SECOND * horizon) / Math.max(1, this.log.length));
-    const chosen = speeds.find(({ label }) => label === select.value) ?? easy;
-    select.replaceChildren(...speeds.map(({ label }) => html("option", {}, label)));
-    select.value = chosen.label;
-    this.clock.setSpeed(chosen.rate);
-    select.onchange = () => this.clock.setSpeed(speeds[select.selectedIndex]?.rate ?? chosen.rate);
   }
 
   private wireTransport(): void {

@@ -9,17 +9,25 @@ from simreel.portable.errors import InputError, suggest
 from simreel.site.figures.base import Figure
 from simreel.site.figures.bench import Bench
 from simreel.site.figures.capacity import Capacity
+from simreel.site.figures.compare import Compare
 from simreel.site.figures.film import Film
 from simreel.site.figures.python import PythonRerun
 from simreel.site.figures.replayer import Replayer
+from simreel.site.figures.study import StudyFigure
+from simreel.site.figures.sweep import SweepFigure
+from simreel.site.figures.whatif import WhatIf
 from simreel.site.markdown import Directive
 
 FIGURES: dict[str, type[Figure]] = {
     "bench": Bench,
     "capacity": Capacity,
+    "compare": Compare,
     "film": Film,
     "python": PythonRerun,
     "replayer": Replayer,
+    "study": StudyFigure,
+    "sweep": SweepFigure,
+    "whatif": WhatIf,
 }
 
 

@@ -1,0 +1,75 @@
+"""Replications: from a second core, in bounded memory, and under a slider in Chromium."""
+
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+import simreel
+from bench.timing import FACTORY, Row, best_of
+from simreel.server.static import Handler, listen
+
+# From the input event until the results are in the page.
+_MOVE = """async (stop) => {
+    const [slider, results] = ["input", "[data-part=results]"].map((it) => document.querySelector(it));
+    const start = performance.now();
+    slider.value = stop;
+    slider.dispatchEvent(new Event("input"));
+    await new Promise((done) => {
+        new MutationObserver(() => results.ariaBusy === "false" && done()).observe(results, { attributes: true });
+    });
+    return performance.now() - start;
+}"""
+_PEAK = """import resource, simreel, sys
+simreel.study(sys.argv[1], params={"reviewers": 2, "horizonMin": float(sys.argv[2])}, replications=2)
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"""
+
+
+def _second_core() -> Row:
+    jobs = {str(n): partial(simreel.study, FACTORY, replications=4000, workers=n) for n in (1, 2)}
+    one, two = best_of(5, jobs).values()
+    detail = f"a study of 4,000 runs in {two:.2f} s against {one:.2f} s"
+    return Row("A second core", f"{one / two:.2f}×", "1.7× or more", one / two >= 1.7, detail)
+
+
+def _memory() -> Row:
+    command = [sys.executable, "-c", _PEAK, str(FACTORY)]
+    short, long = (int(subprocess.check_output([*command, horizon])) for horizon in ("6e4", "6e7"))
+    detail = "peak memory of a study with 1,000 times the events"
+    return Row("Memory, by events", f"{long / short:.2f}×", "1.1× or less", long / short <= 1.1, detail)
+
+
+def _slider() -> Row:
+    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
+        source = Path(scratch, "source")
+        shutil.copytree(FACTORY.parent, source / "models")
+        (source / "index.md").write_text('::: whatif model=factory params="agents=4:8"\n:::\n')
+        (source / "simreel.toml").write_text('engines = ["rust"]\nreplications = 10\n')
+        site = simreel.build(source, Path(scratch, "site"))
+        with listen(partial(Handler, directory=str(site)), "127.0.0.1", 0) as server:
+            threading.Thread(target=server.serve_forever, daemon=True).start()
+            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+            page.goto(f"http://127.0.0.1:{server.server_port}/")
+            page.keyboard.press("Shift")
+            page.wait_for_selector("[aria-busy=false]")
+            page.wait_for_timeout(1000)
+            times = [page.evaluate(_MOVE, 1 + move % 5) for move in range(30)]
+            server.shutdown()
+    middle = statistics.median(times)
+    detail = f"the median of 30 moves; the slowest took {max(times):.0f} ms"
+    return Row(
+        "200 replications after a slider's move", f"{middle:.0f} ms", "100 ms or less", middle <= 100, detail
+    )
+
+
+def measure() -> Iterator[Row]:
+    yield _second_core()
+    yield _memory()
+    yield _slider()

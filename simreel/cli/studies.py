@@ -1,0 +1,161 @@
+"""The commands that replicate a model."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from simreel.cli.options import AsJson, EngineName, ModelPath, Settings, overrides
+from simreel.portable.errors import InputError
+
+if TYPE_CHECKING:
+    from simreel.study.single import Report
+
+Replications = Annotated[int, typer.Option("-n", "--replications", help="Runs of each setting.")]
+FirstSeed = Annotated[int, typer.Option(help="The first seed.")]
+Warmup = Annotated[float, typer.Option(help="Leave out what happens before this time.")]
+Confidence = Annotated[float, typer.Option(help="Of the intervals.")]
+WorkerCount = Annotated[int | None, typer.Option("--workers", max=1024, help="By default, every core.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
+
+
+def _write(path: Path, text: str, model: Path) -> None:
+    from simreel.files import refuse_to_replace, replacing
+
+    refuse_to_replace(path, model)
+    with replacing(path) as file:
+        file.write(text.encode())
+
+
+def _footer(report: "Report", warnings: Iterable[str]) -> None:
+    print(f"\n{report.method}; {report.confidence * 100:g}% intervals.")
+    for warning in warnings:
+        print(f"warning: {warning}")
+
+
+def study(
+    model: ModelPath,
+    replications: Replications = 200,
+    warmup: Warmup = 0,
+    precision: Annotated[
+        float | None,
+        typer.Option(help="Run until the interval is within this share of the mean, such as 0.01."),
+    ] = None,
+    metric: Annotated[str, typer.Option(help="The metric that --precision is about.")] = "throughput",
+    plot: Annotated[Path | None, typer.Option(help="Write an SVG by which to choose the warm-up.")] = None,
+    settings: Settings = None,
+    engine: EngineName = "rust",
+    seed: FirstSeed = 1000,
+    confidence: Confidence = 0.95,
+    workers: WorkerCount = None,
+    scheduler: Scheduler = None,
+    as_json: AsJson = False,
+) -> None:
+    """Replicate a model, and print each metric with its confidence interval."""
+    from simreel.cli.study_reports import print_study
+    from simreel.cli.terminal import TerminalProgress
+    from simreel.model import load_model
+    from simreel.study.sampling import Design
+    from simreel.study.single import run_study
+    from simreel.study.workers import Workers
+
+    checked, design = (
+        load_model(model, overrides(settings)),
+        Design(engine, replications, seed, warmup, confidence),
+    )
+    with Workers(workers, scheduler) as pool:
+        result = run_study(checked, design, pool, TerminalProgress(), precision, metric)
+    if as_json:
+        print(result.model_dump_json(indent=2))
+    else:
+        print_study(result)
+        _footer(result, result.warnings)
+    if plot:
+        from simreel.site.figures.study import warmup_svg
+
+        _write(plot, warmup_svg(result), model)
+    raise typer.Exit(0 if result.precise else 1)
+
+
+def compare(
+    model: ModelPath,
+    scenario: Annotated[
+        list[str], typer.Option(metavar="[LABEL:]NAME=VALUE,...", help="What to change; may be repeated.")
+    ],
+    replications: Replications = 200,
+    warmup: Warmup = 0,
+    settings: Settings = None,
+    engine: EngineName = "rust",
+    seed: FirstSeed = 1000,
+    confidence: Confidence = 0.95,
+    workers: WorkerCount = None,
+    scheduler: Scheduler = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compare scenarios with the model as it is, by paired differences on keyed streams."""
+    from simreel.cli.study_reports import print_comparison
+    from simreel.cli.terminal import TerminalProgress
+    from simreel.model import load_model
+    from simreel.study import notation
+    from simreel.study.sampling import Design
+    from simreel.study.scenarios import run_comparison
+    from simreel.study.workers import Workers
+
+    checked, design = (
+        load_model(model, overrides(settings)),
+        Design(engine, replications, seed, warmup, confidence),
+    )
+    with Workers(workers, scheduler) as pool:
+        result = run_comparison(checked, notation.scenarios(scenario), design, pool, TerminalProgress())
+    if as_json:
+        print(result.model_dump_json(indent=2))
+    else:
+        print_comparison(result)
+        _footer(result, result.warnings)
+
+
+def sweep(
+    model: ModelPath,
+    grid: Annotated[
+        list[str], typer.Option(metavar="NAME=A,B,C|NAME=FROM:TO:STEP", help="One axis; may be repeated.")
+    ],
+    output: Annotated[Path | None, typer.Option("-o", "--output", help="A .csv or .json file.")] = None,
+    replications: Replications = 200,
+    warmup: Warmup = 0,
+    settings: Settings = None,
+    engine: EngineName = "rust",
+    seed: FirstSeed = 1000,
+    confidence: Confidence = 0.95,
+    workers: WorkerCount = None,
+    scheduler: Scheduler = None,
+    cache: Annotated[bool, typer.Option(help="Keep finished work, and resume from it.")] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Replicate every point of a grid, and write tidy CSV or JSON. Run it again to resume."""
+    from simreel.cli.terminal import TerminalProgress
+    from simreel.engines.cache import Cache
+    from simreel.model import load_model
+    from simreel.study import notation
+    from simreel.study.sampling import Design
+    from simreel.study.scenarios import run_sweep
+    from simreel.study.workers import Workers
+
+    if output and output.suffix not in (".csv", ".json") and not (output.exists() and not output.is_file()):
+        raise InputError(f"{output}: name the file .csv or .json")
+    checked, design = (
+        load_model(model, overrides(settings)),
+        Design(engine, replications, seed, warmup, confidence),
+    )
+    progress = TerminalProgress()
+    with Workers(workers, scheduler, Cache.default() if cache else None) as pool:
+        result = run_sweep(checked, notation.grid(grid), design, pool, progress)
+    for note in [f"reused {pool.reused:,} finished replications"] * bool(pool.reused) + result.warnings:
+        progress.note(note)
+    wants_json = as_json or (output and output.suffix == ".json")
+    text = json.dumps(result.rows(), indent=1) + "\n" if wants_json else result.csv()
+    if output:
+        _write(output, text, model)
+    else:
+        print(text, end="")

@@ -1,0 +1,37 @@
+"""Studies as people read them."""
+
+from simreel.cli.terminal import print_table
+from simreel.portable.wording import per, rounded
+from simreel.study.names import estimate_text
+from simreel.study.scenarios import Comparison, setting_text
+from simreel.study.single import Report, Study
+
+_BARS = "▁▂▃▄▅▆▇█"
+
+
+def _units(report: Report) -> None:
+    print(f"Times are in {report.time_unit}, and throughput is items {per(report.per)}.")
+
+
+def print_study(study: Study) -> None:
+    _units(study)
+    rows = ([name, *estimate_text(name, it).values()] for name, it in study.metrics.items())
+    print_table(["metric", "mean", "sd", "interval", "n"], rows)
+    levels = [level for _, level in study.trajectory[::2]]
+    top = max(levels) or 1
+    bars = "".join(_BARS[round(level / top * 7)] for level in levels)
+    print(f"\nitems in system  {bars}  0 to {rounded(top)}")
+    if study.suggested_warmup is not None:
+        print(f"It levels off; try --warmup {study.suggested_warmup:.12g}")
+
+
+def print_comparison(comparison: Comparison) -> None:
+    _units(comparison)
+    for label, scenario in comparison.scenarios.items():
+        rows = []
+        for name, difference in scenario.difference.items():
+            means = (estimate_text(name, it.metrics[name])["mean"] for it in (comparison.baseline, scenario))
+            rows.append([name, *means, *estimate_text(name, difference, signed=True).values()])
+        changes = setting_text(scenario.params)
+        title = label if label == changes else f"{label}: {changes}"
+        print_table([title, "baseline", "scenario", "difference", "sd", "interval", "n"], rows)

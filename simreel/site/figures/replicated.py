@@ -1,0 +1,66 @@
+"""What the figures that replicate a model have in common."""
+
+import hashlib
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import TypeVar
+
+from pydantic import Field
+
+from simreel.model.schema import Name
+from simreel.portable.spec import Json
+from simreel.site.context import Site
+from simreel.site.figures.base import Figure
+from simreel.site.references import Origin
+from simreel.site.results import Results
+from simreel.study.names import metric_label
+from simreel.study.sampling import MOST_REPLICATIONS, Design, known_metric
+from simreel.study.single import Report
+from simreel.study.workers import Workers
+
+Kind = TypeVar("Kind", bound=Report)
+
+
+class Replicated(Figure):
+    name: Name | None = None
+    """What the prose calls its results."""
+    replications: int = Field(default=200, ge=2, le=MOST_REPLICATIONS)
+    warmup: float = Field(default=0, ge=0)
+    metrics: str = "throughput, time_in_system"
+
+    @property
+    def design(self) -> Design:
+        return Design(replications=self.replications, warmup=self.warmup)
+
+    @property
+    def metric_names(self) -> list[str]:
+        return self.metrics.replace(",", " ").split() or ["throughput"]
+
+    def shown(self, results: Results, report: Report, known: list[str]) -> dict[str, str]:
+        """The metrics to show, with their labels."""
+        names = (known_metric(name, known) for name in self.metric_names)
+        return {
+            name: metric_label(name, results.model.labels, report.time_unit, report.per) for name in names
+        }
+
+    def cached(self, results: Results, site: Site, kind: type[Kind], run: Callable[[Workers], Kind]) -> Kind:
+        def make() -> list[bytes]:
+            with Workers() as workers:
+                return [run(workers).model_dump_json().encode()]
+
+        options = self.model_dump(exclude={"name", "metrics"}) | {"first": self.metric_names[0]}
+        key = [type(self).__name__, options, results.model.spec().header(), dict(results.model.labels)]
+        return kind.model_validate_json(site.fetch(key, make)[0])
+
+    def file(self, results: Results, site: Site, text: str, suffix: str) -> str:
+        """Put the full results in the site."""
+        digest = hashlib.sha256(text.encode()).hexdigest()[:8]
+        return site.files.add(f"studies/{results.name}-{digest}{suffix}", text.encode()).path
+
+    def origin(self, results: Results, site: Site, report: Report) -> Origin:
+        file = self.file(results, site, report.model_dump_json(indent=1), ".json")
+        return Origin(f"origin-{self.name}", results.model.title, report.method, file=file)
+
+    @abstractmethod
+    def quotable(self, results: Results, site: Site) -> tuple[Json, Origin]:
+        """The values that references to `name` can reach, and their origin."""

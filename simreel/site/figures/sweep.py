@@ -1,0 +1,73 @@
+"""`::: sweep`: metrics over a grid of one or two parameters."""
+
+from collections import defaultdict
+
+from simreel.portable import wording
+from simreel.portable.errors import InputError
+from simreel.portable.spec import Json
+from simreel.site.context import Site
+from simreel.site.figures.axis import Axis, round_step
+from simreel.site.figures.base import Drawing
+from simreel.site.figures.replicated import Replicated
+from simreel.site.references import Origin
+from simreel.site.results import Results
+from simreel.site.twin import plain, table
+from simreel.study import notation
+from simreel.study.names import estimate_text
+from simreel.study.scenarios import Sweep, run_sweep, setting_text
+
+_MOST_LINES = 6
+
+
+class SweepFigure(Replicated):
+    grid: str
+    """One or two axes, as `--grid` takes them, with a semicolon between. The second gives the lines."""
+
+    def _sweep(self, results: Results, site: Site) -> Sweep:
+        grid = notation.grid(self.grid.split(";"))
+        sizes = [len(values) for values in grid.values()]
+        if not 1 <= len(sizes) <= 2 or sizes[0] < 2 or max(sizes[1:], default=1) > _MOST_LINES:
+            raise InputError(
+                f"a chart takes a parameter with several values, and another with up to {_MOST_LINES}"
+            )
+        return self.cached(
+            results, site, Sweep, lambda it: run_sweep(results.model, grid, self.design, it, site.progress)
+        )
+
+    def quotable(self, results: Results, site: Site) -> tuple[Json, Origin]:
+        sweep = self._sweep(results, site)
+        values = {setting_text(it.params): it.model_dump()["metrics"] for it in sweep.points}
+        return {"replications": sweep.replications, **values}, self.origin(results, site, sweep)
+
+    def draw(self, results: Results, site: Site) -> Drawing:
+        sweep = self._sweep(results, site)
+        shown = self.shown(results, sweep, list(sweep.points[0].metrics))
+        param = next(iter(sweep.points[0].params))
+        charts = [{"label": label} | _chart(sweep, param, metric) for metric, label in shown.items()]
+        file = self.file(results, site, sweep.csv(), ".csv")
+        rows = (
+            [
+                setting_text(it.params),
+                *("{mean} ({interval})".format(**estimate_text(m, it.metrics[m])) for m in shown),
+            ]
+            for it in sweep.points
+        )
+        text = "\n\n".join(
+            [f"{sweep.method}.", table(["Setting", *shown.values()], rows), *map(plain, sweep.warnings)]
+        )
+        return Drawing({"report": sweep, "charts": charts, "param": param, "file": file}, {}, text)
+
+
+def _chart(sweep: Sweep, param: str, metric: str) -> Json:
+    series: dict[str, list[tuple[float, float, float, float]]] = defaultdict(list)
+    for point in sorted(sweep.points, key=lambda it: it.params[param]):
+        name = " ".join(f"{key} = {wording.exact(it)}" for key, it in point.params.items() if key != param)
+        if (it := point.metrics[metric]).mean is not None:
+            half = it.half_width or 0
+            series[name].append((point.params[param], it.mean, it.mean - half, it.mean + half))
+    values = [point.params[param] for point in sweep.points]
+    step = round_step(max(values) - min(values), 6)
+    x = Axis(min(values), max(values), max(1, step) if all(it % 1 == 0 for it in values) else step)
+    y = Axis.around([0, *(point[3] for line in series.values() for point in line)], 4)
+    lines = {name: [(x.at(at), *map(y.down, ys)) for at, *ys in line] for name, line in series.items()}
+    return {"x": x, "y": y, "lines": lines}

@@ -1,0 +1,134 @@
+"""A study of one model: every metric with its interval, and what to distrust about them."""
+
+import math
+import statistics
+from collections.abc import Mapping
+
+from pydantic import BaseModel
+
+from simreel.model import Model, closed_form
+from simreel.portable import wording
+from simreel.portable.errors import InputError
+from simreel.portable.plan import Plan
+from simreel.progress import Progress
+from simreel.study.sampling import Design, Estimate, estimates, known_metric, tables
+from simreel.study.workers import Workers
+
+POINTS = 80
+_MANY_UNFINISHED = 0.05
+_MOST_FOR_PRECISION = 100_000
+
+
+class Report(BaseModel, frozen=True):
+    """What the results of a study, a comparison and a sweep have in common."""
+
+    engine: str
+    replications: int
+    first_seed: int
+    warmup: float
+    confidence: float
+    time_unit: str
+    per: str
+    warnings: list[str]
+
+    @property
+    def method(self) -> str:
+        warmup = f", after a warm-up of {wording.exact(self.warmup)} {self.time_unit}" if self.warmup else ""
+        return f"{self.replications:,} replications on {self.engine} from seed {self.first_seed}{warmup}"
+
+
+class Study(Report, frozen=True):
+    metrics: dict[str, Estimate]
+    trajectory: list[tuple[float, float]]
+    """Times, and the mean number of items in the system at each. Choose the warm-up where it levels off."""
+    suggested_warmup: float | None
+    """None when it does not level off."""
+    precise: bool = True
+    """False when a precision was asked for and not reached."""
+
+
+def heading(model: Model, design: Design) -> dict[str, object]:
+    """The fields of a `Report` but its warnings."""
+    fields = {name: getattr(design, name) for name in ("engine", "replications", "warmup", "confidence")}
+    per = closed_form(model.spec()).per
+    return fields | {"first_seed": design.seed, "time_unit": model.form["time_unit"], "per": per}
+
+
+def cautions(model: Model, metrics: Mapping[str, Estimate]) -> list[str]:
+    """Why the times may mislead."""
+    found = [f"No steady state: {it}" for it in closed_form(model.spec()).warnings(model.labels)]
+    unfinished, completed = metrics["unfinished"].mean or 0, metrics["completed"].mean or 0
+    if unfinished > _MANY_UNFINISHED * (unfinished + completed):
+        share = wording.percent(unfinished / (unfinished + completed), 0)
+        found.append(
+            f"{wording.rounded(unfinished)} items a run ({share}) are unfinished at the horizon. "
+            "The times leave them out, and so are too low."
+        )
+    return found
+
+
+def run_study(
+    model: Model,
+    design: Design,
+    workers: Workers,
+    progress: Progress,
+    precision: float | None = None,
+    metric: str = "throughput",
+) -> Study:
+    """With a `precision`, go on until the half-width of `metric` is within that share of its mean."""
+    if precision is not None and not 0 < precision < 1:
+        raise InputError(f"the precision is a share of the mean, such as 0.01, not {precision}")
+    spec, gauge = model.spec(), design.gauge(POINTS)
+    names = design.metrics(spec, gauge)
+    column = names.index(known_metric(metric, names[:-POINTS]))
+    table, done, wanted = b"", 0, design.replications
+    while wanted > done:
+        what = f"replications {done + 1:,} to {wanted:,}"
+        table += b"".join(tables([spec], design, gauge, workers, progress, what, range(done, wanted)))
+        found, done = estimates(table, len(names), design.confidence), wanted
+        short = _shortfall(found[column], precision)
+        if short > 1:
+            # The width falls with the root of n. Few runs give a poor guess of it, so grow by steps.
+            wanted = min(math.ceil(done * min(4, 1.05 * short * short)), _MOST_FOR_PRECISION)
+
+    metrics = dict(zip(names[:-POINTS], found, strict=False))
+    horizon, levels = Plan(spec).horizon, [it.mean or 0 for it in found[-POINTS:]]
+    settled = _settled_after(levels)
+    warnings = cautions(model, metrics)
+    if settled is None and not any(it.unstable for it in closed_form(spec).stations.values()):
+        warnings.append(
+            "The number of items in the system does not level off, so these depend on the horizon."
+        )
+    if short > 1:
+        warnings.append(f"`{metric}` did not reach the precision asked for in {done:,} replications.")
+    return Study.model_validate(
+        heading(model, design)
+        | {
+            "replications": done,
+            "warnings": warnings,
+            "metrics": metrics,
+            "trajectory": [(horizon * n / POINTS, level) for n, level in enumerate([0, *levels])],
+            "suggested_warmup": None if settled is None else horizon * settled / POINTS,
+            "precise": short <= 1,
+        }
+    )
+
+
+def _shortfall(estimate: Estimate, precision: float | None) -> float:
+    """How many times too wide an interval is."""
+    if precision is None or estimate.half_width == 0:
+        return 0
+    return (
+        estimate.half_width / abs(estimate.mean) / precision if estimate.half_width and estimate.mean else 4
+    )
+
+
+def _settled_after(levels: list[float]) -> int | None:
+    """How many points to drop, by White's marginal standard error rule (1997); None if it is half of them."""
+    half = len(levels) // 2
+    late = levels[half:]
+    # The rule can settle on a slow climb, which shows as a trend in the second half.
+    if len(set(late)) > 1 and statistics.correlation(range(len(late)), late) ** 2 > 0.6:
+        return None
+    best = min(range(half + 1), key=lambda drop: statistics.pvariance(levels[drop:]) / (len(levels) - drop))
+    return None if best == half else best + 1

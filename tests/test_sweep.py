@@ -1,0 +1,90 @@
+"""A sweep gives the same result however and wherever it runs."""
+
+import csv
+import io
+import json
+
+import pytest
+from distributed import LocalCluster
+
+import simreel as api
+from simreel.engines.cache import Cache
+from simreel.progress import Progress
+from simreel.study.sampling import Design
+from simreel.study.scenarios import run_sweep
+from simreel.study.workers import Workers
+from tests.helpers import FACTORY, simreel
+
+GRID = {"reviewers": [1, 2], "agents": [3, 4, 5]}
+
+
+class Midway(Progress):
+    """Does something when a third of the replications are in."""
+
+    def __init__(self, action):
+        self.action = action
+
+    def track(self, items, what, total):
+        for done, item in enumerate(items):
+            if done == total // 3:
+                self.action()
+            yield item
+
+
+@pytest.fixture(scope="module")
+def alone(factory):
+    return api.sweep(factory, GRID, replications=1000, workers=1, cache=False)
+
+
+def test_any_number_of_workers(factory, alone):
+    assert api.sweep(factory, GRID, replications=1000, workers=5, cache=False) == alone
+    slow = {"engine": "simpy", "replications": 12}
+    assert api.study(factory, workers=1, **slow) == api.study(factory, workers=2, **slow)
+
+
+def test_a_dask_cluster_that_loses_a_worker(factory, alone):
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"}, **options
+    ) as cluster:
+        nanny, busy = cluster.workers[0], []
+
+        def end_a_worker():
+            nanny.auto_restart = False
+            busy.append(len(cluster.scheduler.workers[nanny.worker_address].processing))
+            nanny.process.process._process.kill()
+
+        first = nanny.worker_address
+        with Workers(scheduler=cluster.scheduler_address) as workers:
+            result = run_sweep(factory, GRID, Design(replications=1000), workers, Midway(end_a_worker))
+        assert busy and first not in cluster.scheduler.workers
+    assert result == alone
+
+
+def test_an_interrupted_sweep_resumes(factory, alone, tmp_path):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), Workers(cache=Cache(tmp_path)) as workers:
+        run_sweep(factory, GRID, Design(replications=1000), workers, Midway(interrupt))
+    with Workers(cache=Cache(tmp_path)) as workers:
+        assert run_sweep(factory, GRID, Design(replications=1000), workers, Progress()) == alone
+    assert 2000 <= workers.reused < 3000
+
+
+def test_tidy_csv_and_json(tmp_path):
+    arguments = ("sweep", FACTORY, "--grid", "failP=0.1:0.3:0.1", "--grid", "agents=3,4", "-n", 10)
+    rows = list(csv.DictReader(io.StringIO(simreel(*arguments).stdout)))
+    assert list(rows[0]) == ["failP", "agents", "metric", "n", "mean", "sd", "low", "high"]
+    assert [it["failP"] for it in rows if it["metric"] == "throughput"] == [
+        "0.1",
+        "0.1",
+        "0.2",
+        "0.2",
+        "0.3",
+        "0.3",
+    ]
+    assert "reused 60 finished replications" in simreel(*arguments, "-o", tmp_path / "grid.json").stderr
+    assert [it["mean"] for it in json.loads((tmp_path / "grid.json").read_text())] == [
+        float(it["mean"]) for it in rows
+    ]
