@@ -23,7 +23,8 @@ _MOVE = """async (stop) => {
     slider.value = stop;
     slider.dispatchEvent(new Event("input"));
     await new Promise((done) => {
-        new MutationObserver(() => results.ariaBusy === "false" && done()).observe(results, { attributes: true });
+        const watcher = new MutationObserver(() => results.ariaBusy === "false" && done());
+        watcher.observe(results, { attributes: true });
     });
     return performance.now() - start;
 }"""

@@ -9,7 +9,19 @@ from typing import Any
 
 __version__ = "0.1.0"
 
-_LAYERS = {"api", "cli", "engines", "files", "log", "model", "portable", "progress", "server", "site"}
+_LAYERS = {
+    "api",
+    "cli",
+    "engines",
+    "files",
+    "log",
+    "model",
+    "portable",
+    "progress",
+    "server",
+    "site",
+    "studies",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -5,6 +5,7 @@ import shutil
 import tomllib
 
 import jsonschema
+import numpy
 import pytest
 
 import simreel as api
@@ -93,7 +94,12 @@ def test_overrides(site):
 
 
 @pytest.mark.parametrize(
-    ("text", "expected"), [("titel: x", "2: unknown key `titel`"), ("title: a: b", "2: the front")]
+    ("text", "expected"),
+    [
+        ("titel: x", "2: unknown key `titel`"),
+        ("title: x {{ y }}", "2: a reference"),
+        ("title: a: b", "2: the front"),
+    ],
 )
 def test_bad_front_matter(site, text, expected):
     (site / "index.md").write_text(f"---\n{text}\n---\n")
@@ -151,6 +157,16 @@ def test_check_warns_as_the_page_does(showcase):
     assert f"warning: {warning}" in simreel("check", FACTORY).stdout
     assert warning in (showcase / "index.html").read_text()
     assert json.loads(simreel("check", FACTORY, "--set", "reviewers=2", "--json").stdout)["warnings"] == []
+
+
+def test_numpy_numbers_are_numbers():
+    ours = api.run(FACTORY, seed=numpy.int64(3), params={"agents": numpy.int64(4)})
+    assert ours.text == api.run(FACTORY, seed=3, params={"agents": 4}).text
+
+
+def test_a_terminal_that_cannot_show_a_title(tmp_path):
+    (tmp_path / "m.toml").write_text(DESK.replace("Help desk", "Café"), "utf-8")
+    assert "Caf?" in simreel("check", tmp_path / "m.toml", env={"PYTHONIOENCODING": "ascii"}).stdout
 
 
 def test_diff(tmp_path):

@@ -112,6 +112,9 @@ def test_references_are_filled_in_and_say_where_they_come_from(site):
     [
         ("a\nb {{ desk.params.clerk }}", "4: `desk.params` has no `clerk`; did you mean `clerks`?"),
         ("{{ desc.band.mean }}", "3: there is no model `desc`; did you mean `desk`?"),
+        ("{{ desk.band.n }", "3: this reference is never closed"),
+        ("a[^b]", "3: the footnote `[^b]` has no text"),
+        ("[x](index.md#titel)", "3: index.html has no `#titel`; did you mean `title`?"),
         ("![x](gone.png)", "3: there is no file `gone.png`"),
         ("[x](indx.md)", "did you mean `index.md`?"),
         ("[x](../secret.txt)", "is outside the site's folder"),

@@ -11,7 +11,7 @@ from simreel.model import closed_form
 from simreel.portable.errors import RunError
 from simreel.portable.plan import Plan
 from simreel.portable.spec import Limits
-from simreel.study.band import replication_seeds
+from simreel.studies.band import replication_seeds
 from tests.helpers import ROOT, model_from, record, toml
 from tests.random_models import CONTINUOUS
 

@@ -9,7 +9,7 @@ from simreel.engines import ENGINES
 from simreel.engines.node import NodeEngine
 from simreel.portable.errors import RunError
 from simreel.portable.spec import Limits
-from simreel.study.band import replication_seeds
+from simreel.studies.band import replication_seeds
 from tests.helpers import DESK, model_from, record
 from tests.oracle import Oracle
 from tests.random_models import models, seeds

@@ -11,7 +11,7 @@ from simreel.portable import film
 from simreel.portable.film_scene import Script
 from simreel.portable.spec import Limits
 from simreel.site.figures.film import count_loops
-from simreel.study.verification import verify_file
+from simreel.studies.verification import verify_file
 from tests.helpers import DESK, ROOT, model_from, record
 
 SCRIPT = Script("Desk", model_from(DESK).labels, "light", frames=4, fps=3)

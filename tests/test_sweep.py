@@ -10,9 +10,9 @@ from distributed import LocalCluster
 import simreel as api
 from simreel.engines.cache import Cache
 from simreel.progress import Progress
-from simreel.study.sampling import Design
-from simreel.study.scenarios import run_sweep
-from simreel.study.workers import Workers
+from simreel.studies.sampling import Design
+from simreel.studies.scenarios import run_sweep
+from simreel.studies.workers import Workers
 from tests.helpers import FACTORY, simreel
 
 GRID = {"reviewers": [1, 2], "agents": [3, 4, 5]}

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import TypedDict, Unpack
 
@@ -19,11 +20,11 @@ from simreel.site import build as building
 from simreel.site.notebook import replayer_html
 from simreel.site.starter import new_site
 from simreel.site.verification import SiteVerification, verify_site
-from simreel.study.sampling import Design, Estimate
-from simreel.study.scenarios import Comparison, Sweep, run_comparison, run_sweep
-from simreel.study.single import Study, run_study
-from simreel.study.verification import Verification, verify_file, verify_text
-from simreel.study.workers import Workers
+from simreel.studies.sampling import Design, Estimate
+from simreel.studies.scenarios import Comparison, Sweep, run_comparison, run_sweep
+from simreel.studies.single import Study, run_study
+from simreel.studies.verification import Verification, verify_file, verify_text
+from simreel.studies.workers import Workers
 
 __all__ = [
     "CheckFailed",
@@ -86,7 +87,9 @@ def run(
 ) -> Log:
     """Run a model once. `params` override the file's."""
     checked, pieces = _model(model, params), list[bytes]()
-    get_engine(engine).run(checked.spec(seed), pieces.append, Limits(max_events))
+    get_engine(engine).run(
+        checked.spec(int(seed) if isinstance(seed, Integral) else seed), pieces.append, Limits(max_events)
+    )
     log = Log(b"".join(pieces))
     log.labels = checked.labels
     return log

@@ -1,5 +1,6 @@
 """The `simreel` command. Each command imports what it needs, so that `--help` is quick."""
 
+import io
 import os
 import sys
 from typing import Annotated
@@ -41,6 +42,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         app(prog_name="simreel")
     except SimreelError as error:

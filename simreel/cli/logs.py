@@ -72,7 +72,7 @@ def verify(
     from simreel.cli.reports import print_verification
     from simreel.cli.terminal import TerminalProgress
     from simreel.site.verification import SiteVerification, verify_site
-    from simreel.study.verification import verify_file
+    from simreel.studies.verification import verify_file
 
     result = verify_site(what, TerminalProgress()) if what.is_dir() else verify_file(what)
     if as_json:

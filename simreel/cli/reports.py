@@ -7,7 +7,7 @@ from simreel.log import Log
 from simreel.log.diff import Difference, event_text
 from simreel.model import ClosedForm, Model
 from simreel.portable.wording import decimal, exact, listed, per, percent, rate, rounded
-from simreel.study.verification import Verification
+from simreel.studies.verification import Verification
 
 
 def print_stats(log: Log) -> None:
@@ -65,7 +65,7 @@ def print_closed_form(model: Model, solved: ClosedForm, obstacles: Mapping[str, 
         ),
     )
     if not solved.exact:
-        print("\nnote: these figures ignore queue limits, patience and retry limits.")
+        print(f"\nnote: {solved.caveat}")
     for warning in solved.warnings(model.labels):
         print(f"\nwarning: {warning}")
 

@@ -11,7 +11,7 @@ from simreel.cli.options import AsJson, EngineName, ModelPath, Settings, overrid
 from simreel.portable.errors import InputError
 
 if TYPE_CHECKING:
-    from simreel.study.single import Report
+    from simreel.studies.single import Report
 
 Replications = Annotated[int, typer.Option("-n", "--replications", help="Runs of each setting.")]
 FirstSeed = Annotated[int, typer.Option(help="The first seed.")]
@@ -57,9 +57,9 @@ def study(
     from simreel.cli.study_reports import print_study
     from simreel.cli.terminal import TerminalProgress
     from simreel.model import load_model
-    from simreel.study.sampling import Design
-    from simreel.study.single import run_study
-    from simreel.study.workers import Workers
+    from simreel.studies.sampling import Design
+    from simreel.studies.single import run_study
+    from simreel.studies.workers import Workers
 
     checked, design = (
         load_model(model, overrides(settings)),
@@ -98,10 +98,10 @@ def compare(
     from simreel.cli.study_reports import print_comparison
     from simreel.cli.terminal import TerminalProgress
     from simreel.model import load_model
-    from simreel.study import notation
-    from simreel.study.sampling import Design
-    from simreel.study.scenarios import run_comparison
-    from simreel.study.workers import Workers
+    from simreel.studies import notation
+    from simreel.studies.sampling import Design
+    from simreel.studies.scenarios import run_comparison
+    from simreel.studies.workers import Workers
 
     checked, design = (
         load_model(model, overrides(settings)),
@@ -137,10 +137,10 @@ def sweep(
     from simreel.cli.terminal import TerminalProgress
     from simreel.engines.cache import Cache
     from simreel.model import load_model
-    from simreel.study import notation
-    from simreel.study.sampling import Design
-    from simreel.study.scenarios import run_sweep
-    from simreel.study.workers import Workers
+    from simreel.studies import notation
+    from simreel.studies.sampling import Design
+    from simreel.studies.scenarios import run_sweep
+    from simreel.studies.workers import Workers
 
     if output and output.suffix not in (".csv", ".json") and not (output.exists() and not output.is_file()):
         raise InputError(f"{output}: name the file .csv or .json")

@@ -2,9 +2,9 @@
 
 from simreel.cli.terminal import print_table
 from simreel.portable.wording import per, rounded
-from simreel.study.names import estimate_text
-from simreel.study.scenarios import Comparison, setting_text
-from simreel.study.single import Report, Study
+from simreel.studies.names import estimate_text
+from simreel.studies.scenarios import Comparison, setting_text
+from simreel.studies.single import Report, Study
 
 _BARS = "▁▂▃▄▅▆▇█"
 

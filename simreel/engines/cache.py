@@ -22,7 +22,7 @@ _DIGEST = 32
 def _fingerprint() -> str:
     """Of the code that makes results: a change to any engine leaves the old ones unused."""
     package = Path(simreel.__file__).parent
-    patterns = ("portable/*.*", "engines/*.py", "study/*.py", "_kernel*.so", "_kernel*.pyd")
+    patterns = ("portable/*.*", "engines/*.py", "studies/*.py", "_kernel*.so", "_kernel*.pyd")
     code = [
         *(path for it in patterns for path in package.glob(it)),
         *ASSETS.glob("engine-*"),

@@ -33,7 +33,7 @@ class _Checks:
         self.flow = Flow()
         self.unlimited = {it["name"] for _, it in self.places("station") if it["servers"] == "unlimited"}
         tables = [data.get(kind, []) or [None] for kind in ("source", "exit")] + [data.get("station") or []]
-        self.all_named = data.get("station", []) is not None and all(
+        self.all_named = None not in data.values() and all(
             place and place["name"] for table in tables for place in table
         )
 

@@ -39,12 +39,18 @@ class ClosedForm(BaseModel, frozen=True):
     stations: dict[str, StationFlow]
 
     def warnings(self, labels: Mapping[str, str]) -> list[str]:
+        outcome = "so its queue and its waits grow with the horizon"
+        if not self.exact:
+            outcome = "so waits may grow with the horizon, unless the model's limits turn enough items away"
+        loads = {labels[name]: it.load for name, it in self.stations.items() if it.unstable}
         return [
-            f"{labels[name]} is overloaded{f' (load {wording.percent(it.load, 0)})' if it.load else ''}, "
-            "so its queue and its waits grow with the horizon."
-            for name, it in self.stations.items()
-            if it.unstable
+            f"{label} is overloaded (load {wording.percent(load, 0) if load else '∞'}), {outcome}."
+            for label, load in loads.items()
         ]
+
+    @property
+    def caveat(self) -> str:
+        return "" if self.exact else "The closed form ignores queue limits, patience and retry limits."
 
 
 def closed_form(spec: Spec) -> ClosedForm:

@@ -53,6 +53,8 @@ def explain(error: ErrorDetails, schema: type[Table]) -> str:
             return f"unknown key `{last}`{_table_at(schema, tuple(parent)).advice(str(last))}"
         case "missing":
             return f"`{last}` is missing"
+        case "model_type" if last in ("every", "service", "patience"):
+            cause = "must be a table that names a distribution, like { fixed = 5 } or { exponential = 5 }"
         case "model_type" | "dict_type":
             cause = "must be a table, like { key = value }"
         case "list_type" if isinstance(error["input"], dict) and not parent:

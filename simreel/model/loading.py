@@ -46,7 +46,9 @@ def checked_model(document: Document, overrides: Mapping[str, float]) -> Model:
                 raise InputError(f"{document.name}: there is no parameter `{name}`{suggest(name, params)}")
             if not is_number(value):
                 raise InputError(f"{document.name}: `{name}` must be set to a number, not {value!r}")
-        params = {**params, **overrides}
+        params = params | {
+            name: int(it) if it % 1 == 0 and abs(it) < 2**53 else float(it) for name, it in overrides.items()
+        }
     check(document, data, params)
     document.finish()
     places = [*data["source"], *data.get("station", []), *data["exit"]]

@@ -2,6 +2,7 @@
 
 import math
 import re
+from numbers import Real
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -22,7 +23,7 @@ NAME = r"[A-Za-z][A-Za-z0-9_-]*"
 
 def is_number(value: Any) -> bool:
     try:
-        return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+        return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
     except OverflowError:
         return False
 
@@ -43,7 +44,10 @@ def _literal(value: Any) -> Any:
 
 def _number(value: Any) -> Any:
     if not (is_number(value) or (isinstance(value, str) and re.fullmatch(NAME, value))):
-        raise ValueError("must be a number or the name of a parameter")
+        quoted = isinstance(value, str) and re.fullmatch(r"[\d.]+", value)
+        raise ValueError(
+            "must be a number without quotes" if quoted else "must be a number or the name of a parameter"
+        )
     return value
 
 

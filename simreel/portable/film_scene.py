@@ -145,10 +145,11 @@ class Scene:
     def _station(self, station: Station, top: int) -> None:
         servers, colours = self.run.resources[station.name], self.colours
         waiting, serving = servers.requesters(), servers.claimers()
-        label = _fitted(self.labels[station.name], 340, 14)
+        routes = self._routes(station)
+        label = _fitted(self.labels[station.name], 580 - min(240, len(routes) * 11 * _ADVANCE), 14)
         self._text(label, _LEFT, top + 10, 14, colours.ink)
         room = _RIGHT - _LEFT - 16 - len(label) * 14 * _ADVANCE
-        self._text(_fitted(self._routes(station), room, 11), _RIGHT, top + 10, 11, colours.muted, "e")
+        self._text(_fitted(routes, room, 11), _RIGHT, top + 10, 11, colours.muted, "e")
 
         def busy() -> str:
             return (
@@ -157,13 +158,17 @@ class Scene:
                 else f"{len(serving)}/{station.servers} busy"
             )
 
-        left, seats = (_GATE + 4, min(station.servers, 4)) if station.servers else (_LEFT, 16)
+        left, seats = (_GATE + 4, min(station.servers, 4)) if station.servers else (_LEFT, 15)
         if station.servers:
             self._box(_LEFT, top + 23, _GATE - 4, top + 55, colours.well)
             self._text(lambda: f"{len(waiting)} waiting", _LEFT + 8, top + 39, 12, colours.muted)
             self._queue(waiting, _GATE - 22, top + 39, "w", 8, (colours.waiting, THEMES["light"].ink))
         self._box(left, top + 23, left + 6 + seats * _PITCH, top + 55, colours.wash)
         self._queue(serving, left + 18, top + 39, "e", seats, (colours.accent, colours.on_accent))
+        beyond = left + 9 + seats * _PITCH
+        self._text(
+            lambda: f"+{len(serving) - seats}" * (len(serving) > seats), beyond, top + 39, 11, colours.accent
+        )
         self._text(busy, _RIGHT, top + 39, 11, colours.muted, "e")
 
     def _queue(

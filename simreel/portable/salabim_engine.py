@@ -7,7 +7,7 @@ from typing import Any
 import salabim as sim
 
 from simreel.portable.canonical import LogWriter
-from simreel.portable.plan import Plan, Source, Station
+from simreel.portable.plan import Plan, Route, Source, Station
 from simreel.portable.spec import Limits, Sink, Spec
 from simreel.portable.streams import Luck, Streams
 
@@ -28,29 +28,30 @@ class Item(sim.Component):
         run.emit(self, way.event, run.plan.origin(luck.source))
         while station := run.plan.stations.get(way.to):
             luck.visits[way.to] += 1
-            served = yield from self.visit(station, run.resources[way.to])
-            way = luck.divert(run.plan, luck.route(station) if served else station.on_timeout or way)
+            way = yield from self.visit(station, run.resources[way.to])
             run.emit(self, way.event)
         run.passed[way.to] += 1
 
-    def visit(self, station: Station, servers: sim.Resource) -> Generator[Any, None, bool]:
-        """False when the item's patience runs out first."""
+    def visit(self, station: Station, servers: sim.Resource) -> Generator[Any, None, Route]:
+        """Returns the way on."""
         run, luck = self.run, self.luck
-        if station.servers:
+        if not station.servers:
+            self.enter(servers.claimers())
+        elif self not in servers.claimers():
             deadline = self.env.now() + luck.patience(station) if station.patience else sim.inf
             fail_at = deadline if deadline < run.plan.horizon else sim.inf
             yield self.request((servers, 1, luck.source.priority), fail_at=fail_at)
-            if self.failed():
-                return False
-        else:
-            self.enter(servers.claimers())
+            if station.on_timeout and self.failed():
+                return luck.divert(run.plan, station.on_timeout)
         run.emit(self, station.start)
         yield run.hold(self, luck.service(station))
-        if station.servers:
-            self.release(servers)
-        else:
+        way, first = luck.divert(run.plan, luck.route(station)), servers.requesters().head()
+        if not station.servers:
             self.leave(servers.claimers())
-        return True
+        # A release hands the server on at once, so an item that comes straight back ahead of all keeps it.
+        elif not (way.to == station.name and first and luck.source.priority < first.luck.source.priority):
+            self.release(servers)
+        return way
 
 
 class Arrivals(sim.Component):

@@ -11,6 +11,7 @@ from simreel.site import sources
 from simreel.site.config import load_config, model_files
 from simreel.site.context import Site
 from simreel.site.licences import add_licences
+from simreel.site.links import check_anchors
 from simreel.site.manifest import add_manifest, add_timings
 from simreel.site.markdown import raise_problems
 from simreel.site.output import files_we_wrote, publish
@@ -62,6 +63,8 @@ def render_site(source: Path, progress: Progress, cache: Cache, only: Path | Non
     with authors_errors(source / sources.TEMPLATES):
         for page in progress.track(pages, "pages", len(pages)):
             page.draw(site)
+        for page in pages:
+            check_anchors(page.article, {it.path: it.body for it in pages})
         raise_problems([page.article for page in pages])
         add_licences(site.files)
         add_timings(site)

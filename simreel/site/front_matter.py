@@ -29,6 +29,11 @@ def read_front_matter(text: str) -> tuple[FrontMatter, list[tuple[int, str]]]:
         ]
     if not isinstance(data, dict):
         return FrontMatter(), [(2, "the front matter must be lines of `key: value`")]
+    for number, written in enumerate(text.split("\n"), start=2):
+        if "{{" in written:
+            return FrontMatter(), [
+                (number, "a reference cannot stand in front matter; put it in the heading")
+            ]
     try:
         return FrontMatter.model_validate(data, strict=False), []
     except ValidationError as failure:

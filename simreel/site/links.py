@@ -1,6 +1,9 @@
 """A page's links and images: each must lead somewhere, and what it names goes into the site."""
 
+import html
 import posixpath
+import re
+from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -25,7 +28,10 @@ def follow_links(article: Article, path: str, site: Site) -> None:
             continue
         if address.netloc and token.type == "image":
             site.progress.note(f"{article.path}:{line}: readers will fetch this image from {address.netloc}")
-        if address.scheme or address.netloc or not address.path:
+        if address.scheme or address.netloc:
+            continue
+        if not address.path:
+            article.anchors.append((line, path, unquote(address.fragment)))
             continue
         target = posixpath.normpath(
             posixpath.join("/", posixpath.dirname(path), unquote(address.path))
@@ -36,9 +42,18 @@ def follow_links(article: Article, path: str, site: Site) -> None:
             article.complain(line, problem)
             continue
         relative = "../" * path.count("/") + address.path[1:] if address.path[0] == "/" else address.path
+        article.anchors.append((line, re.sub(r"\.md$", ".html", target), unquote(address.fragment)))
         is_page = site.source / target in page_files(site.source)
         relative = relative.removesuffix(".md") + ".html" if is_page else relative
         token.attrs[attribute] = address._replace(path=relative or "./").geturl()
+
+
+def check_anchors(article: Article, pages: Mapping[str, str]) -> None:
+    """`pages` has the HTML of each page, by its path."""
+    for line, path, fragment in article.anchors:
+        ids = [html.unescape(it) for it in re.findall(r' id="([^"]+)"', pages.get(path, ""))]
+        if path in pages and fragment not in ("", "top", *ids):
+            article.complain(line, f"{path} has no `#{fragment}`{suggest(fragment, ids)}")
 
 
 def _bring(target: str, beside: Path, site: Site, from_root: bool) -> str | None:

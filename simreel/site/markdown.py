@@ -27,7 +27,7 @@ from simreel.files import read_text
 from simreel.portable.errors import InputError
 from simreel.site.front_matter import FrontMatter, read_front_matter
 
-_REFERENCE = re.compile(r"\{\{([^{}\n]*)\}\}")
+_REFERENCE = re.compile(r"\{\{([^{}\n]*)(?:\}\})?")
 
 
 @dataclass
@@ -50,6 +50,8 @@ class Article:
     tokens: list[Token]
     front: FrontMatter = field(default_factory=FrontMatter)
     directives: list[Directive] = field(default_factory=list)
+    anchors: list[tuple[int, str, str]] = field(default_factory=list)
+    """Its links into pages: the line, the page and the fragment."""
     problems: list[tuple[int, str]] = field(default_factory=list)
 
     def complain(self, line: int, message: str) -> None:
@@ -175,6 +177,14 @@ def read_article(path: Path) -> Article:
             opened.append(index)
         elif token.type == "container_figure_close":
             _add_directive(article, opened.pop(), index, lines, nested=bool(opened))
+    for line, token in article.inline("reference", "text"):
+        if token.type == "reference" and not token.markup.endswith("}}"):
+            article.complain(line, "this reference is never closed; end it with `}}` on the same line")
+            token.type = "text"
+        elif note := re.search(r"\[\^[\w-]+\]", token.content):
+            article.complain(
+                line, f"the footnote `{note[0]}` has no text; add a line that starts `{note[0]}:`"
+            )
     return article
 
 

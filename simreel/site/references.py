@@ -11,7 +11,7 @@ from simreel.portable.errors import InputError, suggest
 from simreel.portable.plan import DETOURS
 from simreel.portable.spec import Json
 from simreel.site.results import Results
-from simreel.study.band import FIRST_SEED
+from simreel.studies.band import FIRST_SEED
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from simreel.portable.errors import CheckFailed, InputError, RunError
 from simreel.portable.spec import Limits, Spec
 from simreel.progress import Progress
 from simreel.site.config import RunSettings
-from simreel.study.band import Band, replication_seeds
+from simreel.studies.band import Band, replication_seeds
 
 BAND_ENGINE = "simpy"
 

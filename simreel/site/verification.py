@@ -10,7 +10,7 @@ from simreel.files import read_bytes
 from simreel.portable.errors import InputError, RunError
 from simreel.progress import Progress
 from simreel.site.output import MANIFEST
-from simreel.study.verification import Verification, verify_file
+from simreel.studies.verification import Verification, verify_file
 
 
 class SiteVerification(BaseModel, frozen=True):

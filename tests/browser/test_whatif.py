@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 import simreel as api
 from simreel.engines import ENGINES
 from simreel.portable.spec import Limits
-from simreel.study.names import estimate_text
-from simreel.study.scenarios import keyed
+from simreel.studies.names import estimate_text
+from simreel.studies.scenarios import keyed
 from tests.browser.parts import figure, part, place, row, slide
 
 
@@ -48,7 +48,8 @@ def test_stale_work_is_dropped(visit, address, factory):
     whatif = figure(page, "whatif")
     expect_difference(whatif, factory, agents=4)
     slider(whatif, "failP").evaluate("""async (it) => {
-        for (window.seeds = 0, it.value = 0; it.valueAsNumber < 12; await new Promise((go) => setTimeout(go))) {
+        for (window.seeds = 0, it.value = 0; it.valueAsNumber < 12; ) {
+            await new Promise((go) => setTimeout(go));
             it.valueAsNumber++;
             it.dispatchEvent(new Event("input"));
         }

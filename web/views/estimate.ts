@@ -1,4 +1,4 @@
-/** Estimates in words, with the digits that their intervals can bear. `simreel/study/names.py` does the same. */
+/** Estimates in words, with the digits that their intervals can bear. `simreel/studies/names.py` does the same. */
 
 import type { Estimate } from "../site.ts";
 import { decimal } from "./format.ts";

@@ -47,6 +47,7 @@ class Capacity(Figure):
             for value, it in solved.items()
         ]
         rows = ([str(it["value"]), str(it["summary"])] for it in stops[:: math.ceil(len(stops) / 10)])
+        caveat = results.closed_form.caveat or "The closed form."
         still = {
             "param": self.param,
             "x": x,
@@ -57,7 +58,7 @@ class Capacity(Figure):
             "stops": stops,
             "start": min(enumerate(solved), key=lambda stop: abs(stop[1] - own))[0],
         }
-        return Drawing(still, {"stops": stops}, f"The closed form.\n\n{table([self.param, 'Result'], rows)}")
+        return Drawing(still, {"stops": stops}, f"{caveat}\n\n{table([self.param, 'Result'], rows)}")
 
     def _solve(self, model: Model) -> dict[float, ClosedForm]:
         if self.min >= self.max:

@@ -9,10 +9,10 @@ from simreel.site.figures.replicated import Replicated
 from simreel.site.references import Origin
 from simreel.site.results import Results
 from simreel.site.twin import plain, table
-from simreel.study import notation
-from simreel.study.names import estimate_text
-from simreel.study.sampling import Estimate
-from simreel.study.scenarios import Comparison, run_comparison, setting_text
+from simreel.studies import notation
+from simreel.studies.names import estimate_text
+from simreel.studies.sampling import Estimate
+from simreel.studies.scenarios import Comparison, run_comparison, setting_text
 
 
 class Compare(Replicated):

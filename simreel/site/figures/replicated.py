@@ -13,10 +13,10 @@ from simreel.site.context import Site
 from simreel.site.figures.base import Figure
 from simreel.site.references import Origin
 from simreel.site.results import Results
-from simreel.study.names import metric_label
-from simreel.study.sampling import MOST_REPLICATIONS, Design, known_metric
-from simreel.study.single import Report
-from simreel.study.workers import Workers
+from simreel.studies.names import metric_label
+from simreel.studies.sampling import MOST_REPLICATIONS, Design, known_metric
+from simreel.studies.single import Report
+from simreel.studies.workers import Workers
 
 Kind = TypeVar("Kind", bound=Report)
 

@@ -11,8 +11,8 @@ from simreel.site.references import Origin
 from simreel.site.results import Results
 from simreel.site.templating import templates
 from simreel.site.twin import plain, table
-from simreel.study.names import estimate_text
-from simreel.study.single import Study, run_study
+from simreel.studies.names import estimate_text
+from simreel.studies.single import Study, run_study
 
 
 class StudyFigure(Replicated):
@@ -41,7 +41,7 @@ class StudyFigure(Replicated):
 
 def _plot(study: Study) -> Json:
     horizon = study.trajectory[-1][0]
-    x, y = Axis(0, horizon, round_step(horizon, 5)), Axis.around([0, *(it[1] for it in study.trajectory)], 4)
+    x, y = Axis(0, horizon, round_step(horizon, 6)), Axis.around([0, *(it[1] for it in study.trajectory)], 4)
     return {"x": x, "y": y, "line": " ".join(f"{x.at(t)},{y.down(level)}" for t, level in study.trajectory)}
 
 

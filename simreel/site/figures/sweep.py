@@ -12,9 +12,9 @@ from simreel.site.figures.replicated import Replicated
 from simreel.site.references import Origin
 from simreel.site.results import Results
 from simreel.site.twin import plain, table
-from simreel.study import notation
-from simreel.study.names import estimate_text
-from simreel.study.scenarios import Sweep, run_sweep, setting_text
+from simreel.studies import notation
+from simreel.studies.names import estimate_text
+from simreel.studies.scenarios import Sweep, run_sweep, setting_text
 
 _MOST_LINES = 6
 

@@ -13,9 +13,9 @@ from simreel.site.figures.replicated import Replicated
 from simreel.site.references import Origin
 from simreel.site.results import Results
 from simreel.site.twin import plain, table
-from simreel.study import notation
-from simreel.study.names import estimate_text
-from simreel.study.scenarios import Sweep, keyed, run_sweep
+from simreel.studies import notation
+from simreel.studies.names import estimate_text
+from simreel.studies.scenarios import Sweep, keyed, run_sweep
 
 _MOST_STOPS = 201
 

@@ -16,8 +16,8 @@ from simreel.portable.plan import Plan
 from simreel.portable.spec import MAX_SEED, Spec
 from simreel.portable.wording import SECONDS, exact
 from simreel.progress import Progress
-from simreel.study.band import FIRST_SEED
-from simreel.study.workers import Batch, Workers
+from simreel.studies.band import FIRST_SEED
+from simreel.studies.workers import Batch, Workers
 
 MOST_REPLICATIONS = 1_000_000
 _SERVICES_IN_A_BATCH = {"rust": 150_000}

@@ -14,9 +14,9 @@ from simreel.portable.errors import InputError
 from simreel.portable.spec import Spec
 from simreel.portable.wording import counted, listed
 from simreel.progress import Progress
-from simreel.study.sampling import Design, Estimate, estimates, in_period, tables
-from simreel.study.single import Report, cautions, heading
-from simreel.study.workers import Workers
+from simreel.studies.sampling import Design, Estimate, estimates, in_period, tables
+from simreel.studies.single import Report, cautions, heading
+from simreel.studies.workers import Workers
 
 MOST_POINTS = 100_000
 
@@ -116,6 +116,8 @@ def setting_text(params: Mapping[str, float]) -> str:
 
 def _summary(outcomes: Mapping[str, Outcome]) -> list[str]:
     names = [name for name, outcome in outcomes.items() if outcome.warnings]
-    where = listed(names) if len(names) <= 3 else f"{len(names)} of {len(outcomes)} settings"
+    where = (
+        listed(names).replace("_", " ") if len(names) <= 2 else f"{len(names)} of {len(outcomes)} settings"
+    )
     why = "there is no steady state or many items are unfinished, so the times depend on the horizon"
     return [f"For {where}, {why}."] if names else []

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from simreel.portable import wording
-from simreel.study.sampling import Estimate
+from simreel.studies.sampling import Estimate
 
 _WORDS = {
     "time_in_system": "time in system",

@@ -11,8 +11,8 @@ from simreel.portable import wording
 from simreel.portable.errors import InputError
 from simreel.portable.plan import Plan
 from simreel.progress import Progress
-from simreel.study.sampling import Design, Estimate, estimates, known_metric, tables
-from simreel.study.workers import Workers
+from simreel.studies.sampling import Design, Estimate, estimates, known_metric, tables
+from simreel.studies.workers import Workers
 
 POINTS = 80
 _MANY_UNFINISHED = 0.05
@@ -56,7 +56,8 @@ def heading(model: Model, design: Design) -> dict[str, object]:
 
 def cautions(model: Model, metrics: Mapping[str, Estimate]) -> list[str]:
     """Why the times may mislead."""
-    found = [f"No steady state: {it}" for it in closed_form(model.spec()).warnings(model.labels)]
+    solved = closed_form(model.spec())
+    found = ["No steady state: " * solved.exact + it for it in solved.warnings(model.labels)]
     unfinished, completed = metrics["unfinished"].mean or 0, metrics["completed"].mean or 0
     if unfinished > _MANY_UNFINISHED * (unfinished + completed):
         share = wording.percent(unfinished / (unfinished + completed), 0)
