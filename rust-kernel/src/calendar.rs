@@ -13,7 +13,7 @@ const VACANT: u128 = u128::MAX;
 /// Most models have only a few entries pending, in an order that no branch predictor can guess. A few
 /// slots searched without branching beat a heap there, so the heap takes only what does not fit.
 pub(crate) struct Calendar<T> {
-    /// The time's bits above the sequence number. Times are not negative, so their bits sort as they do.
+    /// The time's bits, then the sequence number, then the slot. Times are not negative, so their bits sort.
     keys: [u128; NEAR],
     values: [T; NEAR],
     /// A bit for each slot in use.
@@ -30,9 +30,9 @@ impl<T: Copy + Default + Ord> Calendar<T> {
 
     #[inline(always)]
     pub(crate) fn schedule(&mut self, time: f64, value: T) {
-        let key = u128::from(time.abs().to_bits()) << 64 | u128::from(self.scheduled);
-        self.scheduled += 1;
         let slot = self.used.trailing_ones() as usize;
+        let key = u128::from(time.abs().to_bits()) << 64 | u128::from(self.scheduled | (slot % NEAR) as u64);
+        self.scheduled += NEAR as u64;
         if slot < NEAR {
             (self.keys[slot], self.values[slot]) = (key, value);
             self.used |= 1 << slot;
@@ -43,16 +43,17 @@ impl<T: Copy + Default + Ord> Calendar<T> {
 
     #[inline(always)]
     pub(crate) fn pull(&mut self) -> Option<(f64, T)> {
-        let keys = &self.keys;
-        let earlier = |a: usize, b: usize| select_unpredictable(keys[a % NEAR] < keys[b % NEAR], a, b);
-        let slot =
-            earlier(earlier(earlier(0, 1), earlier(2, 3)), earlier(earlier(4, 5), earlier(6, 7))) % NEAR;
+        let earlier = |a: u128, b: u128| select_unpredictable(a < b, a, b);
+        let [a, b, c, d, e, f, g, h] = self.keys;
+        let first = earlier(earlier(earlier(a, b), earlier(c, d)), earlier(earlier(e, f), earlier(g, h)));
+        let slot = first as usize % NEAR;
         let (key, value) = match self.rest.peek() {
-            Some(Reverse((key, _))) if *key < keys[slot] => self.rest.pop()?.0,
+            Some(Reverse((key, _))) if *key < first => self.rest.pop()?.0,
             _ if self.used == 0 => return None,
             _ => {
                 self.used &= !(1 << slot);
-                (std::mem::replace(&mut self.keys[slot], VACANT), self.values[slot])
+                self.keys[slot] = VACANT;
+                (first, self.values[slot])
             }
         };
         Some((f64::from_bits((key >> 64) as u64), value))

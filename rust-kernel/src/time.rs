@@ -11,6 +11,18 @@ pub(crate) const MAX_TIME: f64 = 1e12;
 /// Rounds a time in `0..=MAX_TIME` from its exact binary value. A tie goes up.
 #[inline]
 pub(crate) fn ticks(t: f64) -> Ticks {
+    // Below 2^40 the product is off by under a thousandth, which matters only beside a tie.
+    let halfway_on = t * TICKS_PER_UNIT as f64 + 0.5;
+    let whole = halfway_on as i64;
+    if whole < 1 << 40 && (halfway_on - whole as f64 - 0.5).abs() < 0.499 {
+        whole as Ticks
+    } else {
+        exact_ticks(t)
+    }
+}
+
+#[cold]
+fn exact_ticks(t: f64) -> Ticks {
     let bits = t.to_bits();
     // t = mantissa / 2^shift, and the range puts shift above 12.
     let shift = 1075u64.saturating_sub((bits >> 52) & 0x7ff).clamp(1, 127);
@@ -75,6 +87,16 @@ impl Unit {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_quick_rounding_is_the_exact_one() {
+        for n in 0..200_000u64 {
+            let near_a_tie = ((n * n * 31) as f64 + 0.5) / 1e6;
+            for t in [near_a_tie.next_down(), near_a_tie, near_a_tie.next_up(), near_a_tie * 1.000_000_1] {
+                assert_eq!(ticks(t), exact_ticks(t));
+            }
+        }
+    }
 
     #[test]
     fn a_subnormal_time_is_zero() {

@@ -10,7 +10,7 @@ from simreel.portable.errors import RunError
 from simreel.portable.spec import Json, Limits, Sink
 
 _MILLIONTH = Decimal("0.000001")
-_CHUNK = 10_000
+CHUNK = 10_000
 _STALL_EVENTS = 500_000
 
 
@@ -39,7 +39,8 @@ class LogWriter:
     def __init__(self, sink: Sink, limits: Limits) -> None:
         self._sink = sink
         self._limits = limits
-        self._pending: list[tuple[int, float, str, str | int | None]] = []
+        self.pending: list[tuple[int, float, str, str | int | None]] = []
+        """A hot loop may append here itself, if it calls `flush` when there are `CHUNK`."""
         self._quoted = _Quoted()
         self._written = 0
         self._stalled = 0
@@ -48,39 +49,38 @@ class LogWriter:
 
     def emit(self, item: int, t: float, kind: str, extra: str | int | None = None) -> None:
         """`extra` is the source of an item's first event, or the value of a capacity event."""
-        pending = self._pending
-        pending.append((item, t, kind, extra))
-        if len(pending) == _CHUNK:
-            self._flush()
+        self.pending.append((item, t, kind, extra))
+        if len(self.pending) >= CHUNK:
+            self.flush()
 
     def finish(self, header: Json) -> None:
-        if self._pending:
-            self._flush()
+        if self.pending:
+            self.flush()
         self._sink(b'],"header":' + json_text(header) + b"}")
 
-    def _flush(self) -> None:
+    def flush(self) -> None:
         lead = "," if self._written else ""
         self._check_limits()
         quoted, events = self._quoted, []
         previous, when = -1.0, ""
-        for item, t, kind, extra in self._pending:
+        for item, t, kind, extra in self.pending:
             if t != previous:
-                previous, when = t, time_text(t)
+                previous, when = t, f"{t:.6f}" if t * 128 % 1 else time_text(t)
             if extra is None:
                 events.append(f'{{"id":{item},"t":{when},"type":{quoted[kind]}}}')
             elif isinstance(extra, str):
                 events.append(f'{{"id":{item},"source":{quoted[extra]},"t":{when},"type":{quoted[kind]}}}')
             else:
                 events.append(f'{{"id":{item},"t":{when},"type":{quoted[kind]},"value":{extra}}}')
-        self._pending.clear()
+        self.pending.clear()
         self._sink((lead + ",".join(events)).encode())
 
     def _check_limits(self) -> None:
-        self._written += len(self._pending)
+        self._written += len(self.pending)
         if self._written > self._limits.max_events:
             raise RunError(f"the run passed the limit of {self._limits.max_events} events")
-        now = self._pending[-1][1]
-        self._stalled = self._stalled + len(self._pending) if now == self._clock else 0
+        now = self.pending[-1][1]
+        self._stalled = self._stalled + len(self.pending) if now == self._clock else 0
         self._clock = now
         if self._stalled > _STALL_EVENTS:
             raise RunError(f"the clock is stuck at {time_text(now)}: a loop takes no time")

@@ -11,7 +11,7 @@ from typing import Any
 import simpy
 
 from simreel.portable import simpy_rich
-from simreel.portable.canonical import LogWriter
+from simreel.portable.canonical import CHUNK, LogWriter
 from simreel.portable.plan import Distribution, Plan, Route, Source, features
 from simreel.portable.sampling import choose, sample
 from simreel.portable.spec import Limits, Sink, Spec
@@ -32,7 +32,7 @@ def run(spec: Spec, sink: Sink, limits: Limits) -> None:
 
 
 def _set_up(plan: Plan, streams: Streams, env: simpy.Environment, log: LogWriter) -> None:
-    emit, ids, random = log.emit, count(1), streams.random
+    pending, note, ids, random = log.pending, log.pending.append, count(1), streams.random
     resources = {name: simpy.Resource(env, it.servers) for name, it in plan.stations.items() if it.servers}
 
     def sampler(time: Distribution) -> Callable[[], float]:
@@ -57,19 +57,21 @@ def _set_up(plan: Plan, streams: Streams, env: simpy.Environment, log: LogWriter
 
         def item(number: int) -> Process:
             route = first_route()
-            emit(number, env.now, route.event or "", origin)
+            log.emit(number, env.now, route.event or "", origin)
             while route.to in stations:
                 servers, start, service, next_route = stations[route.to]
                 if servers:
                     request = servers.request()
                     yield request
-                emit(number, env.now, start)
+                note((number, env.now, start, None))
                 yield env.timeout(service())
                 if servers:
                     servers.release(request)
                 route = next_route()
                 if route.event:
-                    emit(number, env.now, route.event)
+                    note((number, env.now, route.event, None))
+                if len(pending) >= CHUNK:
+                    log.flush()
 
         for made in count(1):
             yield env.timeout(gap(made, env.now))
