@@ -24,7 +24,7 @@ const page: Page = { site, producers: createProducers(site), replayers: new Map(
 
 for (const figure of document.querySelectorAll<HTMLElement>("[data-figure]")) {
   try {
-    VIEWS[figure.dataset.figure ?? ""]?.(figure, JSON.parse(figure.dataset.options ?? "{}") as never, page);
+    VIEWS[figure.dataset.figure ?? ""]?.(figure, site.figures[figure.id] as never, page);
   } catch (error) {
     // Its still remains, and the other figures are not its concern.
     reportError(error);

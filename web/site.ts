@@ -64,6 +64,8 @@ export interface SiteData {
   /** Addresses by file name. */
   assets: Record<string, string>;
   timings: string;
+  /** The options of each figure, by its id. */
+  figures: Record<string, object>;
   models: Record<string, ModelInfo>;
   /** Pyodide's files, and the archives that each engine needs there. */
   python?: { runtime: SiteFile[]; packages: Record<string, SiteFile[]> };

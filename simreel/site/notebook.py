@@ -25,18 +25,20 @@ def replayer_html(log: Log, labels: Mapping[str, str]) -> str:
     entry["references"] = {seed: {"url": "log.json", "sha256": None}}
     model = {"header": log.header, "labels": labels, "layouts": drawn["layouts"], "engines": {"log": entry}}
     files = {"assets/page.js": (ASSETS / "page.js").read_bytes(), "log.json": log.text}
+    options = {"model": "log", "engine": "log", "seed": seed, "at": 0, "prefix": "", "eager": True}
     document = templates().get_template("notebook.html")
     html = document.render(
         drawn,
         figure={"kind": "replayer", "id": "figure-replayer"},
-        options={"model": "log", "engine": "log", "seed": seed, "at": 0, "prefix": ""},
         caption="",
         single_file=True,
         labels=labels,
         warnings=[],
         python_size="",
         style=single_file.inline_style((ASSETS / "page.css").read_bytes()),
-        pack=single_file.pack(files, {"assets": {}, "models": {"log": model}}),
+        pack=single_file.pack(
+            files, {"assets": {}, "figures": {"figure-replayer": options}, "models": {"log": model}}
+        ),
     )
     frame = Markup('<iframe title="Replay" width="100%" height="{}" style="border: 0" srcdoc="{}"></iframe>')
     return str(frame.format(round(drawn["layouts"]["wide"]["height"]) + _AROUND_THE_STAGE, html))

@@ -36,6 +36,7 @@ class Page:
         self.figures: list[tuple[Directive, Figure]] = []
         self.origins: dict[references.Origin, None] = {}
         self._figure_texts: list[tuple[Directive, str]] = []
+        self._options: Json = {}
         self.body = Markup()
         model = None
         for directive in article.directives:
@@ -105,11 +106,11 @@ class Page:
         results = site.results[figure.model]
         drawing = figure.draw(results, site)
         self._figure_texts.append((directive, drawing.text))
+        prefix = "" if name == "replayer" else f"{name}."
+        self._options[f"figure-{name}"] = {"model": figure.model, "prefix": prefix} | drawing.live
         return site.templates.get_template(f"figures/{directive.name}.html").render(
             drawing.still,
             figure={"kind": directive.name, "id": f"figure-{name}", "number": number},
-            options={"model": figure.model, "prefix": "" if name == "replayer" else f"{name}."}
-            | drawing.live,
             caption=Markup(render(self.article.tokens[directive.start + 1 : directive.end])),
             results=results,
             labels=results.model.labels,
@@ -122,7 +123,7 @@ class Page:
 
     def html(self, site: Site, pages: list["Page"]) -> str:
         drawn = dict.fromkeys(figure.model for _, figure in self.figures)
-        data = page_data(site, drawn, self.root) if drawn else None
+        data = page_data(site, drawn, self.root) | {"figures": self._options} if drawn else None
         styles = [site.assets["page.css"], *filter(None, [site.files.get(STYLE)])]
         html = site.templates.get_template("page.html").render(
             page=self,

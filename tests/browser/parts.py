@@ -8,13 +8,14 @@ def part(scope, name):
 def figure(page, name):
     found = page.locator(f"#figure-{name}")
     found.scroll_into_view_if_needed()
+    page.keyboard.press("Shift")  # It may have been in view already, and then nothing has scrolled.
     return found
 
 
 def replayer(page, name="replayer"):
     """A replayer, once it has its log."""
     found = figure(page, name)
-    expect(part(found, "play")).to_be_enabled()
+    expect(found).to_contain_class("loaded")
     return found
 
 

@@ -55,7 +55,7 @@ def test_a_log_shows_its_replayer_in_a_notebook(visit, tmp_path):
     log = api.run(FACTORY, engine="simpy")
     (tmp_path / "cell.html").write_text(f"<meta charset=utf-8>{log._repr_html_()}")
     cell = visit((tmp_path / "cell.html").as_uri()).frame_locator("iframe")
-    expect(part(cell, "play")).to_be_enabled()
+    expect(cell.locator("figure")).to_contain_class("loaded")
     part(cell, "scrubber").press("End")
     expect(place(cell, "review")).to_contain_text("153 waiting")
     expect(place(cell, "code")).to_contain_text("Coding agents")

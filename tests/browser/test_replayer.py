@@ -102,9 +102,9 @@ def test_a_click_follows_an_item(visit, address, factory):
 def test_a_log_that_does_not_load_leaves_the_still_and_offers_a_retry(visit, address):
     page = visit(address, lambda context: context.route("**/logs/**", lambda route: route.abort()))
     figure = page.locator("#figure-replayer")
-    figure.scroll_into_view_if_needed()
+    part(figure, "play").click()
     expect(part(figure, "status")).to_contain_text("The log did not load")
     expect(figure.locator("svg.wide")).to_be_visible()
     page.context.unroute("**/logs/**")
     figure.get_by_role("button", name="Retry").click()
-    expect(part(figure, "play")).to_be_enabled()
+    expect(part(figure, "play")).to_have_text("Pause")

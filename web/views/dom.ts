@@ -57,7 +57,7 @@ export function watchView(element: Element, listener: (visible: boolean) => void
 }
 
 /** The reader has scrolled, pointed or typed. Until then the page keeps its downloads small. */
-const engaged = new Promise((resolve) => {
+export const engaged = new Promise((resolve) => {
   for (const type of ["scroll", "pointerdown", "keydown"])
     addEventListener(type, resolve, { once: true, capture: true });
 });

@@ -13,7 +13,7 @@ import {
   type RunKey,
 } from "../site.ts";
 import { Address } from "./address.ts";
-import { html, part, prefersStillness, save, say, watchView, write } from "./dom.ts";
+import { engaged, html, part, prefersStillness, save, say, watchView, write } from "./dom.ts";
 import { reason } from "./format.ts";
 import { showLoading } from "./loading.ts";
 import { Playback } from "./playback.ts";
@@ -24,6 +24,8 @@ interface Options extends RunKey {
   at: number;
   /** Keeps this replayer's keys in the address apart from another's. */
   prefix: string;
+  /** Whether its log is small enough to fetch before the reader has stirred. */
+  eager: boolean;
 }
 
 interface Showing {
@@ -43,6 +45,7 @@ class Replayer {
   private playback: Playback | undefined;
   private run: Run | undefined;
   private opened = false;
+  private mayLoad: boolean;
   private visible = false;
   /** It plays whenever it is in view, until the reader takes over. */
   private wantsToPlay = !prefersStillness();
@@ -60,9 +63,18 @@ class Replayer {
     else part(figure, "opener").hidden = true;
     showLoading(figure, page.producers, () => {});
     watchView(figure, (visible) => this.seen(visible));
-    if (["engine", "seed", "t"].some((key) => this.address.get(key) !== null) && !location.hash) {
-      figure.scrollIntoView();
-    }
+    const asked = ["engine", "seed", "t"].some((key) => this.address.get(key) !== null);
+    if (asked && !location.hash) figure.scrollIntoView();
+    this.mayLoad = asked || options.eager;
+    engaged.then(() => {
+      this.mayLoad = true;
+      this.seen(this.visible);
+    });
+    part<HTMLFieldSetElement>(figure, "controls").disabled = false;
+    part(figure, "play").onclick = () => {
+      this.mayLoad = this.wantsToPlay = true;
+      this.seen(true);
+    };
   }
 
   /** Show a run that the reader has picked elsewhere on the page. */
@@ -78,7 +90,7 @@ class Replayer {
 
   private seen(visible: boolean): void {
     this.visible = visible;
-    if (visible && !this.opened) this.open();
+    if (visible && this.mayLoad && !this.opened) this.open();
     if (visible && this.wantsToPlay) this.playback?.play();
     if (!visible && this.playback) {
       this.wantsToPlay ||= this.playback.clock.playing;
@@ -201,7 +213,7 @@ class Replayer {
     if (this.visible && this.wantsToPlay) this.playback.play();
     part(this.figure, "save").onclick = () => save(bytes, name);
     part(this.figure, "share").hidden = !this.run || location.protocol === "about:";
-    part<HTMLFieldSetElement>(this.figure, "controls").disabled = false;
+    this.figure.classList.add("loaded");
   }
 
   private label(source: string, hash: string, verdict?: Verdict): void {

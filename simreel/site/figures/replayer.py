@@ -17,6 +17,8 @@ from simreel.site.results import Results
 from simreel.site.twin import plain, table
 
 _SAMPLES = 120
+_EAGER_BYTES = 15_000
+"""A larger log waits until the reader scrolls or clicks, to keep the first load small."""
 
 
 class Replayer(Figure):
@@ -36,7 +38,9 @@ class Replayer(Figure):
         at = plan.horizon / 10 if self.at is None else self.at
         if at > plan.horizon:
             raise InputError(f"`at` must be within the horizon of {wording.exact(plan.horizon)}")
-        site.opening_logs.add(log_file(results.name, engine, seed))
+        file = site.files[log_file(results.name, engine, seed)]
+        site.opening_logs.add(file.path)
+        eager = site.single_file or file.gzipped <= _EAGER_BYTES
         payloads = [
             site.payload(it.engine) for it in results.paths.values() if it.engine.in_browser == "pyodide"
         ]
@@ -58,7 +62,7 @@ class Replayer(Figure):
         text = "\n\n".join([text, *map(plain, warnings), summary])
         return Drawing(
             still(log, results.model.labels, at, label) | extras,
-            {"engine": engine, "seed": seed, "at": at},
+            {"engine": engine, "seed": seed, "at": at, "eager": eager},
             text,
         )
 
