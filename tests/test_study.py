@@ -112,6 +112,18 @@ def test_run_until_a_precision():
     assert study.metrics == api.study(model_from(BANK), replications=study.replications).metrics
 
 
+def test_runs_that_all_give_zero_are_not_precise():
+    study = api.study(model_from(DESK, clerks=50), replications=2, precision=0.1, metric="stations.desk.wait")
+    assert (study.precise, study.replications) == (False, 1000)
+
+
+def test_a_stable_model_levels_off_on_any_seeds_and_short_runs_are_flagged():
+    for seed in range(1000, 3400, 200):
+        study = api.study(model_from(DESK), seed=seed, warmup=150)
+        assert study.suggested_warmup is not None
+        assert "lengthen the horizon" in study.warnings[-1]
+
+
 def test_a_study_says_what_to_distrust():
     overloaded, steady = api.study(FACTORY), api.study(FACTORY, params={"reviewers": 2})
     assert overloaded.warnings[0].startswith("No steady state: Review is overloaded")
@@ -144,6 +156,7 @@ def test_the_commands(tmp_path):
         (["compare", "--scenario", "agents=0"], "`servers` must be a whole number"),
         (["compare", "--scenario", "agents=4", "--engine", "ts"], "does not support `streams`"),
         (["sweep", "--grid", "agents=4:1"], "write FROM:TO:STEP, rising"),
+        (["compare", "--scenario", "agents=4,agents=5"], "sets one parameter twice"),
         (["sweep", "--grid", "agents=a"], "`a` is not a number"),
     ],
 )

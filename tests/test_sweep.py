@@ -13,7 +13,7 @@ from simreel.progress import Progress
 from simreel.studies.sampling import Design
 from simreel.studies.scenarios import run_sweep
 from simreel.studies.workers import Workers
-from tests.helpers import FACTORY, simreel
+from tests.helpers import DESK, FACTORY, simreel
 
 GRID = {"reviewers": [1, 2], "agents": [3, 4, 5]}
 
@@ -72,10 +72,17 @@ def test_an_interrupted_sweep_resumes(factory, alone, tmp_path):
     assert 2000 <= workers.reused < 3000
 
 
+def test_a_default_that_is_never_run_need_not_be_valid(tmp_path):
+    (tmp_path / "m.toml").write_text(DESK.replace("clerks = 2", "clerks = 0"))
+    assert "3,throughput,5," in simreel("sweep", tmp_path / "m.toml", "--grid", "clerks=2,3", "-n", 5).stdout
+
+
 def test_tidy_csv_and_json(tmp_path):
     arguments = ("sweep", FACTORY, "--grid", "failP=0.1:0.3:0.1", "--grid", "agents=3,4", "-n", 10)
     rows = list(csv.DictReader(io.StringIO(simreel(*arguments).stdout)))
-    assert list(rows[0]) == ["failP", "agents", "metric", "n", "mean", "sd", "low", "high"]
+    assert list(rows[0]) == ["failP", "agents", "metric", "n", "mean", "sd", "low", "high", "unit", "warning"]
+    assert (rows[0]["unit"], rows[1]["unit"]) == ("items/day", "min")
+    assert "Review is overloaded" in rows[0]["warning"]
     assert [it["failP"] for it in rows if it["metric"] == "throughput"] == [
         "0.1",
         "0.1",

@@ -106,6 +106,7 @@ export interface Design {
 
 /** A mean over replications, with its 95% interval. */
 export interface Estimate {
+  n: number;
   mean: number | null;
   low: number | null;
   high: number | null;

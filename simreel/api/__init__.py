@@ -187,4 +187,5 @@ def sweep(
 ) -> Sweep:
     """Replicate every point of a grid. With the cache, an interrupted sweep resumes."""
     with Workers(workers, scheduler, Cache.default() if cache else None) as pool:
-        return run_sweep(_model(model, params), grid, Design(**design), pool, Progress())
+        first = {name: values[0] for name, values in grid.items() if len(values)}
+        return run_sweep(_model(model, {**(params or {}), **first}), grid, Design(**design), pool, Progress())

@@ -142,15 +142,15 @@ def sweep(
     from simreel.studies.scenarios import run_sweep
     from simreel.studies.workers import Workers
 
-    if output and output.suffix not in (".csv", ".json") and not (output.exists() and not output.is_file()):
-        raise InputError(f"{output}: name the file .csv or .json")
-    checked, design = (
-        load_model(model, overrides(settings)),
-        Design(engine, replications, seed, warmup, confidence),
-    )
+    suffixes = (".json",) if as_json else (".csv", ".json")
+    if output and output.suffix not in suffixes and not (output.exists() and not output.is_file()):
+        raise InputError(f"{output}: name the file {' or '.join(suffixes)}")
+    axes, design = notation.grid(grid), Design(engine, replications, seed, warmup, confidence)
+    # The file's own values of the swept parameters are never run, so they need not be valid.
+    checked = load_model(model, overrides(settings) | {name: values[0] for name, values in axes.items()})
     progress = TerminalProgress()
     with Workers(workers, scheduler, Cache.default() if cache else None) as pool:
-        result = run_sweep(checked, notation.grid(grid), design, pool, progress)
+        result = run_sweep(checked, axes, design, pool, progress)
     for note in [f"reused {pool.reused:,} finished replications"] * bool(pool.reused) + result.warnings:
         progress.note(note)
     wants_json = as_json or (output and output.suffix == ".json")

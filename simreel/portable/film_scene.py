@@ -19,7 +19,7 @@ FONT = str(Path(sim.__file__).with_name("DejaVuSansMono.ttf"))
 _LEFT, _RIGHT, _GATE = 20, 620, 384
 _HEAD, _TOTALS_LINE, _LEAST_ROW = 54, 22, 66
 _TOKEN, _PITCH = 13, 30
-_TOTALS_ACROSS = 3
+_SMALLEST_TYPE = 9
 _ADVANCE = 0.62
 """The width of a letter over the font's size, rounded up."""
 
@@ -84,9 +84,11 @@ def _legible(text: str, otherwise: str) -> str:
     return text if all(map(_has_glyph, text)) else otherwise
 
 
-def _fitted(text: str, width: float, size: int) -> str:
+def _fitted(text: str, width: float, size: int) -> tuple[str, int]:
+    """Text and a size at which it fits. It is cut short only when small type will not do."""
+    size = max(_SMALLEST_TYPE, min(size, int(width / (max(1, len(text)) * _ADVANCE))))
     most = int(width / (size * _ADVANCE))
-    return text if len(text) <= most else text[: most - 1] + "…"
+    return text if len(text) <= most else text[: most - 1] + "…", size
 
 
 class Scene:
@@ -96,7 +98,10 @@ class Scene:
         self.run, self.env = run, run.env
         self.colours = THEMES[script.theme]
         self.labels = {name: _legible(label, name) for name, label in script.labels.items()}
-        foot = 14 + _TOTALS_LINE * -(-len(run.passed) // _TOTALS_ACROSS)
+        longest = max(len(self.labels[name]) for name in run.passed) * 13 * _ADVANCE + 64
+        self.across = max(1, min(4, len(run.passed), int((_RIGHT - _LEFT) / longest)))
+        """How many totals stand in a line."""
+        foot = 14 + _TOTALS_LINE * -(-len(run.passed) // self.across)
         self.height = max(360, _HEAD + _LEAST_ROW * len(run.resources) + foot)
         # salabim's own captions are set in Calibri, which a site does not have.
         self.env.an_objects.clear()
@@ -135,7 +140,8 @@ class Scene:
         def now() -> float:
             return min(float(self.env.now()), plan.horizon)
 
-        self._text(_fitted(title, 420, 16), _LEFT, 24, 16, colours.ink)
+        title, size = _fitted(title, 440, 16)
+        self._text(title, _LEFT, 24, size, colours.ink)
         self._text(
             lambda: wording.clock(now(), plan.time_unit, plan.horizon), _RIGHT, 24, 16, colours.ink, "e"
         )
@@ -146,10 +152,10 @@ class Scene:
         servers, colours = self.run.resources[station.name], self.colours
         waiting, serving = servers.requesters(), servers.claimers()
         routes = self._routes(station)
-        label = _fitted(self.labels[station.name], 580 - min(240, len(routes) * 11 * _ADVANCE), 14)
-        self._text(label, _LEFT, top + 10, 14, colours.ink)
-        room = _RIGHT - _LEFT - 16 - len(label) * 14 * _ADVANCE
-        self._text(_fitted(routes, room, 11), _RIGHT, top + 10, 11, colours.muted, "e")
+        label, size = _fitted(self.labels[station.name], 580 - min(240, len(routes) * 11 * _ADVANCE), 14)
+        self._text(label, _LEFT, top + 10, size, colours.ink)
+        routes, size = _fitted(routes, _RIGHT - _LEFT - 16 - len(label) * size * _ADVANCE, 11)
+        self._text(routes, _RIGHT, top + 10, size, colours.muted, "e")
 
         def busy() -> str:
             return (
@@ -193,12 +199,12 @@ class Scene:
 
     def _totals(self, top: int) -> None:
         self._box(_LEFT, top, _RIGHT, top + 1, self.colours.well)
-        width = (_RIGHT - _LEFT) // min(_TOTALS_ACROSS, len(self.run.passed))
+        width = (_RIGHT - _LEFT) // self.across
         for index, name in enumerate(self.run.passed):
-            label = _fitted(self.labels[name], width - 64, 13)
-            line, column = divmod(index, _TOTALS_ACROSS)
+            label, size = _fitted(self.labels[name], width - 64, 13)
+            line, column = divmod(index, self.across)
             x, y = _LEFT + column * width, top + 17 + line * _TOTALS_LINE
-            self._text(self._total(label, name), x, y, 13, self.colours.ink)
+            self._text(self._total(label, name), x, y, size, self.colours.ink)
 
     def _total(self, label: str, name: str) -> Callable[[], str]:
         return lambda: f"{label} {self.run.passed[name]}"

@@ -70,7 +70,9 @@ def counted(count: int, noun: str) -> str:
 
 
 def duration(time: float, unit: str) -> str:
-    """A length of time, in the largest unit of which there are two."""
+    """A length of time, in the largest unit that counts it whole."""
     seconds = time * SECONDS[unit]
-    larger = next((it for it in ("day", "h", "min") if seconds >= 2 * SECONDS[it]), "s")
+    larger = next(
+        (it for it in ("day", "h", "min") if seconds > SECONDS[it] and seconds % SECONDS[it] == 0), unit
+    )
     return f"{rounded(seconds / SECONDS[larger])} {'days' if larger == 'day' else larger}"

@@ -107,7 +107,7 @@ def text_of(reference: str, values: Json, exact: bool = False) -> str:
     if isinstance(value, dict):
         raise InputError(f"`{reached}` holds several values{suggest('', value)}")
     if value is None:
-        raise InputError(f"`{reached}` has no value here: it is unbounded, or nothing was there to measure")
+        raise InputError(f"`{reached}` has no value here: it is unbounded, or the runs could not measure it")
     if reached.endswith(".per") and isinstance(value, str):
         value = wording.per(value)
     return _text(value, spec, exact)

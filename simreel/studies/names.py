@@ -28,6 +28,13 @@ def metric_label(metric: str, labels: Mapping[str, str], time_unit: str, per: st
     return f"{labels[place[1]]}: {words}" if place else words[0].upper() + words[1:]
 
 
+def unit_of(metric: str, time_unit: str, per: str) -> str:
+    last = metric.rpartition(".")[2]
+    if last.startswith(("time_in_system", "wait")):
+        return time_unit
+    return {"throughput": f"items/{per}", "utilisation": "share"}.get(last, "items")
+
+
 def estimate_text(metric: str, estimate: Estimate, signed: bool = False) -> dict[str, str]:
     """Its figures, with the digits that its interval can bear. `web/views/estimate.ts` does the same."""
     scale, unit = (100, "%") if metric.endswith(".utilisation") else (1, "")

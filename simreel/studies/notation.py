@@ -32,9 +32,13 @@ def scenarios(texts: Iterable[str]) -> dict[str, dict[str, float]]:
     for text in filter(str.strip, texts):
         label, _, settings = text.rpartition(":")
         name = label.strip() or "".join(settings.split())
-        if (label and not re.fullmatch(NAME, name)) or name in found or name == "baseline":
-            raise InputError(f"`{name}` cannot name a scenario: use one word, once, and not `baseline`")
-        pairs = (_pair(setting, "NAME=VALUE") for setting in settings.split(","))
+        if (label and not re.fullmatch(NAME, name)) or name in found or name in ("baseline", "replications"):
+            raise InputError(
+                f"`{name}` cannot name a scenario: use one new word, not `baseline` or `replications`"
+            )
+        pairs = [_pair(setting, "NAME=VALUE") for setting in settings.split(",")]
+        if len(dict(pairs)) < len(pairs):
+            raise InputError(f"`{text.strip()}` sets one parameter twice")
         found[name] = {key: _number(value, text.strip()) for key, value in pairs}
     return found
 

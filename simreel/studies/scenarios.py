@@ -14,6 +14,7 @@ from simreel.portable.errors import InputError
 from simreel.portable.spec import Spec
 from simreel.portable.wording import counted, listed
 from simreel.progress import Progress
+from simreel.studies.names import unit_of
 from simreel.studies.sampling import Design, Estimate, estimates, in_period, tables
 from simreel.studies.single import Report, cautions, heading
 from simreel.studies.workers import Workers
@@ -22,7 +23,7 @@ MOST_POINTS = 100_000
 
 
 class Outcome(BaseModel, frozen=True):
-    params: dict[str, float]
+    params: dict[str, int | float]
     """What it changes."""
     metrics: dict[str, Estimate]
     warnings: list[str]
@@ -43,10 +44,11 @@ class Sweep(Report, frozen=True):
 
     def rows(self) -> list[dict[str, object]]:
         """One for each point and metric. A parameter named like another column gets `params.` before it."""
-        taken = {"metric", *Estimate.model_fields}
+        taken = {"metric", "unit", "warning", *Estimate.model_fields}
         return [
             {f"params.{key}" if key in taken else key: value for key, value in point.params.items()}
             | {"metric": name, **estimate.model_dump()}
+            | {"unit": unit_of(name, self.time_unit, self.per), "warning": " ".join(point.warnings)}
             for point in self.points
             for name, estimate in point.metrics.items()
         ]
@@ -75,7 +77,8 @@ def _outcomes(
     for params, variant, own in zip(changes, models, sampled, strict=True):
         table = in_period(own, len(names), closed_form(variant.spec()).per, per)
         metrics = dict(zip(names, estimates(table, len(names), design.confidence), strict=True))
-        yield Outcome(params=dict(params), metrics=metrics, warnings=cautions(variant, metrics)), table
+        changed = {name: variant.params[name] for name in params}
+        yield Outcome(params=changed, metrics=metrics, warnings=cautions(variant, metrics)), table
 
 
 def run_comparison(
@@ -115,9 +118,15 @@ def setting_text(params: Mapping[str, float]) -> str:
 
 
 def _summary(outcomes: Mapping[str, Outcome]) -> list[str]:
-    names = [name for name, outcome in outcomes.items() if outcome.warnings]
-    where = (
-        listed(names).replace("_", " ") if len(names) <= 2 else f"{len(names)} of {len(outcomes)} settings"
-    )
-    why = "there is no steady state or many items are unfinished, so the times depend on the horizon"
-    return [f"For {where}, {why}."] if names else []
+    """One line for each cause. Every outcome keeps its own warnings in full."""
+    causes = {
+        "overloaded": "a station is overloaded, so the times depend on the horizon",
+        "unfinished": "many items are unfinished at the horizon, so the times are too low",
+    }
+    lines, named = [], set()
+    for word, cause in causes.items():
+        names = [name for name, it in outcomes.items() if name not in named and word in " ".join(it.warnings)]
+        named.update(names)
+        where = listed(names if len(names) <= 2 else [names[0], f"{len(names) - 1} other settings"])
+        lines += [f"For {where}, {cause}."] if names else []
+    return lines

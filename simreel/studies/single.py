@@ -16,7 +16,9 @@ from simreel.studies.workers import Workers
 
 POINTS = 80
 _MANY_UNFINISHED = 0.05
-_MOST_FOR_PRECISION = 100_000
+_SHORT_RUNS = 0.2
+"""When the runs' mean times vary by more than this share, a run is too short to stand for the long run."""
+_LEAST_FOR_PRECISION, _MOST_FOR_PRECISION, _MOST_WITH_NO_SIGNAL = 30, 100_000, 1000
 
 
 class Report(BaseModel, frozen=True):
@@ -82,7 +84,7 @@ def run_study(
     spec, gauge = model.spec(), design.gauge(POINTS)
     names = design.metrics(spec, gauge)
     column = names.index(known_metric(metric, names[:-POINTS]))
-    table, done, wanted = b"", 0, design.replications
+    table, done, wanted = b"", 0, max(design.replications, _LEAST_FOR_PRECISION if precision else 0)
     while wanted > done:
         what = f"replications {done + 1:,} to {wanted:,}"
         table += b"".join(tables([spec], design, gauge, workers, progress, what, range(done, wanted)))
@@ -90,7 +92,8 @@ def run_study(
         short = _shortfall(found[column], precision)
         if short > 1:
             # The width falls with the root of n. Few runs give a poor guess of it, so grow by steps.
-            wanted = min(math.ceil(done * min(4, 1.05 * short * short)), _MOST_FOR_PRECISION)
+            most = _MOST_FOR_PRECISION if found[column].mean else _MOST_WITH_NO_SIGNAL
+            wanted = min(math.ceil(done * min(4, 1.05 * short * short)), most)
 
     metrics = dict(zip(names[:-POINTS], found, strict=False))
     horizon, levels = Plan(spec).horizon, [it.mean or 0 for it in found[-POINTS:]]
@@ -99,6 +102,12 @@ def run_study(
     if settled is None and not any(it.unstable for it in closed_form(spec).stations.values()):
         warnings.append(
             "The number of items in the system does not level off, so these depend on the horizon."
+        )
+    stay = metrics["time_in_system"]
+    if design.warmup and stay.sd and stay.mean and stay.sd > _SHORT_RUNS * stay.mean:
+        warnings.append(
+            "The runs differ widely, so the times, and above all the percentiles, describe a run of this "
+            "length. For the long run, lengthen the horizon."
         )
     if short > 1:
         warnings.append(f"`{metric}` did not reach the precision asked for in {done:,} replications.")
@@ -117,19 +126,20 @@ def run_study(
 
 def _shortfall(estimate: Estimate, precision: float | None) -> float:
     """How many times too wide an interval is."""
-    if precision is None or estimate.half_width == 0:
+    if precision is None:
         return 0
-    return (
-        estimate.half_width / abs(estimate.mean) / precision if estimate.half_width and estimate.mean else 4
-    )
+    if estimate.half_width is None or not estimate.mean:
+        return math.inf  # No share of nothing is a precision: the event may only be rare.
+    return estimate.half_width / abs(estimate.mean) / precision
 
 
 def _settled_after(levels: list[float]) -> int | None:
-    """How many points to drop, by White's marginal standard error rule (1997); None if it is half of them."""
+    """How many points to drop, by White's marginal standard error rule (1997); None while it still climbs."""
     half = len(levels) // 2
     late = levels[half:]
-    # The rule can settle on a slow climb, which shows as a trend in the second half.
-    if len(set(late)) > 1 and statistics.correlation(range(len(late)), late) ** 2 > 0.6:
+    steps = range(len(late))
+    # The rule would settle on a slow climb too. Noise makes small trends, so only a large one counts.
+    rise = statistics.linear_regression(steps, late).slope * len(late)
+    if rise > 0.2 * statistics.mean(late) and statistics.correlation(steps, late) ** 2 > 0.6:
         return None
-    best = min(range(half + 1), key=lambda drop: statistics.pvariance(levels[drop:]) / (len(levels) - drop))
-    return None if best == half else best + 1
+    return 1 + min(range(half), key=lambda drop: statistics.pvariance(levels[drop:]) / (len(levels) - drop))

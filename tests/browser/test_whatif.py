@@ -28,6 +28,7 @@ def test_the_page_finds_what_compare_does(visit, address, factory):
     slide(slider(whatif, "agents"), 5)
     expect_difference(whatif, factory, agents=6)
     expect(part(whatif, "summary")).to_contain_text("48.0 a day, of 57.6 arriving. The constraint is Review.")
+    expect(part(whatif, "summary")).to_contain_text("items a run are unfinished")
     part(whatif, "reset").click()
     slider(whatif, "reviewers").press("ArrowRight")
     expect_difference(whatif, factory, reviewers=2)

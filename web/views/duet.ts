@@ -49,7 +49,7 @@ export class Duet {
     const { clock, root } = this;
     const now = clock.now();
     if (now >= clock.end) clock.pause();
-    const trip = clock.playing && !prefersStillness() ? TRIP_SECONDS * clock.speed : 0;
+    const trip = clock.playing && !prefersStillness() ? (TRIP_SECONDS / 2) * clock.speed : 0;
     for (const { fold, stage } of this.sides) {
       fold.seek(fold.log.countAt(now));
       stage.draw({ now, trip, ahead: 0, ease: 1 });

@@ -122,7 +122,10 @@ export class Stage {
       const via = detour && detour.at !== from ? this.card(detour.at) : origin;
       const detoured = via === origin ? [] : this.diagram.way(origin, via);
       const start = detour?.why === "timeout" ? backOf(origin) : frontOf(origin);
-      const points = [start, ...detoured, ...this.diagram.way(via, target), end.at];
+      // A trip starts and ends at the edge of a source or an exit, clear of its label.
+      const points = [...detoured, ...this.diagram.way(via, target)];
+      if (origin.kind === "station") points.unshift(start);
+      if (target.kind === "station" || points.length === 0) points.push(end.at);
       dots.set(id, { ...end, at: along(points, progress * (2 - progress)) });
       travelling.add(id);
     }

@@ -19,9 +19,11 @@ interface Options {
   design: Design;
   /** How many numbers a replication gives, and which of them are shown. */
   width: number;
+  counts: { completed: number; unfinished: number };
   metrics: { name: string; column: number }[];
 }
 
+const MANY_UNFINISHED = 0.05;
 const PERIODS = { s: "a second", min: "a minute", h: "an hour", day: "a day" };
 
 class WhatIf {
@@ -113,7 +115,7 @@ class WhatIf {
       const estimates = await page.producers.compare(baseline, scenario, options.width);
       if (signal.aborted) return;
       this.showDifferences(estimates, same);
-      this.showClosedForm(solved);
+      this.showSummary(solved, estimates[1] ?? []);
       const took = milliseconds(performance.now() - start);
       const runs = `${decimal(options.design.replications)} replications`;
       write(
@@ -135,9 +137,10 @@ class WhatIf {
       if (!row || !base || !own || !difference) return;
       const [from, text] = [estimateText(name, base), estimateText(name, difference, true)];
       const means = same ? `as it stands (${from.interval})` : `→ ${estimateText(name, own).mean}`;
+      const fewer = difference.n < this.options.design.replications ? `, from ${difference.n} pairs` : "";
       write(part(row, "means"), `${from.mean} ${means}`);
       write(part(row, "mean"), text.mean);
-      write(part(row, "interval"), same ? "no change" : text.interval);
+      write(part(row, "interval"), same ? "no change" : text.interval + fewer);
       // The scale is the baseline's own size, so that a trifling change looks trifling.
       const reach =
         Math.max(...[base.mean, difference.low, difference.high].map((it) => Math.abs(it ?? 0))) || 1;
@@ -148,13 +151,21 @@ class WhatIf {
     });
   }
 
-  private showClosedForm({ throughput, arrivals, per, constraint, stations }: ClosedForm): void {
+  private showSummary(
+    { throughput, arrivals, per, constraint, stations }: ClosedForm,
+    own: Estimate[],
+  ): void {
     const names = constraint.map((name) => this.labels[name]).join(" and ");
     const limit =
       constraint.length > 1 ? `The constraint is a tie: ${names}.` : `The constraint is ${names || "none"}.`;
     const unstable = Object.values(stations).some((it) => it.unstable);
     const sums = `The sums say ${rate(throughput, 1)} ${PERIODS[per]}, of ${rate(arrivals, 1)} arriving.`;
-    const caution = unstable ? " There is no steady state, so times grow with the horizon." : "";
+    const { counts } = this.options;
+    const [done, left] = [own[counts.completed]?.mean ?? 0, own[counts.unfinished]?.mean ?? 0];
+    let caution = unstable ? " A station is overloaded, so the times depend on the horizon." : "";
+    if (left > MANY_UNFINISHED * (left + done)) {
+      caution += ` ${decimal(left, 1)} items a run are unfinished, and the times leave them out.`;
+    }
     write(part(this.figure, "summary"), `${sums} ${limit}${caution}`);
   }
 

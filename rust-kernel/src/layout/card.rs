@@ -90,7 +90,7 @@ fn grid([x, y]: [f64; 2], count: u64, columns: u64, pitch: f64) -> Vec<[f64; 2]>
     (0..count).map(|i| [x + offset(i % columns, columns), y + offset(i / columns, rows)]).collect()
 }
 
-/// A label in lines of about `longest`, cut short when it needs more than three.
+/// A label in lines of about `longest`, cut short when it needs more than four.
 fn wrap(label: &str, longest: f64) -> Vec<String> {
     let mut lines = vec![String::new()];
     for word in label.split_ascii_whitespace() {
@@ -106,9 +106,9 @@ fn wrap(label: &str, longest: f64) -> Vec<String> {
             line.push(letter);
         }
         lines.push(line);
-        if lines.len() > 3 {
-            lines.truncate(3);
-            lines[2].push('…');
+        if lines.len() > 4 {
+            lines.truncate(4);
+            lines[3].push('…');
             break;
         }
     }

@@ -67,6 +67,7 @@ class WhatIf(Replicated):
                 "warmup": self.warmup,
             },
             "width": len(columns),
+            "counts": {name: columns.index(name) for name in ("completed", "unfinished")},
             "metrics": [{"name": name, "column": columns.index(name)} for name in shown],
         }
         constraint = wording.listed(model.labels[name] for name in solved.constraint)
