@@ -28,9 +28,10 @@ _MOVE = """async (stop) => {
     });
     return performance.now() - start;
 }"""
-_PEAK = """import resource, simreel, sys
+# Linux only. getrusage would report the peak of the process that started this one.
+_PEAK = """import simreel, sys
 simreel.study(sys.argv[1], params={"reviewers": 2, "horizonMin": float(sys.argv[2])}, replications=2)
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"""
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])"""
 
 
 def _second_core() -> Row:
@@ -43,7 +44,7 @@ def _second_core() -> Row:
 def _memory() -> Row:
     command = [sys.executable, "-c", _PEAK, str(FACTORY)]
     short, long = (int(subprocess.check_output([*command, horizon])) for horizon in ("6e4", "6e7"))
-    detail = "peak memory of a study with 1,000 times the events"
+    detail = f"a peak of {long / 1024:.0f} MB against {short / 1024:.0f} MB, for 1,000 times the events"
     return Row("Memory, by events", f"{long / short:.2f}×", "1.1× or less", long / short <= 1.1, detail)
 
 

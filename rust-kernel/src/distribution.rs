@@ -143,7 +143,7 @@ fn standard_normal(random: &mut dyn Uniform) -> f64 {
     }
 }
 
-/// Marsaglia and Tsang's method (2000), for a shape of at least 1.
+/// Marsaglia and Tsang's method, for a shape of at least 1.
 fn gamma(shape: f64, random: &mut dyn Uniform) -> f64 {
     let d = shape - 1.0 / 3.0;
     loop {

@@ -54,7 +54,7 @@ fn student(confidence: f64, freedom: u64) -> f64 {
     v.sqrt() * libm::sin(angle) / libm::cos(angle)
 }
 
-/// The probability within `sqrt(freedom) * tan(angle)` of zero (Abramowitz and Stegun, 26.7.3 and 26.7.4).
+/// The probability within `sqrt(freedom) * tan(angle)` of zero, by its finite series in the cosine.
 fn central(angle: f64, freedom: u64) -> f64 {
     let (sin, cos, odd) = (libm::sin(angle), libm::cos(angle), freedom % 2);
     let (mut term, mut sum) = (if odd == 1 { cos } else { 1.0 }, 0.0);

@@ -61,7 +61,7 @@ def _standard_normal(u: Uniform) -> float:
 
 
 def _gamma(shape: float, u: Uniform) -> float:
-    """Marsaglia and Tsang's method (2000), for a shape of at least 1."""
+    """Marsaglia and Tsang's method, for a shape of at least 1."""
     d = shape - 1 / 3
     while True:
         z = _standard_normal(u)

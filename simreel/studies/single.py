@@ -134,7 +134,7 @@ def _shortfall(estimate: Estimate, precision: float | None) -> float:
 
 
 def _settled_after(levels: list[float]) -> int | None:
-    """How many points to drop, by White's marginal standard error rule (1997); None while it still climbs."""
+    """How many points to drop, by the marginal standard error rule; None while it still climbs."""
     half = len(levels) // 2
     late = levels[half:]
     steps = range(len(late))

@@ -61,7 +61,7 @@ function standardNormal(u: () => number): number {
   }
 }
 
-/** Marsaglia and Tsang's method (2000), for a shape of at least 1. */
+/** Marsaglia and Tsang's method, for a shape of at least 1. */
 function gamma(shape: number, u: () => number): number {
   const d = shape - 1 / 3;
   for (;;) {

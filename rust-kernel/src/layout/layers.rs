@@ -1,4 +1,4 @@
-//! A layered drawing of a directed graph, after Sugiyama, Tagawa and Toda (1981).
+//! A layered drawing of a directed graph, in Sugiyama's manner.
 //!
 //! A link that skips layers, or goes back, gets a lane of its own in each layer that it passes, so
 //! that no link crosses a node.
