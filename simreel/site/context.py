@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from simreel.site.config import Config
 from simreel.site.output import File, Files
 from simreel.site.python_bundles import Download, Python
 from simreel.site.results import Results
-from simreel.site.sources import TEMPLATES
+from simreel.site.sources import TEMPLATES, page_files
 from simreel.site.templating import templates
 
 TIMINGS = "timings.json"
@@ -56,6 +57,10 @@ class Site:
             path for path in ASSETS.iterdir() if path.is_file() and path.name not in _NOT_FOR_PAGES
         )
         self.assets = {path.name: self.files.add(f"assets/{path.name}", path.read_bytes()) for path in paths}
+
+    @cached_property
+    def page_files(self) -> set[Path]:
+        return set(page_files(self.source))
 
     def fetch(self, key: Any, make: Callable[[], list[bytes]]) -> list[bytes]:
         """From the cache, and made only once in a build even without it."""

@@ -9,11 +9,13 @@ from urllib.parse import unquote, urlsplit
 
 from simreel.files import read_bytes
 from simreel.portable.errors import suggest
-from simreel.site.context import Site
+from simreel.site import licences
+from simreel.site.context import TIMINGS, Site
 from simreel.site.markdown import Article
-from simreel.site.sources import STATIC, page_files, source_files
+from simreel.site.output import MANIFEST
+from simreel.site.sources import STATIC, source_files
 
-_GENERATED = {"manifest.json", "licences.txt", "timings.json"}
+_GENERATED = {MANIFEST, licences.FILE, TIMINGS}
 
 
 def follow_links(article: Article, path: str, site: Site) -> None:
@@ -43,7 +45,7 @@ def follow_links(article: Article, path: str, site: Site) -> None:
             continue
         relative = "../" * path.count("/") + address.path[1:] if address.path[0] == "/" else address.path
         article.anchors.append((line, re.sub(r"\.md$", ".html", target), unquote(address.fragment)))
-        is_page = site.source / target in page_files(site.source)
+        is_page = site.source / target in site.page_files
         relative = relative.removesuffix(".md") + ".html" if is_page else relative
         token.attrs[attribute] = address._replace(path=relative or "./").geturl()
 
@@ -62,12 +64,11 @@ def _bring(target: str, beside: Path, site: Site, from_root: bool) -> str | None
     file = source / target
     if not (file if from_root else beside).resolve().is_relative_to(source.resolve()):
         return f"`{beside.name}` is outside the site's folder; move it in"
-    pages = page_files(source)
     as_page = (
         file / "index.md" if file.is_dir() else file.with_suffix(".md") if file.suffix == ".html" else file
     )
     if (
-        as_page in pages
+        as_page in site.page_files
         or target in site.files
         or target in _GENERATED
         or (source / STATIC / target).is_file()

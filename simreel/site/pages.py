@@ -12,8 +12,8 @@ from markupsafe import Markup
 import simreel
 from simreel.portable.errors import InputError, suggest
 from simreel.portable.spec import Json
-from simreel.site import references, single_file
-from simreel.site.context import Site
+from simreel.site import licences, references, single_file
+from simreel.site.context import TIMINGS, Site
 from simreel.site.figures import read_figure
 from simreel.site.figures.base import Figure
 from simreel.site.figures.replicated import Replicated
@@ -143,6 +143,6 @@ class Page:
     def _pack(self, site: Site, data: Json | None) -> Markup:
         """The kernels remake the other logs on demand, and so only those that replayers open with go in."""
         scripts = [it.path for name, it in site.assets.items() if name.endswith((".js", ".wasm")) and data]
-        wanted = {*scripts, *site.opening_logs, "licences.txt", "timings.json"} - {"assets/pyodide-worker.js"}
+        wanted = {*scripts, *site.opening_logs, licences.FILE, TIMINGS} - {"assets/pyodide-worker.js"}
         files = {k: v for k, v in site.files.contents().items() if k in wanted or k.startswith("models/")}
         return single_file.pack(files, data)

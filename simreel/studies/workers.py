@@ -57,7 +57,8 @@ class Workers:
             raise InputError(f"there must be at least 1 worker, not {count}")
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self._count, self._scheduler, self._cache = count or cores or 1, scheduler, cache or Cache(None)
-        self._pools: dict[str, Callable[..., Any]] = {}
+        self._pools: dict[object, Callable[..., Any]] = {}
+        """How to submit to each pool, by the method that started it."""
         self._stack = ExitStack()
         self.reused = 0
         """How many replications came from the cache."""
@@ -97,10 +98,11 @@ class Workers:
     def _submit(self, batch: Batch) -> Any:
         # Rust and Node leave Python's lock free. The libraries need processes, and have global state.
         own_process = isinstance(ENGINES[batch.engine], PythonEngine)
-        kind = "cluster" if self._scheduler else "processes" if own_process else "threads"
-        if kind not in self._pools:
-            self._pools[kind] = getattr(self, f"_start_{kind}")()
-        return self._pools[kind](run_batch, batch)
+        local = self._start_processes if own_process else self._start_threads
+        start = self._start_cluster if self._scheduler else local
+        if start not in self._pools:
+            self._pools[start] = start()
+        return self._pools[start](run_batch, batch)
 
     def _start_threads(self) -> Callable[..., Any]:
         pool = ThreadPoolExecutor(self._count)
