@@ -39,9 +39,9 @@ def read_text(path: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def refuse_to_replace(output: Path, model: Path) -> None:
-    if output.exists() and output.samefile(model):
-        raise InputError(f"{output}: this would replace the model; choose another name")
+def refuse_to_replace(output: Path, *inputs: Path | None) -> None:
+    if output.exists() and any(output.samefile(it) for it in inputs if it):
+        raise InputError(f"{output}: this would replace a file that the command reads; choose another name")
 
 
 def temporary_name(path: Path) -> Path:

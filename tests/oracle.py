@@ -25,7 +25,8 @@ class Oracle:
         self.queues, self.serving, self.waits, self.stays = (defaultdict(list) for _ in range(4))
         self.area, self.left, self.lost, self.visits, self.types = (Counter() for _ in range(5))
         self.where, self.since, self.born, self.source, self.held = {}, {}, {}, {}, []
-        self.now = 0
+        self.now, self.requeued = 0, set()
+        self.actions = log["header"].get("actions", [])
         for t, instant in groupby(self.events, key=lambda event: event["t"]):
             self.advance(t)
             for event in instant:
@@ -67,7 +68,9 @@ class Oracle:
         if item == 0:
             self.servers[kind.removesuffix("_servers")] = event["value"]
             return
-        if item not in self.where:
+        if kind == f"{self.where.get(item)}_interrupted":
+            self.interrupt(item, self.where[item])
+        elif item not in self.where:
             assert item == len(self.where) + 1
             assert ("source" in event) == (len(self.sources) > 1)
             self.born[item], self.source[item] = self.now, event.get("source", next(iter(self.sources)))
@@ -78,15 +81,27 @@ class Oracle:
             self.finish(item, kind, place)
         self.since[item] = self.now
 
+    def interrupt(self, item, place):
+        assert {"action": "crash", "args": [place], "at": self.now} in self.actions
+        assert self.serving[place].pop() == item, "the last to start is the first to go back"
+        self.queues[place].insert(0, item)
+        self.requeued.add(item)
+        self.held = [other for other in self.held if other != item]
+
     def leave_queue(self, item, kind, place):
         station, waited = self.stations[place], self.now - self.since[item]
         ahead = self.queues[place][: self.queues[place].index(item)]
         self.queues[place].remove(item)
+        if item in self.requeued:
+            self.requeued.remove(item)
+            assert (kind, ahead) == (f"{place}_start", [])
+            return self.start(item, place, waited)
         patience = self.fixed(station.get("patience"))
         if kind != f"{place}_start":
             assert patience is None or waited == approx(patience, abs=CLOSE)
             return self.go(item, kind, [{"to": station["on_timeout"], "event": f"{place}_timeout"}])
         assert patience is None or waited <= patience + CLOSE
+        assert not self.requeued.intersection(ahead)
         assert all(self.priority(other) > self.priority(item) for other in ahead), "first in, first out"
         waiting_before = (other for other in self.queues[place] if self.since[other] < self.now)
         assert all(self.priority(other) >= self.priority(item) for other in waiting_before), "by priority"
@@ -127,9 +142,25 @@ class Oracle:
         ways = self.ways(item, self.work(item, self.where[item])["next"], overflowing=True)
         return [it for it in ways if it["to"] in self.stations and self.room(it["to"]) <= 0]
 
+    def unbound(self, origin):
+        """For each route, what it is at this instant: None while bound, or the exit that takes its share."""
+        states = defaultdict(lambda: [None])
+        for action in self.actions:
+            if action["action"] in ("bind", "unbind") and action["args"][0] == origin:
+                _, to, state = [*action["args"], None][:3]
+                if action["at"] <= self.now:
+                    states[to] = [*states[to] * (action["at"] == self.now), state]
+        return states
+
     def go(self, item, kind, routes):
         # An item that was blocked chose its way when it finished, and queues may have emptied since.
         was_blocked = self.since.get(item) is not None and self.types[f"{self.where[item]}_blocked"]
+        origin = self.where.get(item, self.source[item])
+        if not routes[0].get("event", "").endswith("_timeout"):
+            states = self.unbound(origin)
+            exits = [place for it in routes for place in states[it["to"]] if place]
+            routes = [it for it in routes if was_blocked or None in states[it["to"]]]
+            routes += [{"to": place, "event": f"{origin}_unbound_to_{place}"} for place in exits]
         taken = [
             it for it in self.ways(item, routes, was_blocked) if it.get("event", f"{it['to']}_start") == kind
         ]
@@ -143,7 +174,7 @@ class Oracle:
             self.queues[place].append(item)
         else:
             self.left[place] += 1
-            if kind.endswith(("_full", "_timeout", "_gave_up")):
+            if kind.endswith(("_full", "_timeout", "_gave_up")) or "_unbound_to_" in kind:
                 self.lost[self.source[item]] += 1
             else:
                 self.stays[self.source[item]].append(self.now - self.born[item])
@@ -166,14 +197,19 @@ class Oracle:
                 for item in self.serving[name]
                 if item not in self.held
             ]
-            for item, time in due + [(item, station.get("patience")) for item in self.queues[name]]:
+            due += [
+                (item, station.get("patience")) for item in self.queues[name] if item not in self.requeued
+            ]
+            for item, time in due:
                 assert self.fixed(time) is None or self.since[item] + self.fixed(time) > self.horizon - CLOSE
-            if isinstance(rota := station["servers"], dict):
+            if isinstance(rota := station["servers"], dict) and not self.actions:
                 starts = count(0, rota["cycle"]) if "cycle" in rota else [0]
                 changes = ((start + t, n) for start in starts for t, n in rota["shifts"])
                 found = [(it["t"], it["value"]) for it in self.events if it["type"] == f"{name}_servers"]
                 assert found == list(takewhile(lambda change: change[0] < self.horizon, changes))
         made = Counter(self.source.values())
+        for name, items in (it["args"] for it in self.actions if it["action"] == "publish"):
+            made[name] -= items
         for name, source in self.sources.items():
             if gap := self.fixed(source.get("every")):
                 assert made[name] == -(-self.horizon // gap) - 1
@@ -200,7 +236,7 @@ class Oracle:
             assert it.mean_queue == approx(self.area["queue", name] / self.horizon, abs=1e-9)
             assert it.mean_wait == mean(self.waits[name])
             assert (it.started, it.queue_at_end) == (len(self.waits[name]), len(self.queues[name]))
-            endings = ("full", "timeout", "gave_up", "blocked")
-            assert [it.overflowed, it.timed_out, it.gave_up, it.blocked] == [
+            endings = ("full", "timeout", "gave_up", "blocked", "interrupted")
+            assert [it.overflowed, it.timed_out, it.gave_up, it.blocked, it.interrupted] == [
                 self.types[f"{name}_{e}"] for e in endings
             ]

@@ -3,6 +3,7 @@
 from hypothesis import strategies as st
 
 from simreel.engines.support import OPTIONAL
+from simreel.portable.plan import Plan
 from tests.helpers import model_from, toml
 
 seeds = st.sampled_from([0, 999_999_999]) | st.integers(0, 999_999_999)
@@ -105,3 +106,27 @@ def model_data(draw, refused=OPTIONAL, times=times):
 
 def models(refused=OPTIONAL, times=times, **keys):
     return model_data(refused, times).map(lambda data: model_from(toml(data | keys)))
+
+
+@st.composite
+def acted_upon(draw, models):
+    """A model, and actions on it. Most are at whole times, among other events."""
+    model = draw(models)
+    plan = Plan(model.spec())
+
+    def one_of(values):
+        return st.sampled_from(list(values))
+
+    routes = [(origin, to) for origin, ends in plan.destinations().items() for to in ends]
+    deeds = [
+        st.tuples(st.just("publish"), one_of(it.name for it in plan.sources), st.integers(1, 6)),
+        one_of(("bind", *route) for route in routes),
+        one_of(("unbind", *route, place) for route in routes for place in plan.exits),
+    ]
+    if limited := [name for name, it in plan.stations.items() if it.servers is not None]:
+        deeds += [st.tuples(one_of(["crash", "restore"]), one_of(limited))] * 3
+        deeds.append(st.tuples(st.just("set_servers"), one_of(limited), st.integers(0, 3)))
+    instants = one_of(t for t in (*range(0, 24, 2), 3, 5, 7.25, 11.000001) if t < plan.horizon)
+    drawn = draw(st.lists(st.tuples(instants, st.one_of(deeds)), min_size=2, max_size=10))
+    actions = [{"at": at, "action": name, "args": args} for at, (name, *args) in drawn]
+    return model, sorted(actions, key=lambda action: action["at"])

@@ -41,15 +41,17 @@ impl<T: Copy + Default + Ord> Calendar<T> {
         }
     }
 
+    /// The next entry, unless it is later than `until`.
     #[inline(always)]
-    pub(crate) fn pull(&mut self) -> Option<(f64, T)> {
+    pub(crate) fn pull(&mut self, until: f64) -> Option<(f64, T)> {
         let earlier = |a: u128, b: u128| select_unpredictable(a < b, a, b);
         let [a, b, c, d, e, f, g, h] = self.keys;
         let first = earlier(earlier(earlier(a, b), earlier(c, d)), earlier(earlier(e, f), earlier(g, h)));
         let slot = first as usize % NEAR;
+        let is_due = |key: u128| (key >> 64) as u64 <= until.abs().to_bits();
         let (key, value) = match self.rest.peek() {
-            Some(Reverse((key, _))) if *key < first => self.rest.pop()?.0,
-            _ if self.used == 0 => return None,
+            Some(Reverse((key, _))) if *key < first && is_due(*key) => self.rest.pop()?.0,
+            _ if !is_due(first) => return None,
             _ => {
                 self.used &= !(1 << slot);
                 self.keys[slot] = VACANT;
@@ -70,7 +72,7 @@ mod tests {
         for (time, name) in [(2.0, 'd'), (1.0, 'b'), (2.0, 'e'), (-0.0, 'a'), (1.0, 'c')] {
             calendar.schedule(time, name);
         }
-        let order: String = std::iter::from_fn(|| calendar.pull()).map(|(_, name)| name).collect();
+        let order: String = std::iter::from_fn(|| calendar.pull(9.0)).map(|(_, name)| name).collect();
         assert_eq!(order, "abcde");
     }
 
@@ -81,6 +83,6 @@ mod tests {
         (0..40).for_each(|n| calendar.schedule(time(n), n));
         let mut expected: Vec<u32> = (0..40).collect();
         expected.sort_by(|a, b| time(*a).total_cmp(&time(*b)));
-        assert_eq!(std::iter::from_fn(|| calendar.pull()).map(|(_, n)| n).collect::<Vec<_>>(), expected);
+        assert_eq!(std::iter::from_fn(|| calendar.pull(9.0)).map(|(_, n)| n).collect::<Vec<_>>(), expected);
     }
 }

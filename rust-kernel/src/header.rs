@@ -1,6 +1,7 @@
 //! A log's header, as it is written: parameter names still stand for numbers.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -13,13 +14,14 @@ const IMPLIED_MODEL: &str = include_str!("../../simreel/portable/factory.json");
 const SCHEMA: u64 = 1;
 const MAX_SEED: u32 = 999_999_999;
 
-/// All that a run depends on: engine, seed, parameters and model.
+/// All that a run depends on: engine, seed, parameters, model and actions.
 #[derive(Debug)]
 pub struct Header {
     json: Value,
     pub(crate) seed: Option<u32>,
     pub(crate) params: BTreeMap<String, f64>,
-    pub(crate) model: ModelForm,
+    pub(crate) model: Arc<ModelForm>,
+    pub(crate) actions: Vec<ActionForm>,
 }
 
 #[derive(Deserialize)]
@@ -32,6 +34,8 @@ struct HeaderForm {
     seed: Option<u32>,
     params: BTreeMap<String, f64>,
     model: Option<ModelForm>,
+    #[serde(default)]
+    actions: Vec<ActionForm>,
 }
 
 impl Header {
@@ -59,7 +63,29 @@ impl Header {
             Some(model) => model,
             None => ModelForm::deserialize(&serde_json::from_str::<Value>(IMPLIED_MODEL)?)?,
         };
-        Ok(Self { json, seed: form.seed, params: form.params, model })
+        Ok(Self { json, seed: form.seed, params: form.params, model: Arc::new(model), actions: form.actions })
+    }
+
+    pub(crate) fn without_actions(&self) -> Self {
+        let (params, model) = (self.params.clone(), Arc::clone(&self.model));
+        Self { json: Value::Null, seed: self.seed, params, model, actions: Vec::new() }
+    }
+
+    /// Whether an action may set this parameter. Some shape the whole run, or how it is drawn.
+    pub(crate) fn can_change(&self, name: &str) -> bool {
+        let is = |number: &Number| number == name;
+        let in_source = |it: &SourceForm| {
+            it.priority.iter().any(is) || it.rates.iter().any(|it| is(&it.step) || it.arrivals.iter().any(is))
+        };
+        let in_station = |it: &StationForm| {
+            let shifts = it.servers["shifts"].as_array().into_iter().flatten();
+            it.queue_limit.iter().any(is)
+                || is(&it.servers["cycle"])
+                || shifts.filter_map(Value::as_array).flatten().any(is)
+        };
+        let ModelForm { horizon, source, station, .. } = &*self.model;
+        self.params.contains_key(name)
+            && !(is(horizon) || source.iter().any(in_source) || station.iter().any(in_station))
     }
 
     /// The header as RFC 8785 writes it.
@@ -87,6 +113,14 @@ fn shown(value: &Value) -> String {
 
 /// A number, or the name of a parameter.
 pub(crate) type Number = Value;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an action")]
+pub(crate) struct ActionForm {
+    pub(crate) action: String,
+    pub(crate) args: Vec<Value>,
+    pub(crate) at: f64,
+}
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a model")]

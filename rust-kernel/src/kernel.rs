@@ -1,12 +1,13 @@
 //! The interpreter. The order of its steps and draws is the engine's identity: see docs/engines.md.
 
+mod actions;
 mod limits;
 mod line;
 
 use std::collections::VecDeque;
 
 use crate::calendar::Calendar;
-use crate::model::{Arrivals, Model, Place, Routes, Way};
+use crate::model::{Arrivals, Binding, Model, Place, Routes, Way};
 use crate::random::{Keyed, Pcg32, Streams, Uniform, fold};
 use crate::sink::{Event, Sink};
 use crate::tally::Track;
@@ -17,12 +18,17 @@ use line::{Blocked, Claim, Line, Slot};
 /// A run is stuck when the clock has not moved in this many events.
 const STALL_EVENTS: u64 = 500_000;
 
+const NOWHERE: u16 = u16::MAX;
+
 struct Item {
     id: u64,
     /// Its source and its number there, for keyed streams.
     key: u64,
     source: u32,
     ticket: u32,
+    /// The station whose server it has, and how many events came before its start. A crash needs them.
+    serving: u16,
+    began: u64,
     track: Track,
 }
 
@@ -33,6 +39,7 @@ enum What {
     ServiceEnd,
     Timeout,
     Shift,
+    Action,
 }
 
 #[derive(Clone, Copy, Default, Eq, Ord, PartialEq, PartialOrd)]
@@ -46,6 +53,7 @@ struct Step {
 #[derive(Clone, Copy, Default)]
 struct Feed {
     made: u64,
+    published: u64,
     /// Under a table of rates, the arrivals expected by the time of the latest.
     expected: f64,
 }
@@ -68,6 +76,10 @@ struct Run<'a, S, R, const RICH: bool> {
     has_limits: bool,
     /// Stations that may have room for a blocked item.
     loosened: VecDeque<usize>,
+    /// The latest action on each route that has had one.
+    unbound: Vec<Binding>,
+    /// The queue of the first priority.
+    first_rank: usize,
     now: f64,
     written: Ticks,
     arrived: u64,
@@ -94,7 +106,8 @@ pub(crate) fn simulate(model: &Model, seed: u32, max_events: u64, sink: &mut imp
 
 impl<'a, S: Sink, R: Streams, const RICH: bool> Run<'a, S, R, RICH> {
     fn new(model: &'a Model, seed: u32, sink: &'a mut S) -> Self {
-        let priorities = 1 + model.sources.iter().map(|source| source.rank).max().unwrap_or(0);
+        let first_rank = usize::from(!model.actions.is_empty());
+        let priorities = first_rank + 1 + model.sources.iter().map(|source| source.rank).max().unwrap_or(0);
         let retries = model.stations.iter().any(|station| station.max_visits.is_some());
         Self {
             model,
@@ -109,6 +122,8 @@ impl<'a, S: Sink, R: Streams, const RICH: bool> Run<'a, S, R, RICH> {
             counts_visits: R::KEYED || retries,
             has_limits: retries || model.stations.iter().any(|station| station.queue_limit.is_some()),
             loosened: VecDeque::new(),
+            unbound: Vec::new(),
+            first_rank,
             now: 0.0,
             written: 0,
             arrived: 0,
@@ -120,17 +135,27 @@ impl<'a, S: Sink, R: Streams, const RICH: bool> Run<'a, S, R, RICH> {
         (0..self.lines.len()).for_each(|station| self.schedule_shift(station));
         (0..self.feeds.len()).for_each(|source| self.schedule_arrival(source));
         let mut emitted_before_now = 0;
-        while let Some((time, step)) = self.calendar.pull().filter(|(time, _)| *time < self.model.horizon) {
+        let (mut actions, end) = (&self.model.actions[..], self.model.horizon.next_down());
+        loop {
+            // An action waits until nothing else is left to happen at its instant.
+            let action = actions.first().filter(|_| RICH);
+            let (time, step) = match (self.calendar.pull(action.map_or(end, |it| it.at)), action) {
+                (Some(due), _) => due,
+                (None, Some(action)) => (action.at, Step { what: What::Action, ..Step::default() }),
+                (None, None) => return Ok(()),
+            };
             emitted_before_now = if time > self.now { self.emitted } else { emitted_before_now };
             (self.now, self.written) = (time, ticks(time));
             self.sink.advance(self.written);
             let at = usize::from(step.at);
             match step.what {
                 What::Arrival => self.arrive(at),
+                What::ServiceEnd if RICH && !self.holds(step.claim) => {}
                 What::ServiceEnd => self.end_service(at, step.claim.slot),
                 _ if !RICH => {}
                 What::Timeout => self.time_out(at, step.claim),
                 What::Shift => self.begin_shift(at),
+                What::Action => actions.split_off_first().into_iter().for_each(|it| self.act(&it.deed)),
             }
             if RICH && !self.loosened.is_empty() {
                 self.admit_blocked();
@@ -143,7 +168,11 @@ impl<'a, S: Sink, R: Streams, const RICH: bool> Run<'a, S, R, RICH> {
             }
             self.sink.settle()?;
         }
-        Ok(())
+    }
+
+    #[inline(always)]
+    fn holds(&self, claim: Claim) -> bool {
+        self.items[claim.slot as usize].ticket == claim.ticket
     }
 
     #[inline(always)]
@@ -168,21 +197,36 @@ impl<'a, S: Sink, R: Streams, const RICH: bool> Run<'a, S, R, RICH> {
 
     #[inline(always)]
     fn arrive(&mut self, source: usize) {
-        let slot = self.new_item(source);
-        let route = self.choose(&self.model.sources[source].next, slot, 0);
-        let (way, _) = self.divert(route, slot, None);
-        self.announce(way, slot, Some(source));
+        self.feeds[source].made += 1;
+        let (way, slot) = self.admit(source, self.feeds[source].made);
         self.schedule_arrival(source);
         self.enter(way.to, slot);
     }
 
+    /// Make a source's `number`th item, and announce the way that it takes.
     #[inline(always)]
-    fn new_item(&mut self, source: usize) -> Slot {
+    fn admit(&mut self, source: usize, number: u64) -> (Way, Slot) {
+        let slot = self.new_item(source, number);
+        let route = self.choose(&self.model.sources[source].next, slot, 0);
+        let (way, _) = self.divert(route, slot, None);
+        self.announce(way, slot, Some(source));
+        (way, slot)
+    }
+
+    #[inline(always)]
+    fn new_item(&mut self, source: usize, number: u64) -> Slot {
         self.arrived += 1;
-        self.feeds[source].made += 1;
-        let key = if R::KEYED { fold(self.model.sources[source].key, self.feeds[source].made) } else { 0 };
+        let key = if R::KEYED { fold(self.model.sources[source].key, number) } else { 0 };
         let track = Track::new(self.model, source, self.written);
-        let item = Item { id: self.arrived, key, source: source as u32, ticket: 0, track };
+        let item = Item {
+            id: self.arrived,
+            key,
+            source: source as u32,
+            ticket: 0,
+            serving: NOWHERE,
+            began: 0,
+            track,
+        };
         let slot = self.vacant.pop().map_or(self.items.len(), |slot| slot as usize);
         match self.items.get_mut(slot) {
             Some(old) => *old = Item { ticket: old.ticket, ..item },
@@ -203,10 +247,12 @@ impl<'a, S: Sink, R: Streams, const RICH: bool> Run<'a, S, R, RICH> {
 
     #[inline(always)]
     fn choose(&mut self, routes: &Routes, slot: Slot, visit: u32) -> Way {
-        match routes.only() {
+        let way = match routes.only() {
             Some(way) => way,
             None => routes.choose(self.streams.stream(routes.key, self.items[slot as usize].key, visit)),
-        }
+        };
+        let binding = self.unbound.iter().find(|it| RICH && (it.from, it.to) == (routes.key, way.to));
+        binding.and_then(|it| it.instead).unwrap_or(way)
     }
 
     /// Follow retry limits and overflows to the way that the item really takes, and say whether it has room.
@@ -244,6 +290,9 @@ impl<'a, S: Sink, R: Streams, const RICH: bool> Run<'a, S, R, RICH> {
     #[inline(always)]
     fn leave_server(&mut self, station: usize, slot: Slot, way: Way) {
         self.lines[station].free += 1;
+        if RICH {
+            self.items[slot as usize].serving = NOWHERE;
+        }
         self.announce(way, slot, None);
         self.enter(way.to, slot);
         self.start(station);
@@ -270,7 +319,7 @@ impl<'a, S: Sink, R: Streams, const RICH: bool> Run<'a, S, R, RICH> {
         }
         let Item { key, source, ticket, .. } = self.items[slot as usize];
         line.waiting += 1;
-        let rank = if RICH { self.model.sources[source as usize].rank } else { 0 };
+        let rank = if RICH { self.first_rank + self.model.sources[source as usize].rank } else { 0 };
         line.queues[rank].push_back(Claim { slot, ticket });
         let station = &self.model.stations[index];
         if RICH && let Some((patience, _)) = &station.patience {
@@ -309,6 +358,10 @@ impl<'a, S: Sink, R: Streams, const RICH: bool> Run<'a, S, R, RICH> {
     fn serve(&mut self, index: usize, slot: Slot) {
         let station = &self.model.stations[index];
         self.lines[index].free -= 1;
+        if RICH {
+            let item = &mut self.items[slot as usize];
+            (item.serving, item.began) = (index as u16, self.emitted);
+        }
         self.emit(station.start, slot, None);
         let (Item { key, source, ticket, .. }, visit) = (&self.items[slot as usize], self.visit(slot, index));
         let time = station.work[*source as usize].service.sample(self.streams.stream(

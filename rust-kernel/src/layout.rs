@@ -11,7 +11,7 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
-use crate::model::{Detour, Model, Place, Routes, Way};
+use crate::model::{Detour, Model, Place, Way};
 use card::Card;
 use layers::Layers;
 
@@ -51,7 +51,7 @@ struct Edge {
     /// SVG path data.
     path: String,
     label: String,
-    /// Whether only overflows, timeouts and give-ups take it.
+    /// Whether only items that are turned away take it.
     detour: bool,
     x: f64,
     y: f64,
@@ -61,12 +61,24 @@ struct Edge {
 struct Link {
     from: usize,
     to: usize,
-    /// Its probability for the items of each source. A detour has none.
+    /// Its probability for the items of each source, in each phase of the run. A detour has none.
     shares: Vec<f64>,
     detours: Vec<&'static str>,
 }
 
 impl Link {
+    fn note(&mut self, detour: Detour) {
+        let why = match detour {
+            Detour::Full => "full",
+            Detour::Timeout => "timeout",
+            Detour::GaveUp => "gave up",
+            Detour::Unbound => "unbound",
+        };
+        if !self.detours.contains(&why) {
+            self.detours.push(why);
+        }
+    }
+
     fn label(&self) -> String {
         let percent = |share: f64| (share * 1e3).round() / 10.0;
         let low = percent(self.shares.iter().copied().fold(1.0, f64::min));
@@ -88,10 +100,10 @@ pub(crate) fn arrange(model: &Model, labels: &BTreeMap<String, String>) -> Layou
     let cards = |compact: bool| -> Vec<Card> {
         let card = |kind, name: &String| Card::new(kind, name, labels.get(name).unwrap_or(name), compact);
         let sources = model.sources.iter().map(|it| card("source", &it.name));
-        let stations = model
-            .stations
-            .iter()
-            .map(|it| card("station", &it.name).furnish(it.most_servers(), it.queue_limit));
+        let stations =
+            model.stations.iter().enumerate().map(|(index, it)| {
+                card("station", &it.name).furnish(model.most_servers(index), it.queue_limit)
+            });
         sources.chain(stations).chain(model.exits.iter().map(|name| card("exit", name))).collect()
     };
     let fitted = |wide: bool, room: f64| {
@@ -119,26 +131,25 @@ fn links(model: &Model) -> Vec<Link> {
         }
         change(&mut links[index]);
     };
-    let starts = model.sources.iter().map(|source| vec![&source.next]);
-    let onward = model.stations.iter().map(|station| station.work.iter().map(|work| &work.next).collect());
-    for (from, lists) in starts.chain(onward).collect::<Vec<Vec<&Routes>>>().into_iter().enumerate() {
-        for (source, routes) in lists.iter().enumerate() {
-            for route in routes.iter() {
-                add(from, route.way, &|link| {
-                    link.shares.resize(lists.len(), 0.0);
-                    link.shares[source] += route.p;
-                });
+    let phases = model.phases().count();
+    for (phase, standing) in model.phases().enumerate() {
+        for (from, lists) in standing.route_lists().into_iter().enumerate() {
+            for (source, routes) in lists.iter().enumerate() {
+                for route in routes.iter() {
+                    add(from, route.way, &|link| {
+                        link.shares.resize(lists.len() * phases, 0.0);
+                        link.shares[source * phases + phase] += route.p;
+                    });
+                }
+            }
+            for way in model.unbound_ways(lists[0].key).filter(|_| phase == 0) {
+                add(from, way, &|link| link.note(Detour::Unbound));
             }
         }
     }
     for (index, station) in model.stations.iter().enumerate() {
         for (detour, way) in station.detours() {
-            let why = match detour {
-                Detour::Full => "full",
-                Detour::Timeout => "timeout",
-                Detour::GaveUp => "gave up",
-            };
-            add(sources + index, way, &|link| link.detours.push(why));
+            add(sources + index, way, &|link| link.note(detour));
         }
     }
     links

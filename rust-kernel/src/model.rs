@@ -1,6 +1,9 @@
 //! A model ready to run: numbers in place of parameters, indices in place of names.
 
+mod actions;
 mod resolve;
+
+pub(crate) use actions::{Action, Binding, Deed, Staffing};
 
 use crate::distribution::{Distribution, Rates};
 use crate::random::Uniform;
@@ -14,6 +17,7 @@ pub(crate) struct Model {
     pub(crate) stations: Vec<Station>,
     pub(crate) exits: Vec<String>,
     pub(crate) kinds: Vec<EventKind>,
+    pub(crate) actions: Vec<Action>,
 }
 
 pub(crate) struct Source {
@@ -69,10 +73,6 @@ impl Station {
         Some(shifts.changes.iter().zip(ends).map(area).sum::<f64>() / length)
     }
 
-    pub(crate) fn most_servers(&self) -> Option<u64> {
-        self.shifts.as_ref().map_or(self.servers, |shifts| shifts.changes.iter().map(|change| change.1).max())
-    }
-
     /// The ways on that are not routes.
     pub(crate) fn detours(&self) -> impl Iterator<Item = (Detour, Way)> {
         let timeout = self.patience.as_ref().map(|patience| (Detour::Timeout, patience.1));
@@ -120,18 +120,20 @@ pub(crate) struct Way {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Effect {
     Queue(usize),
+    Requeue(usize),
     Serve(usize),
     Hold(usize),
     Exit(usize),
     Capacity(usize),
 }
 
-/// Why a station sent an item elsewhere.
+/// Why a place sent an item elsewhere.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Detour {
     Full,
     Timeout,
     GaveUp,
+    Unbound,
 }
 
 pub(crate) struct EventKind {
@@ -175,11 +177,32 @@ impl Model {
         self.stations.iter().map(|station| &station.name)
     }
 
-    /// Whether it has one priority, and stations with only servers and a queue.
+    /// For each source and then each station, its routes: a station has a list for the items of each source.
+    pub(crate) fn route_lists(&self) -> Vec<Vec<&Routes>> {
+        let starts = self.sources.iter().map(|source| vec![&source.next]);
+        let onward = self.stations.iter().map(|it| it.work.iter().map(|work| &work.next).collect());
+        starts.chain(onward).collect()
+    }
+
+    /// Whether a station's servers can change during a run.
+    pub(crate) fn is_restaffed(&self, index: usize) -> bool {
+        self.stations[index].shifts.is_some() || self.staffings(index).next().is_some()
+    }
+
+    pub(crate) fn most_servers(&self, index: usize) -> Option<u64> {
+        let station = &self.stations[index];
+        let shifts = station.shifts.iter().flat_map(|shifts| &shifts.changes).map(|change| change.1);
+        let set = self.staffings(index).map(|it| if let Staffing::Servers(n) = it { n } else { 0 });
+        Some(shifts.chain(set).fold(station.servers?, u64::max))
+    }
+
+    /// Whether it has no actions, one priority, and stations with only servers and a queue.
     pub(crate) fn is_plain(&self) -> bool {
         let plain =
             |it: &Station| it.shifts.is_none() && it.queue_limit.is_none() && it.detours().next().is_none();
-        self.sources.iter().all(|source| source.rank == 0) && self.stations.iter().all(plain)
+        self.actions.is_empty()
+            && self.sources.iter().all(|source| source.rank == 0)
+            && self.stations.iter().all(plain)
     }
 
     /// `way`, and every way that a full queue or a retry limit could put in its place.

@@ -121,18 +121,20 @@ impl<'a, 'b> Checker<'a, 'b> {
         };
         let by = |way: Way| is(way) || model.alternatives(way).into_iter().any(is);
         let leads = |routes: &Routes| {
-            routes.iter().any(|route| is(route.way)) || routes.iter().any(|route| by(route.way))
+            routes.iter().any(|route| is(route.way))
+                || routes.iter().any(|route| by(route.way))
+                || model.unbound_ways(routes.key).any(is)
         };
         let (allowed, whence, place) = match track.kind().map(|latest| model.kinds[latest].effect) {
-            Some(Effect::Queue(at)) => {
+            Some(Effect::Queue(at) | Effect::Requeue(at)) => {
                 let station = &model.stations[at];
                 let impatient = || station.patience.as_ref().is_some_and(|patience| by(patience.1));
                 (effect == Effect::Serve(at) || impatient(), "waiting at", &station.name)
             }
             Some(state @ (Effect::Serve(at) | Effect::Hold(at))) => {
-                let blocks = effect == Effect::Hold(at) && state != effect;
+                let stays = effect == Effect::Requeue(at) || (effect == Effect::Hold(at) && state != effect);
                 (
-                    blocks || leads(&model.stations[at].work[source].next),
+                    stays || leads(&model.stations[at].work[source].next),
                     "in service at",
                     &model.stations[at].name,
                 )

@@ -15,7 +15,7 @@ pub struct Stats {
     pub(crate) arrived: u64,
     /// Items that left by a route.
     pub(crate) completed: u64,
-    /// Items that left because a queue was full, or by a timeout or a retry limit.
+    /// Items that left because a queue was full, or by a timeout, a retry limit or an unbound route.
     pub(crate) lost: u64,
     pub(crate) in_system: u64,
     pub(crate) throughput: f64,
@@ -41,6 +41,7 @@ pub(crate) struct StationStats {
     pub(crate) gave_up: u64,
     /// Finished items that had to keep their server.
     pub(crate) blocked: u64,
+    pub(crate) interrupted: u64,
 }
 
 #[derive(Debug, PartialEq, Serialize)]

@@ -72,7 +72,7 @@ impl Sums {
     }
 }
 
-/// The server time that a station with shifts has had. Overtime counts.
+/// The server time that a station with shifts or actions has had. Overtime counts.
 struct Roster {
     station: usize,
     servers: u64,
@@ -94,7 +94,7 @@ pub(crate) struct Tally<'a> {
 
 impl<'a> Tally<'a> {
     pub(crate) fn new(model: &'a Model) -> Self {
-        let with_shifts = model.stations.iter().enumerate().filter(|(_, station)| station.shifts.is_some());
+        let restaffed = model.stations.iter().enumerate().filter(|(index, _)| model.is_restaffed(*index));
         let roster = |(station, it): (usize, &Station)| Roster {
             station,
             servers: it.servers.unwrap_or(0),
@@ -103,7 +103,7 @@ impl<'a> Tally<'a> {
         Self {
             model,
             sums: vec![Sums::default(); model.sources.len() * (model.kinds.len() + 1)],
-            rosters: with_shifts.map(roster).collect(),
+            rosters: restaffed.map(roster).collect(),
             reckoned: 0,
             capacity_events: 0,
             start: 0,
@@ -172,8 +172,12 @@ impl<'a> Tally<'a> {
         let (servers, end) = (self.model.stations[index].servers, ticks(self.model.horizon));
         let with = |effect: Effect| self.total(&|kind| kind.effect == effect);
         let sent_on = |detour: Detour| self.total(&|kind| kind.detour == Some((detour, index))).count;
-        let (queue, service, held) =
-            (with(Effect::Queue(index)), with(Effect::Serve(index)), with(Effect::Hold(index)));
+        let interrupted = with(Effect::Requeue(index));
+        let (queue, service, held) = (
+            with(Effect::Queue(index)).plus(&interrupted),
+            with(Effect::Serve(index)),
+            with(Effect::Hold(index)),
+        );
         let busy = service.plus(&held).level(self.start, end);
         let roster = self.rosters.iter().find(|roster| roster.station == index);
         let available = roster
@@ -191,6 +195,7 @@ impl<'a> Tally<'a> {
             timed_out: sent_on(Detour::Timeout),
             gave_up: sent_on(Detour::GaveUp),
             blocked: held.count,
+            interrupted: interrupted.count,
         }
     }
 

@@ -13,8 +13,9 @@ from simreel.files import read_bytes
 from simreel.log import Stats
 from simreel.log.diff import Difference, compare_logs
 from simreel.model import ClosedForm, Model, closed_form, load_model
+from simreel.model.actions import checked_actions, read_actions
 from simreel.portable.errors import CheckFailed, InputError, RunError, SimreelError
-from simreel.portable.spec import Limits
+from simreel.portable.spec import Json, Limits
 from simreel.progress import Progress
 from simreel.site import build as building
 from simreel.site.notebook import replayer_html
@@ -83,13 +84,15 @@ def run(
     engine: str = "rust",
     seed: int = 42,
     params: Params = None,
+    actions: Sequence[Json] | AnyPath = (),
     max_events: int = Limits.max_events,
 ) -> Log:
-    """Run a model once. `params` override the file's."""
+    """Run a model once. `params` override the file's, and `actions` are a list or a JSON file of one."""
     checked, pieces = _model(model, params), list[bytes]()
-    get_engine(engine).run(
-        checked.spec(int(seed) if isinstance(seed, Integral) else seed), pieces.append, Limits(max_events)
-    )
+    in_file = isinstance(actions, str | os.PathLike)
+    script = read_actions(Path(str(actions)), checked) if in_file else checked_actions(actions, checked)
+    spec = checked.spec(int(seed) if isinstance(seed, Integral) else seed, script)
+    get_engine(engine).run(spec, pieces.append, Limits(max_events))
     log = Log(b"".join(pieces))
     log.labels = checked.labels
     return log

@@ -16,6 +16,7 @@ def run(
     engine: EngineName = "rust",
     seed: Annotated[int, typer.Option(help="From 0 to 999999999.")] = 42,
     settings: Settings = None,
+    actions: Annotated[Path | None, typer.Option(help="A JSON list of {at, action, args}.")] = None,
     output: Annotated[Path | None, typer.Option("-o", "--output", help="Write here, not to stdout.")] = None,
     max_events: Annotated[int, typer.Option(min=1, max=10**12, help="Stop with an error past this many.")] = (
         Limits.max_events
@@ -25,14 +26,16 @@ def run(
     from simreel.engines import get_engine
     from simreel.files import refuse_to_replace, replacing
     from simreel.model import load_model
+    from simreel.model.actions import read_actions
 
     runner = get_engine(engine)
-    spec = load_model(model, overrides(settings)).spec(seed)
+    checked = load_model(model, overrides(settings))
+    spec = checked.spec(seed, read_actions(actions, checked) if actions else ())
     if output is None:
         runner.run(spec, sys.stdout.buffer.write, Limits(max_events))
         sys.stdout.flush()
         return
-    refuse_to_replace(output, model)
+    refuse_to_replace(output, model, actions)
     with replacing(output) as file:
         runner.run(spec, file.write, Limits(max_events))
 

@@ -14,6 +14,8 @@ def print_stats(log: Log) -> None:
     stats, unit = log.stats, log.stats.time_unit
     counts = f"{stats.arrived:,} arrived, {stats.completed:,} completed, {stats.lost:,} lost"
     print(f"engine          {log.header['engine']}, seed {log.header.get('seed', 'unknown')}")
+    if actions := log.header.get("actions"):
+        print(f"actions         {len(actions):,}, from {exact(actions[0]['at'])} {unit} on")
     print(f"sha256          {log.sha256}")
     print(f"events          {stats.events:,} in {exact(stats.horizon)} {unit}")
     print(f"items           {counts}, {stats.in_system:,} unfinished")
@@ -36,9 +38,11 @@ def print_stats(log: Log) -> None:
             for figures in [(it.mean_in_service, it.mean_queue, it.mean_wait, it.queue_at_end)]
         ),
     )
-    limits = {name: (it.overflowed, it.timed_out, it.gave_up, it.blocked) for name, it in stations}
+    limits = {
+        name: (it.overflowed, it.timed_out, it.gave_up, it.blocked, it.interrupted) for name, it in stations
+    }
     rows = ([name, *map(decimal, numbers)] for name, numbers in limits.items() if any(numbers))
-    print_table(["station", "overflowed", "timed out", "gave up", "blocked"], rows)
+    print_table(["station", "overflowed", "timed out", "gave up", "blocked", "interrupted"], rows)
     sources = {
         name: (it.arrived, it.completed, it.lost, it.time_in_system) for name, it in stats.sources.items()
     }

@@ -23,7 +23,7 @@ class Engine(ABC):
     in_browser: str | None
     """What reruns it on the page: a script of that name, or Pyodide."""
     refuses: frozenset[str] = frozenset()
-    """The keys and distributions that it cannot honour."""
+    """The keys and distributions that it cannot honour, and `actions` if it takes none."""
 
     @abstractmethod
     def runtime(self) -> str:
@@ -38,7 +38,7 @@ class Engine(ABC):
 
     def refusal(self, spec: Spec) -> str | None:
         """What it cannot honour in this model, if anything."""
-        refused = sorted(features(spec.model) & self.refuses)
+        refused = sorted(self.refuses & {*features(spec.model), *["actions"] * bool(spec.actions)})
         return listed(f"`{name}`" for name in refused) if refused else None
 
     def obstacle(self, spec: Spec) -> str | None:

@@ -5,10 +5,10 @@ from simreel.portable.spec import Spec
 
 OPTIONAL = ("by_source", "priority", "rates", "queue_limit", "patience", "max_visits", "shifts", "streams")
 
-TS = frozenset(OPTIONAL)
-SIMSCRIPT = frozenset({*OPTIONAL, "weibull"} - {"priority"})
-SALABIM = frozenset({"queue_limit", "shifts"})
-CIW = frozenset({"max_visits", "shifts", "streams"})
+TS = frozenset({*OPTIONAL, "actions"})
+SIMSCRIPT = frozenset({*OPTIONAL, "weibull", "actions"} - {"priority"})
+SALABIM = frozenset({"queue_limit", "shifts", "actions"})
+CIW = frozenset({"max_visits", "shifts", "streams", "actions"})
 
 
 def beyond_ciw(spec: Spec) -> str | None:

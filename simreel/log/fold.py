@@ -7,14 +7,16 @@ from simreel.log.reading import Log
 from simreel.portable.plan import Plan
 
 Census = Counter[tuple[str, str]]
-"""How many items have each effect at each place. `("source", name)` counts what a source has made,
-and `("capacity", name)` is the servers that a station has now."""
+"""How many items have each effect at each place; a requeued one counts as queued.
+`("source", name)` counts what a source has made, and `("capacity", name)` is the servers that a station has now."""
 
 
 def censuses(log: Log, times: Iterable[float]) -> Iterator[Census]:
     """The state after all events up to each of `times`, which must not decrease."""
     plan = Plan(log.spec)
-    effects = plan.effects()
+    effects = {
+        kind: ("queue" if it == "requeue" else it, place) for kind, (it, place) in plan.effects().items()
+    }
     events = log.events
     states: dict[int, tuple[str, str]] = {}
     census: Census = Counter({("capacity", name): it.servers or 0 for name, it in plan.stations.items()})

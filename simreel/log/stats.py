@@ -17,6 +17,8 @@ class StationStats(BaseModel, frozen=True):
     gave_up: int
     blocked: int
     """Finished items that had to keep their server."""
+    interrupted: int = 0
+    """Items that a crash sent back to the queue."""
 
 
 class SourceStats(BaseModel, frozen=True):
@@ -42,7 +44,7 @@ class Stats(BaseModel, frozen=True):
     completed: int
     """Items that left by a route."""
     lost: int
-    """Items that left because a queue was full, or by a timeout or a retry limit."""
+    """Items that left because a queue was full, or by a timeout, a retry limit or an unbound route."""
     in_system: int
     throughput: float
     time_in_system: float | None

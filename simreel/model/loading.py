@@ -1,7 +1,7 @@
 """From a model file to a checked model."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -24,8 +24,8 @@ class Model:
     form: Json = field(repr=False)
     document: Document = field(repr=False, compare=False)
 
-    def spec(self, seed: int = 0) -> Spec:
-        return Spec(self.form, self.params, seed)
+    def spec(self, seed: int = 0, actions: Iterable[Json] = ()) -> Spec:
+        return Spec(self.form, self.params, seed, tuple(actions))
 
     def with_params(self, overrides: Mapping[str, float]) -> "Model":
         """The same model with some parameters changed, checked again."""

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from simreel.portable.spec import Json, Spec
 
-Effect = Literal["queue", "serve", "hold", "exit", "capacity"]
+Effect = Literal["queue", "requeue", "serve", "hold", "exit", "capacity"]
 
 DETOURS = {"when_full": "full", "on_timeout": "timeout", "on_max_visits": "gave_up"}
 """The keys that name where a station sends an item that it turns away, and their events' endings."""
@@ -106,6 +106,7 @@ class Plan:
 
     def __init__(self, spec: Spec) -> None:
         self._params: Mapping[str, float] = spec.params
+        self._actions = spec.actions
         model = spec.model
         self.time_unit: str = model["time_unit"]
         self.horizon = self._number(model["horizon"])
@@ -118,18 +119,34 @@ class Plan:
         """What an item's first event says of its source."""
         return source.name if len(self.sources) > 1 else None
 
+    def _route_lists(self) -> Iterator[tuple[str, tuple[Route, ...]]]:
+        yield from ((source.name, source.next) for source in self.sources)
+        yield from ((name, work.next) for name, it in self.stations.items() for work in it.work.values())
+
+    def destinations(self) -> dict[str, list[str]]:
+        """Where the routes of each source and station lead."""
+        table: dict[str, list[str]] = {}
+        for origin, routes in self._route_lists():
+            table[origin] = list(dict.fromkeys([*table.get(origin, ()), *(route.to for route in routes)]))
+        return table
+
+    def routes(self) -> list[Route]:
+        """Every way from one place to another, detours included."""
+        detours = (getattr(station, key) for station in self.stations.values() for key in DETOURS)
+        return [*(route for _, routes in self._route_lists() for route in routes), *filter(None, detours)]
+
     def effects(self) -> dict[str, tuple[Effect, str]]:
         """What each event type does, and where."""
         table: dict[str, tuple[Effect, str]] = {}
-        routes: list[Route | None] = [route for source in self.sources for route in source.next]
         for name, station in self.stations.items():
             table[station.start] = "serve", name
             table[f"{name}_blocked"] = "hold", name
+            table[f"{name}_interrupted"] = "requeue", name
             table[f"{name}_servers"] = "capacity", name
-            routes += [route for work in station.work.values() for route in work.next]
-            routes += [station.when_full, station.on_timeout, station.on_max_visits]
-        for route in routes:
-            if route and route.event:
+        for origin, _, place in (it["args"] for it in self._actions if it["action"] == "unbind"):
+            table[f"{origin}_unbound_to_{place}"] = "exit", place
+        for route in self.routes():
+            if route.event:
                 table[route.event] = "queue" if route.to in self.stations else "exit", route.to
         return table
 

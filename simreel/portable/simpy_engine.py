@@ -1,6 +1,7 @@
 """Any model as SimPy processes and resources.
 
-A model of plain stations needs only `simpy.Resource`, and is run here. `simpy_rich` runs the rest.
+A model of plain stations needs only `simpy.Resource`, and is run here unless it is acted upon.
+`simpy_rich` runs the rest.
 """
 
 from collections.abc import Callable, Generator
@@ -10,7 +11,7 @@ from typing import Any
 
 import simpy
 
-from simreel.portable import simpy_rich
+from simreel.portable import simpy_actions, simpy_rich
 from simreel.portable.canonical import CHUNK, LogWriter
 from simreel.portable.plan import Distribution, Plan, Route, Source, features
 from simreel.portable.sampling import choose, sample
@@ -25,8 +26,11 @@ Process = Generator[simpy.Event, Any, None]
 
 def run(spec: Spec, sink: Sink, limits: Limits) -> None:
     plan, log, env = Plan(spec), LogWriter(sink, limits), simpy.Environment()
-    set_up = simpy_rich.set_up if features(spec.model) & _RICH else _set_up
-    set_up(plan, Streams(plan, spec.seed), env, log)
+    streams, plain = Streams(plan, spec.seed), not features(spec.model) & _RICH
+    if plain and not spec.actions:
+        _set_up(plan, streams, env, log)
+    else:
+        simpy_actions.play(spec, simpy_rich.Run(plan, streams, env, log, plain))
     env.run(until=plan.horizon)
     log.finish(spec.header(ENGINE_ID))
 

@@ -33,11 +33,12 @@ class Limits:
 
 @dataclass(frozen=True)
 class Spec:
-    """A model in its header form, its parameters and a seed: all that a run depends on."""
+    """A model in its header form, its parameters, a seed and actions: all that a run depends on."""
 
     model: Json
     params: Mapping[str, float]
     seed: int
+    actions: tuple[Json, ...] = ()
 
     def __post_init__(self) -> None:
         if type(self.seed) is not int or not 0 <= self.seed <= MAX_SEED:
@@ -45,7 +46,8 @@ class Spec:
 
     @classmethod
     def from_header(cls, header: Json) -> Self:
-        return cls(header.get("model") or implied_model(), header["params"], header.get("seed", 0))
+        model, actions = header.get("model") or implied_model(), tuple(header.get("actions", ()))
+        return cls(model, header["params"], header.get("seed") or 0, actions)
 
     def with_seed(self, seed: int) -> Self:
         return replace(self, seed=seed)
@@ -54,6 +56,8 @@ class Spec:
         header = {"engine": engine_id, "params": dict(self.params), "schema": SCHEMA, "seed": self.seed}
         if self.model != implied_model():
             header["model"] = self.model
+        if self.actions:
+            header["actions"] = list(self.actions)
         return header
 
     def header_json(self, engine_id: str = "") -> str:

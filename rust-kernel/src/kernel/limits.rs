@@ -51,13 +51,26 @@ impl<S: Sink, R: Streams, const RICH: bool> Run<'_, S, R, RICH> {
     #[cold]
     pub(super) fn begin_shift(&mut self, station: usize) {
         let Some((_, servers, kind)) = self.next_shift(station) else { return };
+        self.lines[station].shifts_begun += 1;
+        self.schedule_shift(station);
+        self.staff(station, kind, servers);
+    }
+
+    /// A station that is down gets these servers when it is restored.
+    #[inline(never)]
+    pub(super) fn staff(&mut self, station: usize, kind: usize, servers: u64) {
+        self.lines[station].staffed = servers;
+        if !self.lines[station].down {
+            self.set_servers(station, kind, servers);
+            self.start(station);
+            self.loosen(station);
+        }
+    }
+
+    pub(super) fn set_servers(&mut self, station: usize, kind: usize, servers: u64) {
         let line = &mut self.lines[station];
-        line.shifts_begun += 1;
         line.free += servers as i64 - std::mem::replace(&mut line.servers, servers as i64);
         self.emitted += 1;
         self.sink.capacity(self.written, kind, servers);
-        self.schedule_shift(station);
-        self.start(station);
-        self.loosen(station);
     }
 }

@@ -7,8 +7,8 @@ use crate::model::{Station, Way};
 /// An index into the run's items.
 pub(super) type Slot = u32;
 
-/// An item, for as long as its ticket is this one. It gets a new ticket when it leaves a queue, which
-/// cancels its place there and its timeout without a search for either.
+/// An item, for as long as its ticket is this one. It gets a new ticket when it leaves a queue or is
+/// interrupted, which cancels its place, its timeout or the end of its service without a search.
 #[derive(Clone, Copy, Default, Eq, Ord, PartialEq, PartialOrd)]
 pub(super) struct Claim {
     pub(super) slot: Slot,
@@ -25,10 +25,13 @@ pub(super) struct Blocked {
 
 pub(super) struct Line {
     pub(super) servers: i64,
+    /// The servers that it has unless it is down.
+    pub(super) staffed: u64,
+    pub(super) down: bool,
     /// Negative while servers whose shift has ended finish their items.
     pub(super) free: i64,
     pub(super) waiting: u64,
-    /// One for each priority. They may hold cancelled claims.
+    /// One for interrupted items, if the run has actions, and one for each priority. They may hold cancelled claims.
     pub(super) queues: Vec<VecDeque<Claim>>,
     pub(super) blocked: VecDeque<Blocked>,
     pub(super) shifts_begun: usize,
@@ -38,7 +41,16 @@ impl Line {
     pub(super) fn new(station: &Station, priorities: usize) -> Self {
         let servers = station.servers.map_or(i64::MAX / 2, |servers| servers as i64);
         let queues = vec![VecDeque::new(); priorities];
-        Self { servers, free: servers, waiting: 0, queues, blocked: VecDeque::new(), shifts_begun: 0 }
+        Self {
+            servers,
+            staffed: servers as u64,
+            down: false,
+            free: servers,
+            waiting: 0,
+            queues,
+            blocked: VecDeque::new(),
+            shifts_begun: 0,
+        }
     }
 
     /// `leaving` is whether the item asking is about to free a server here.

@@ -18,7 +18,7 @@ impl Model {
         Self::resolve(header).map_err(within("header"))
     }
 
-    fn resolve(header: &Header) -> Result<Self> {
+    pub(super) fn resolve(header: &Header) -> Result<Self> {
         let form = &header.model;
         let horizon = header.value(&form.horizon)?;
         require(horizon > 0.0 && horizon <= MAX_TIME, "the horizon is out of range")?;
@@ -35,9 +35,9 @@ impl Model {
         }
         let exits = form.exit.iter().map(|exit| exit.name.clone()).collect();
         let (unit, keyed) = (form.time_unit, form.streams.is_some());
-        let model = Self { unit, horizon, keyed, sources, stations, exits, kinds: resolver.kinds };
+        let model = Self { unit, horizon, keyed, sources, stations, exits, kinds: vec![], actions: vec![] };
         model.check_detours()?;
-        Ok(model)
+        Ok(Self { actions: resolver.actions(&model)?, kinds: resolver.kinds, ..model })
     }
 
     /// An item that is turned away must come to rest, and only one on a server can wait for room.
@@ -61,7 +61,7 @@ impl Model {
     }
 }
 
-fn require(condition: bool, otherwise: &str) -> Result<()> {
+pub(super) fn require(condition: bool, otherwise: &str) -> Result<()> {
     if condition { Ok(()) } else { Err(Error::invalid(otherwise)) }
 }
 
@@ -69,8 +69,8 @@ fn within(place: &str) -> impl Fn(Error) -> Error {
     move |error| Error::Invalid(format!("{place}: {error}"))
 }
 
-struct Resolver<'a> {
-    header: &'a Header,
+pub(super) struct Resolver<'a> {
+    pub(super) header: &'a Header,
     /// Every name; a source's leads nowhere.
     places: Vec<(&'a str, Option<Place>)>,
     priorities: Vec<f64>,
@@ -103,7 +103,7 @@ impl<'a> Resolver<'a> {
         form.priority.as_ref().map_or(Ok(0.0), |priority| self.header.value(priority))
     }
 
-    fn count(&self, number: &Number, least: f64, what: &str) -> Result<u64> {
+    pub(super) fn count(&self, number: &Number, least: f64, what: &str) -> Result<u64> {
         let count = self.header.value(number)?;
         if count >= least && count.fract() == 0.0 {
             Ok(count.min(1e15) as u64)
@@ -247,12 +247,17 @@ impl<'a> Resolver<'a> {
         Ok(Routes { routes, key: purpose(origin, "next") })
     }
 
-    fn place(&self, name: &str) -> Result<Place> {
+    pub(super) fn place(&self, name: &str) -> Result<Place> {
         let place = self.places.iter().find(|known| known.0 == name).and_then(|known| known.1);
         place.ok_or_else(|| Error::Invalid(format!("there is no station or exit named \"{name}\"")))
     }
 
-    fn kind(&mut self, name: &str, effect: Effect, detour: Option<(Detour, usize)>) -> Result<usize> {
+    pub(super) fn kind(
+        &mut self,
+        name: &str,
+        effect: Effect,
+        detour: Option<(Detour, usize)>,
+    ) -> Result<usize> {
         match self.kinds.iter().position(|kind| kind.name == name) {
             Some(index) if (self.kinds[index].effect, self.kinds[index].detour) == (effect, detour) => {
                 Ok(index)
