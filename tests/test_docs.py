@@ -50,7 +50,7 @@ def test_the_reference_pages_are_complete():
 
 
 def test_the_table_of_what_engines_support():
-    for feature in (*support.OPTIONAL, "weibull"):
+    for feature in (*support.OPTIONAL, "weibull", "actions"):
         cells = ["" if feature in ENGINES[name].refuses else "✓" for name in ENGINES if name != "wasm"]
         assert (
             f"| `{feature}` | {' | '.join(cells)} |".replace("  ", " ") in (DOCS / "engines.md").read_text()

@@ -6,6 +6,7 @@ import { bench } from "./views/bench.ts";
 import { capacity } from "./views/capacity.ts";
 import { find } from "./views/dom.ts";
 import { film } from "./views/film.ts";
+import { later } from "./views/later.ts";
 import { python } from "./views/python.ts";
 import { replayer } from "./views/replayer.ts";
 import { whatif } from "./views/whatif.ts";
@@ -14,6 +15,7 @@ const VIEWS: Record<string, (figure: HTMLElement, options: never, page: Page) =>
   bench,
   capacity,
   film,
+  lab: later("lab"),
   python,
   replayer,
   whatif,

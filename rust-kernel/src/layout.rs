@@ -61,7 +61,7 @@ struct Edge {
 struct Link {
     from: usize,
     to: usize,
-    /// Its probability for the items of each source, in each phase of the run. A detour has none.
+    /// Its probability for the items of each source. A detour has none.
     shares: Vec<f64>,
     detours: Vec<&'static str>,
 }
@@ -131,21 +131,16 @@ fn links(model: &Model) -> Vec<Link> {
         }
         change(&mut links[index]);
     };
-    let phases = model.phases().count();
-    for (phase, standing) in model.phases().enumerate() {
-        for (from, lists) in standing.route_lists().into_iter().enumerate() {
-            for (source, routes) in lists.iter().enumerate() {
-                for route in routes.iter() {
-                    add(from, route.way, &|link| {
-                        link.shares.resize(lists.len() * phases, 0.0);
-                        link.shares[source * phases + phase] += route.p;
-                    });
-                }
-            }
-            for way in model.unbound_ways(lists[0].key).filter(|_| phase == 0) {
-                add(from, way, &|link| link.note(Detour::Unbound));
+    for (from, lists) in model.route_lists().into_iter().enumerate() {
+        for (source, routes) in lists.iter().enumerate() {
+            for route in routes.iter() {
+                add(from, route.way, &|link| {
+                    link.shares.resize(lists.len(), 0.0);
+                    link.shares[source] += route.p;
+                });
             }
         }
+        model.unbound_ways(lists[0].key).for_each(|way| add(from, way, &|link| link.note(Detour::Unbound)));
     }
     for (index, station) in model.stations.iter().enumerate() {
         for (detour, way) in station.detours() {

@@ -7,8 +7,8 @@ from simreel.log.reading import Log
 from simreel.portable.plan import Plan
 
 Census = Counter[tuple[str, str]]
-"""How many items have each effect at each place; a requeued one counts as queued.
-`("source", name)` counts what a source has made, and `("capacity", name)` is the servers that a station has now."""
+"""How many items have each effect at each place; a requeued one counts as queued. `("source", name)`
+counts what a source has made, and `("capacity", name)` is the servers that a station has now."""
 
 
 def censuses(log: Log, times: Iterable[float]) -> Iterator[Census]:

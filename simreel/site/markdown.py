@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
@@ -24,7 +25,7 @@ from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
 from simreel.files import read_text
-from simreel.portable.errors import InputError
+from simreel.portable.errors import InputError, RunError
 from simreel.site.front_matter import FrontMatter, read_front_matter
 
 _REFERENCE = re.compile(r"\{\{([^{}\n]*)(?:\}\})?")
@@ -39,6 +40,26 @@ class Directive:
     start: int
     """The index of its opening token. Its caption lies between that and `end`."""
     end: int
+    steps: list["Directive"] = field(default_factory=list)
+    """The `step` directives that follow it."""
+
+
+class LineError(InputError):
+    """A problem that knows its own line in the article."""
+
+    def __init__(self, line: int, message: str) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+@contextmanager
+def at_line(line: int) -> Iterator[None]:
+    try:
+        yield
+    except LineError:
+        raise
+    except (InputError, RunError) as error:
+        raise LineError(line, str(error)) from None
 
 
 @dataclass
@@ -71,7 +92,7 @@ class Article:
 
 
 def raise_problems(articles: list[Article]) -> None:
-    lines = [f"{it.path}:{line}: {message}" for it in articles for line, message in sorted(it.problems)]
+    lines = [f"{it.path}:{line}: {message}" for it in articles for line, message in sorted({*it.problems})]
     if lines:
         raise InputError("\n".join(lines))
 
@@ -206,4 +227,12 @@ def _add_directive(article: Article, start: int, end: int, lines: list[str], nes
         if not equals or key in options:
             return article.complain(line, f"write each option once, as name=value; found `{word}`")
         options[key] = value
-    return article.directives.append(Directive(name, options, line, last + 1, start, end))
+    directive, above = Directive(name, options, line, last + 1, start, end), article.directives[-1:]
+    if name != "step":
+        return article.directives.append(directive)
+    if not above or above[0].name != "lab":
+        return article.complain(line, "a step must follow a `lab`, or another step")
+    between = article.tokens[[above[0], *above[0].steps][-1].end + 1 : start]
+    if between and not article.problems:
+        return article.complain(line, "nothing may stand between a lab and its steps; move it into one")
+    return above[0].steps.append(directive)

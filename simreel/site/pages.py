@@ -14,13 +14,14 @@ from simreel.portable.errors import InputError, suggest
 from simreel.portable.spec import Json
 from simreel.site import licences, references, single_file
 from simreel.site.context import TIMINGS, Site
-from simreel.site.figures import read_figure
-from simreel.site.figures.base import Figure
-from simreel.site.figures.replicated import Replicated
+from simreel.site.figures import read_figure, read_options
+from simreel.site.figures.base import Figure, Quotable
+from simreel.site.figures.lab import Lab
 from simreel.site.links import follow_links
-from simreel.site.markdown import Directive, read_article, render
+from simreel.site.markdown import Directive, LineError, read_article, render
 from simreel.site.page_data import page_data
 from simreel.site.sources import STYLE
+from simreel.site.story import Step, StepOptions
 from simreel.site.twin import twin
 
 
@@ -43,11 +44,12 @@ class Page:
             with self._at(directive.line):
                 self.figures.append((directive, read_figure(directive, models, model)))
                 model = self.figures[-1][1].model
+                self._add_steps(*self.figures[-1])
         self.models = dict.fromkeys(figure.model for _, figure in self.figures)
-        self.named: dict[str, Replicated] = {}
+        self.named: dict[str, Quotable] = {}
         """The figures whose results the prose can quote."""
         for directive, figure in self.figures:
-            if not (isinstance(figure, Replicated) and figure.name):
+            if not (isinstance(figure, Quotable) and figure.name):
                 continue
             if figure.name in models or self.named.setdefault(figure.name, figure) is not figure:
                 article.complain(directive.line, f"`{figure.name}` already names a model or a figure")
@@ -57,12 +59,19 @@ class Page:
             elif name not in self.named:
                 article.complain(line, f"there is no model `{name}`{suggest(name, [*models, *self.named])}")
 
+    def _add_steps(self, directive: Directive, figure: Figure) -> None:
+        for step in directive.steps:
+            assert isinstance(figure, Lab)
+            with self._at(step.line):
+                body = self.article.tokens[step.start + 1 : step.end]
+                figure.add_step(Step(read_options(StepOptions, step.options), step.line, body))
+
     @contextmanager
     def _at(self, line: int) -> Iterator[None]:
         try:
             yield
         except InputError as error:
-            self.article.complain(line, str(error))
+            self.article.complain(error.line if isinstance(error, LineError) else line, str(error))
 
     @property
     def title(self) -> str:
@@ -88,7 +97,7 @@ class Page:
         counts: Counter[str] = Counter()
         for number, (directive, figure) in enumerate(self.figures, start=1):
             pieces.append(render(tokens[done : directive.start]))
-            done = directive.end + 1
+            done = [directive, *directive.steps][-1].end + 1
             counts[directive.name] += 1
             with self._at(directive.line):
                 pieces.append(self._figure(site, directive, figure, number, counts[directive.name]))
@@ -144,5 +153,6 @@ class Page:
         """The kernels remake the other logs on demand, and so only those that replayers open with go in."""
         scripts = [it.path for name, it in site.assets.items() if name.endswith((".js", ".wasm")) and data]
         wanted = {*scripts, *site.opening_logs, licences.FILE, TIMINGS} - {"assets/pyodide-worker.js"}
+        wanted -= {"assets/lab.js"} - {f"assets/{directive.name}.js" for directive, _ in self.figures}
         files = {k: v for k, v in site.files.contents().items() if k in wanted or k.startswith("models/")}
         return single_file.pack(files, data)

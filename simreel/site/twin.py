@@ -29,6 +29,9 @@ def twin(
     for number, (directive, text) in enumerate(figures, start=1):
         lines[directive.line - 1] = f"\n**Figure {number}.** {text}\n"
         lines[directive.last_line - 1] = ""
+        for nth, step in enumerate(directive.steps, start=1):
+            lines[step.line - 1] = f"\n**Step {nth}. {plain(step.options['title'])}**\n"
+            lines[step.last_line - 1] = ""
     notes = [
         f"- {plain(it.title)}: [{it.detail}]({root}{it.file})" + f", `{it.sha256}`" * bool(it.sha256)
         for it in origins

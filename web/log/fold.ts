@@ -3,10 +3,18 @@
 import type { Log } from "./log.ts";
 import type { EventKind } from "./places.ts";
 
-/** Waiting items: by priority, and then first in, first out. */
+/** Waiting items: the interrupted, then by priority, and then first in, first out. */
 class Queue {
   size = 0;
   private readonly ranks: { priority: number; items: Set<number> }[] = [];
+
+  /** The head of the queue is the last of these. */
+  private readonly interrupted: number[] = [];
+
+  putBack(id: number): void {
+    this.interrupted.push(id);
+    this.size++;
+  }
 
   add(id: number, priority: number): void {
     let rank = this.ranks.find((it) => it.priority === priority);
@@ -19,10 +27,13 @@ class Queue {
   }
 
   delete(id: number): void {
-    if (this.ranks.some(({ items }) => items.delete(id))) this.size--;
+    if (!this.ranks.some(({ items }) => items.delete(id)))
+      this.interrupted.splice(this.interrupted.lastIndexOf(id), 1);
+    this.size--;
   }
 
   *[Symbol.iterator](): Generator<number, undefined> {
+    for (let at = this.interrupted.length; at-- > 0; ) yield this.interrupted[at] as number;
     for (const { items } of this.ranks) yield* items;
   }
 }
@@ -70,6 +81,10 @@ export class Fold {
     return this.places[place] as PlaceState;
   }
 
+  get inSystem(): number {
+    return this.items.size;
+  }
+
   /** The latest event of an item that is in the system. */
   stateOf(id: number): EventKind | undefined {
     return this.items.get(id);
@@ -104,6 +119,7 @@ export class Fold {
       return;
     }
     if (kind.effect === "queue") place.queue.add(id, this.log.place(source).priority);
+    else if (kind.effect === "requeue") place.queue.putBack(id);
     else if (kind.effect === "hold") place.held.add(id);
     else place.seat(id);
     this.items.set(id, kind);

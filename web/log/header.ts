@@ -1,6 +1,7 @@
 /** A log's header, as it is written. Python makes it; here it is only read and written back. */
 
 import implied from "../../simreel/portable/factory.json" with { type: "json" };
+import type { Action } from "./actions.ts";
 
 /** A number, or the name of a parameter. */
 export type Value = number | string;
@@ -47,6 +48,7 @@ export interface Header {
   seed: number;
   params: Record<string, number>;
   model?: ModelForm;
+  actions?: Action[];
 }
 
 export const MAX_SEED = 999_999_999;

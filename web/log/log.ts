@@ -83,7 +83,8 @@ export class Log {
         this.sources[id] = this.origins[index] ?? 0;
       } else {
         const [was, { effect }] = [this.kind(before), this.kind(index)];
-        if (effect === "hold" || (was.effect === "queue" && effect === "serve")) return;
+        const waited = was.effect === "queue" || was.effect === "requeue";
+        if (effect === "hold" || effect === "requeue" || (waited && effect === "serve")) return;
         this.origins[index] = was.place;
         this.nextMoves[latestMove[id] ?? 0] = index;
       }

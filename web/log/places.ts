@@ -2,7 +2,7 @@
 
 import { type Header, modelOf, resolve, type StationForm, type TimeUnit, type Value } from "./header.ts";
 
-export type Effect = "queue" | "serve" | "hold" | "exit" | "capacity";
+export type Effect = "queue" | "requeue" | "serve" | "hold" | "exit" | "capacity";
 
 export interface Place {
   name: string;
@@ -19,8 +19,8 @@ export interface EventKind {
   effect: Effect;
   /** An index into `places`. */
   place: number;
-  /** When a station turned the item away: which, and why. */
-  detour?: { at: number; why: "full" | "timeout" | "gave_up" };
+  /** When a place turned the item away: which, and why. */
+  detour?: { at: number; why: "full" | "timeout" | "gave_up" | "unbound" };
 }
 
 export interface Places {
@@ -64,11 +64,17 @@ export function placesOf(header: Header): Places {
   for (const it of stations) {
     define(`${it.name}_start`, it.name, { effect: "serve" });
     define(`${it.name}_blocked`, it.name, { effect: "hold" });
+    define(`${it.name}_interrupted`, it.name, { effect: "requeue" });
     define(`${it.name}_servers`, it.name, { effect: "capacity" });
     for (const [key, why] of Object.entries(DETOURS)) {
       const to = it[key as keyof typeof DETOURS];
       if (to) define(`${it.name}_${why}`, to, { detour: { why, at: indexOf(it.name) } });
     }
+  }
+  for (const { action, args } of header.actions ?? []) {
+    const [from = "", , exit = ""] = args.map(String);
+    if (action !== "unbind") continue;
+    define(`${from}_unbound_to_${exit}`, exit, { detour: { why: "unbound", at: indexOf(from) } });
   }
   const own = stations.flatMap((it) => Object.values(it.by_source ?? {}));
   for (const { next = [] } of [...model.source, ...stations, ...own]) {

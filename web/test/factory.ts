@@ -1,7 +1,7 @@
 import { concatBytes } from "@noble/hashes/utils.js";
 import { run } from "../engines/ts.ts";
 
-const params = {
+export const params = {
   arrivalMean: 25,
   codeMean: 45,
   ciTime: 10,

@@ -8,6 +8,8 @@ export class Clock {
   private time = 0;
   private anchor: { wall: number; time: number } | undefined;
   private playedBefore = 0;
+  /** Where playing halts. */
+  stop: number;
 
   /** `wall` gives milliseconds. */
   constructor(
@@ -15,6 +17,7 @@ export class Clock {
     private readonly wall: () => number,
   ) {
     this.tick = 10 ** Math.max(-6, Math.floor(Math.log10(end)) - 6);
+    this.stop = end;
   }
 
   get playing(): boolean {
@@ -29,7 +32,7 @@ export class Clock {
   now(): number {
     if (!this.anchor) return this.time;
     const exact = this.anchor.time + ((this.wall() - this.anchor.wall) / 1000) * this.speed;
-    return Math.min(this.end, Math.max(this.anchor.time, this.snap(exact)));
+    return Math.min(this.stop, Math.max(this.anchor.time, this.snap(exact)));
   }
 
   /** The latest tick that is not after `t`. */
@@ -37,7 +40,14 @@ export class Clock {
     return Number((Math.floor(t / this.tick + 1e-6) * this.tick).toFixed(6));
   }
 
-  play(): void {
+  /** The present time if it is on a tick, and otherwise the tick after it. */
+  nextTick(): number {
+    const now = this.now();
+    return this.snap(now) < now ? this.snap(now + this.tick) : this.snap(now);
+  }
+
+  play(stop = this.end): void {
+    this.stop = stop;
     this.anchor ??= { wall: this.wall(), time: this.time };
   }
 
@@ -62,6 +72,6 @@ export class Clock {
     const resume = this.playing;
     this.pause();
     change();
-    if (resume) this.play();
+    if (resume) this.play(this.stop);
   }
 }

@@ -1,5 +1,17 @@
 /** A figure's share of the page's address, in the query string so that links to headings still work. */
 
+import { part, say } from "./dom.ts";
+
+export async function copyLink(address: Address, figure: HTMLElement): Promise<void> {
+  const link = Object.assign(address.flush(), { hash: figure.id }).href;
+  try {
+    await navigator.clipboard.writeText(link);
+    say(part(figure, "status"), "Copied a link to this moment.");
+  } catch {
+    say(part(figure, "status"), `The link to this moment is ${link}`);
+  }
+}
+
 export class Address {
   private timer: ReturnType<typeof setTimeout> | undefined;
   private changes: Record<string, string | undefined> = {};

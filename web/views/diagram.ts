@@ -1,5 +1,6 @@
 /** The fixed part of the stage: cards and routes. `figures/stage.html` draws the stills to match. */
 
+import type { Standing } from "../log/actions.ts";
 import type { Card, Layout, Point } from "../site.ts";
 import { assign, svg } from "./dom.ts";
 
@@ -7,6 +8,7 @@ const SAMPLES = 24;
 
 export interface CardView {
   card: Card;
+  group: SVGGElement;
   /** What a station has waiting, or what a source or an exit has counted. */
   count: SVGTextElement;
   busy: SVGTextElement;
@@ -17,6 +19,7 @@ export class Diagram {
   readonly root: SVGSVGElement;
   readonly cards: CardView[];
   private readonly paths = new Map<string, SVGPathElement>();
+  private readonly shares = new Map<string, SVGTextElement>();
   private readonly sampled = new Map<string, Point[]>();
 
   constructor(
@@ -34,8 +37,8 @@ export class Diagram {
       });
       this.paths.set(`${edge.from} ${edge.to}`, this.root.appendChild(path));
     }
-    for (const { x, y, label } of layout.edges) {
-      if (label) this.root.append(svg("text", { class: "share", x, y }, label));
+    for (const { from, to, x, y, label } of layout.edges) {
+      this.shares.set(`${from} ${to}`, this.root.appendChild(svg("text", { class: "share", x, y }, label)));
     }
     this.cards = layout.places.map((card) => this.drawCard(card));
     const sources = layout.places.filter(({ kind }) => kind === "source");
@@ -72,7 +75,21 @@ export class Diagram {
       );
     });
     this.root.append(group);
-    return { card, count, busy, seats };
+    return { card, group, count, busy, seats };
+  }
+
+  light(places: string[]): void {
+    for (const { card, group } of this.cards) group.classList.toggle("lit", places.includes(card.name));
+  }
+
+  relabel(edges: Layout["edges"]): void {
+    for (const { from, to, label } of edges) this.shares.get(`${from} ${to}`)?.replaceChildren(label);
+  }
+
+  /** Show which stations have crashed and which routes are unbound. */
+  mark({ down, unbound }: Standing): void {
+    for (const { card, group } of this.cards) group.classList.toggle("down", down.has(card.name));
+    for (const [route, path] of this.paths) path.classList.toggle("unbound", unbound.has(route));
   }
 
   /** Points along the shortest way between two places: one route, or several when a queue was full. */

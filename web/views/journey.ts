@@ -7,8 +7,19 @@ import { clockText, duration } from "./format.ts";
 /** A long loop would otherwise make a list that nobody reads. */
 const MOST_STEPS = 200;
 
-const VERBS = { queue: "joins the queue at", serve: "starts at", hold: "is blocked at", exit: "leaves at" };
-const REASONS = { full: "finds no room at", timeout: "tires of waiting at", gave_up: "has no more tries at" };
+const VERBS = {
+  queue: "joins the queue at",
+  requeue: "is put back at the head of the queue at",
+  serve: "starts at",
+  hold: "is blocked at",
+  exit: "leaves at",
+};
+const REASONS = {
+  full: "finds no room at",
+  timeout: "tires of waiting at",
+  gave_up: "has no more tries at",
+  unbound: "finds its route unbound at",
+};
 
 /** What an event did. For an item's, the words follow "item 7". */
 export function describe(

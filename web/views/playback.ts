@@ -2,25 +2,28 @@
 
 import { Fold } from "../log/fold.ts";
 import type { Log } from "../log/log.ts";
-import type { Layouts } from "../site.ts";
+import type { Layout, Layouts } from "../site.ts";
 import { Clock } from "../timeline/clock.ts";
+import type { Playhead } from "../timeline/step-player.ts";
 import { assign, part, prefersStillness, write } from "./dom.ts";
 import { clockText, decimal, stopwatch } from "./format.ts";
 import { describe, Journey } from "./journey.ts";
-import { drawQueues } from "./queues.ts";
 import { Stage } from "./stage.ts";
-import { offerSpeeds, TRIP_SECONDS } from "./transport.ts";
+import { TRIP_SECONDS } from "./transport.ts";
 
-/** A pace at which single events can be followed. */
-const EVENTS_A_SECOND = 4;
 /** Below this width the tall layout takes over, as it does for stills in replayer.css. */
 const NARROW = 700;
 
-export class Playback {
+export class Playback implements Playhead {
   readonly clock: Clock;
   /** Called when the reader has moved the clock or stopped it. */
   onRest: () => void = () => {};
-  private readonly fold: Fold;
+  onDraw: (now: number) => void = () => {};
+  private fold: Fold;
+  private lit: string[] = [];
+  private shares: Layout["edges"] = [];
+  /** Called when playing reaches its stop. */
+  private arrived: (() => void) | undefined;
   private stage: Stage;
   private journey: Journey | undefined;
   /** When trips began to run on by themselves, with the clock paused. */
@@ -31,7 +34,7 @@ export class Playback {
 
   constructor(
     private readonly figure: HTMLElement,
-    readonly log: Log,
+    public log: Log,
     private readonly layouts: Layouts,
     private readonly labels: Record<string, string>,
   ) {
@@ -39,24 +42,17 @@ export class Playback {
     this.clock = new Clock(log.model.horizon, () => performance.now());
     this.stage = this.newStage();
     this.resizes.observe(figure);
-    drawQueues(figure, log, this.label);
     const { unit, horizon } = log.model;
     write(part(figure, "start"), clockText(0, unit, horizon));
     write(part(figure, "end"), clockText(horizon, unit, horizon));
-    offerSpeeds(
-      part(figure, "speed"),
-      this.clock,
-      unit,
-      (EVENTS_A_SECOND * horizon) / Math.max(1, log.length),
-    );
     this.wireTransport();
     this.wireFollowing();
   }
 
-  private readonly label = (place: number): string => {
-    const { name } = this.log.place(place);
-    return Object.hasOwn(this.labels, name) ? (this.labels[name] as string) : name;
-  };
+  readonly named = (name: string): string =>
+    Object.hasOwn(this.labels, name) ? (this.labels[name] as string) : name;
+
+  readonly label = (place: number): string => this.named(this.log.place(place).name);
 
   /** How many events have been applied. */
   get count(): number {
@@ -65,11 +61,20 @@ export class Playback {
 
   play(): void {
     if (this.clock.now() >= this.clock.end) this.clock.seek(0);
-    this.clock.play();
+    this.run(this.clock.end);
+  }
+
+  now(): number {
+    return this.clock.now();
+  }
+
+  run(stop: number, then?: () => void): void {
+    this.arrived = then;
+    this.clock.play(stop);
     this.draw();
   }
 
-  pause(): void {
+  stop(): void {
     if (!this.clock.playing) return;
     this.clock.pause();
     this.fold.seek(this.log.countAt(this.clock.now()));
@@ -86,7 +91,7 @@ export class Playback {
 
   /** Pause just after the first `count` events, even among several at one instant. */
   goTo(count: number): void {
-    this.pause();
+    this.stop();
     const target = Math.min(this.log.length, Math.max(0, count));
     const forward = target === this.fold.count + 1;
     this.fold.seek(target);
@@ -107,6 +112,30 @@ export class Playback {
     this.draw();
   }
 
+  /** Go on from the same moment in another log of the same model. */
+  show(log: Log): void {
+    this.log = log;
+    this.fold = new Fold(log);
+    this.fold.seek(log.countAt(this.clock.now()));
+    this.stage = Object.assign(this.newStage(), { followed: this.stage.followed });
+    assign(part(this.figure, "follow"), { max: log.items });
+    this.follow(this.stage.followed);
+  }
+
+  highlight(places: string[]): void {
+    this.lit = places;
+    this.stage.diagram.light(places);
+  }
+
+  relabel(edges: Layout["edges"]): void {
+    this.shares = edges;
+    this.stage.diagram.relabel(edges);
+  }
+
+  serversOf(station: string): number {
+    return this.fold.at(this.log.model.places.findIndex(({ name }) => name === station)).servers;
+  }
+
   close(): void {
     cancelAnimationFrame(this.frame);
     this.resizes.disconnect();
@@ -118,6 +147,8 @@ export class Playback {
 
   private newStage(): Stage {
     const stage = new Stage(this.fold, this.layout(), "The model’s places, and the items in them");
+    stage.diagram.light(this.lit);
+    stage.diagram.relabel(this.shares);
     part(this.figure, "stage").replaceChildren(stage.diagram.root);
     return stage;
   }
@@ -132,7 +163,7 @@ export class Playback {
     const { figure, clock } = this;
     part(figure, "play").onclick = () => {
       if (!clock.playing) return this.play();
-      this.pause();
+      this.stop();
       this.onRest();
     };
     part(figure, "back").onclick = () => this.goTo(this.fold.count - 1);
@@ -163,8 +194,9 @@ export class Playback {
     const now = clock.now();
     if (clock.playing) {
       fold.seek(log.countAt(now));
-      if (now >= clock.end) {
-        this.pause();
+      if (now >= clock.stop) {
+        this.stop();
+        this.arrived?.();
         return;
       }
     }
@@ -179,6 +211,7 @@ export class Playback {
     this.drawnAt = wall;
     this.drawControls(now);
     this.journey?.mark(fold.count);
+    this.onDraw(now);
     cancelAnimationFrame(this.frame);
     if (clock.playing || moving) this.frame = requestAnimationFrame(() => this.draw());
   }

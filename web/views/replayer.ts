@@ -12,11 +12,14 @@ import {
   type Run,
   type RunKey,
 } from "../site.ts";
-import { Address } from "./address.ts";
+import { Address, copyLink } from "./address.ts";
 import { engaged, html, part, prefersStillness, save, say, watchView, write } from "./dom.ts";
 import { reason } from "./format.ts";
 import { showLoading } from "./loading.ts";
 import { Playback } from "./playback.ts";
+import { drawQueues } from "./queues.ts";
+import { followShares } from "./shares.ts";
+import { offerSpeeds } from "./transport.ts";
 import { type Verdict, verdictOf } from "./verdict.ts";
 
 interface Options extends RunKey {
@@ -38,6 +41,8 @@ interface Showing {
 }
 
 const MOST_BYTES = 250e6;
+/** A pace at which single events can be followed. */
+const EVENTS_A_SECOND = 4;
 
 class Replayer {
   private readonly model: ModelInfo;
@@ -57,7 +62,10 @@ class Replayer {
   ) {
     this.model = page.site.models[options.model] as ModelInfo;
     this.address = new Address(options.prefix);
-    part(figure, "share").onclick = () => this.share();
+    part(figure, "share").onclick = () => {
+      this.remember();
+      copyLink(this.address, figure);
+    };
     // A notebook's copy has no kernel with which to check a log.
     if (page.site.assets["kernel.wasm"]) this.acceptFiles();
     else part(figure, "opener").hidden = true;
@@ -94,7 +102,7 @@ class Replayer {
     if (visible && this.wantsToPlay) this.playback?.play();
     if (!visible && this.playback) {
       this.wantsToPlay ||= this.playback.clock.playing;
-      this.playback.pause();
+      this.playback.stop();
     }
   }
 
@@ -205,6 +213,11 @@ class Replayer {
   private present({ log, layouts, labels, bytes, name }: Showing, t: number): void {
     this.playback?.close();
     this.playback = new Playback(this.figure, log, layouts, labels);
+    drawQueues(this.figure, log, this.playback.label);
+    const rate = (EVENTS_A_SECOND * log.model.horizon) / Math.max(1, log.length);
+    offerSpeeds(part(this.figure, "speed"), this.playback.clock, log.model.unit, rate);
+    if (log.header.actions && this.page.site.assets["kernel.wasm"])
+      this.playback.onDraw = followShares(this.playback, this.page.producers);
     this.playback.onRest = () => {
       this.wantsToPlay = false;
       this.remember();
@@ -248,17 +261,6 @@ class Replayer {
       figure.classList.remove("dropping");
       this.openFile(event.dataTransfer?.files[0]);
     };
-  }
-
-  private async share(): Promise<void> {
-    this.remember();
-    const link = Object.assign(this.address.flush(), { hash: this.figure.id }).href;
-    try {
-      await navigator.clipboard.writeText(link);
-      this.tell("Copied a link to this moment.");
-    } catch {
-      this.tell(`The link to this moment is ${link}`);
-    }
   }
 
   private tell(text: string, tone?: "bad" | "plain", offer?: { label: string; action(): void }): void {

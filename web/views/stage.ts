@@ -1,5 +1,6 @@
 /** Draws the items of a fold on the diagram. A dot travels only when the log moves its item. */
 
+import { standingAt } from "../log/actions.ts";
 import type { Fold } from "../log/fold.ts";
 import type { Card, Layout, Point } from "../site.ts";
 import { type CardView, Diagram } from "./diagram.ts";
@@ -45,6 +46,8 @@ export class Stage {
 
   draw(motion: Motion): void {
     const dots = new Map<number, Dot>();
+    const { header } = this.fold.log;
+    if (header.actions) this.diagram.mark(standingAt(header, motion.now));
     this.diagram.cards.forEach((view, place) => {
       this.drawPlace(view, place, dots);
     });
@@ -71,7 +74,11 @@ export class Stage {
     return best.id;
   }
 
-  private drawPlace({ card, count, busy, seats }: CardView, place: number, dots: Map<number, Dot>): void {
+  private drawPlace(
+    { card, group, count, busy, seats }: CardView,
+    place: number,
+    dots: Map<number, Dot>,
+  ): void {
     const { total, queue, serving, held, servers } = this.fold.at(place);
     const { queueLimit } = this.fold.log.place(place);
     if (card.kind !== "station") {
@@ -83,8 +90,10 @@ export class Stage {
     write(count, limited ? `${decimal(queue.size)}${places} waiting` : "");
     count.classList.toggle("long", queue.size > card.queue.length || queue.size >= Math.max(1, queueLimit));
     const working = `${decimal(serving.size)}${limited ? `/${decimal(servers)} busy` : " in service"}`;
-    write(busy, held.size > 0 ? `${decimal(held.size)} blocked` : working);
-    busy.classList.toggle("held", held.size > 0);
+    const trouble =
+      held.size > 0 ? `${decimal(held.size)} blocked` : group.classList.contains("down") && "down";
+    write(busy, trouble || working);
+    busy.classList.toggle("held", !!trouble);
     for (const [index, seat] of seats.entries()) seat.classList.toggle("off", index >= servers);
     const waiting = queue[Symbol.iterator]();
     for (const spot of card.queue) {

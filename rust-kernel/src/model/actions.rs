@@ -51,15 +51,6 @@ pub(crate) struct Binding {
 }
 
 impl Model {
-    /// The models that a run goes through, this one first.
-    pub(crate) fn phases(&self) -> impl Iterator<Item = &Self> {
-        let later = self.actions.iter().filter_map(|action| match &action.deed {
-            Deed::Become(model) => Some(&**model),
-            _ => None,
-        });
-        std::iter::once(self).chain(later)
-    }
-
     pub(crate) fn staffings(&self, index: usize) -> impl Iterator<Item = Staffing> {
         self.actions.iter().filter_map(move |action| match action.deed {
             Deed::Staff { station, change, .. } if station == index => Some(change),

@@ -1,16 +1,18 @@
 """The figures that directives place. Each is drawn here as a still, and `web/views/` brings it to life."""
 
 from collections.abc import Collection
+from typing import TypeVar
 
 from pydantic import ValidationError
 
-from simreel.model.document import explain
+from simreel.model.document import Table, explain
 from simreel.portable.errors import InputError, suggest
 from simreel.site.figures.base import Figure
 from simreel.site.figures.bench import Bench
 from simreel.site.figures.capacity import Capacity
 from simreel.site.figures.compare import Compare
 from simreel.site.figures.film import Film
+from simreel.site.figures.lab import Lab
 from simreel.site.figures.python import PythonRerun
 from simreel.site.figures.replayer import Replayer
 from simreel.site.figures.study import StudyFigure
@@ -18,11 +20,14 @@ from simreel.site.figures.sweep import SweepFigure
 from simreel.site.figures.whatif import WhatIf
 from simreel.site.markdown import Directive
 
+Options = TypeVar("Options", bound=Table)
+
 FIGURES: dict[str, type[Figure]] = {
     "bench": Bench,
     "capacity": Capacity,
     "compare": Compare,
     "film": Film,
+    "lab": Lab,
     "python": PythonRerun,
     "replayer": Replayer,
     "study": StudyFigure,
@@ -37,7 +42,9 @@ def read_figure(directive: Directive, models: Collection[str], previous: str | N
     `previous` is the model of the figure above, which this one takes unless it names its own.
     """
     if directive.name not in FIGURES:
-        raise InputError(f"there is no figure `{directive.name}`{suggest(directive.name, FIGURES)}")
+        raise InputError(
+            f"there is no figure `{directive.name}`{suggest(directive.name, [*FIGURES, 'step'])}"
+        )
     kind = FIGURES[directive.name]
     options = directive.options
     if "model" not in options:
@@ -46,6 +53,10 @@ def read_figure(directive: Directive, models: Collection[str], previous: str | N
         options = {"model": previous or next(iter(models)), **options}
     if options["model"] not in models:
         raise InputError(f"there is no models/{options['model']}.toml{suggest(options['model'], models)}")
+    return read_options(kind, options)
+
+
+def read_options(kind: type[Options], options: dict[str, str]) -> Options:
     try:
         return kind.model_validate(options, strict=False)
     except ValidationError as failure:

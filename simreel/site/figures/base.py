@@ -8,9 +8,11 @@ from pydantic import AfterValidator, ConfigDict
 
 from simreel.engines import ENGINES
 from simreel.model.document import Table
+from simreel.model.schema import Name
 from simreel.portable.errors import InputError, suggest
 from simreel.portable.spec import Json
 from simreel.site.context import Site
+from simreel.site.references import Origin
 from simreel.site.results import Results
 
 
@@ -43,3 +45,12 @@ class Figure(Table):
     @abstractmethod
     def draw(self, results: Results, site: Site) -> Drawing:
         """Raises InputError when the options do not suit the model."""
+
+
+class Quotable(Figure):
+    name: Name | None = None
+    """What the prose calls its results."""
+
+    @abstractmethod
+    def quotable(self, results: Results, site: Site) -> tuple[Json, Origin]:
+        """The values that references to `name` can reach, and their origin."""

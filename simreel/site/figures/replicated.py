@@ -1,16 +1,13 @@
 """What the figures that replicate a model have in common."""
 
 import hashlib
-from abc import abstractmethod
 from collections.abc import Callable
 from typing import TypeVar
 
 from pydantic import Field
 
-from simreel.model.schema import Name
-from simreel.portable.spec import Json
 from simreel.site.context import Site
-from simreel.site.figures.base import Figure
+from simreel.site.figures.base import Quotable
 from simreel.site.references import Origin
 from simreel.site.results import Results
 from simreel.studies.names import metric_label
@@ -21,9 +18,7 @@ from simreel.studies.workers import Workers
 Kind = TypeVar("Kind", bound=Report)
 
 
-class Replicated(Figure):
-    name: Name | None = None
-    """What the prose calls its results."""
+class Replicated(Quotable):
     replications: int = Field(default=200, ge=2, le=MOST_REPLICATIONS)
     warmup: float = Field(default=0, ge=0)
     metrics: str = "throughput, time_in_system"
@@ -60,7 +55,3 @@ class Replicated(Figure):
     def origin(self, results: Results, site: Site, report: Report) -> Origin:
         file = self.file(results, site, report.model_dump_json(indent=1), ".json")
         return Origin(f"origin-{self.name}", results.model.title, report.method, file=file)
-
-    @abstractmethod
-    def quotable(self, results: Results, site: Site) -> tuple[Json, Origin]:
-        """The values that references to `name` can reach, and their origin."""

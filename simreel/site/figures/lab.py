@@ -1,0 +1,133 @@
+"""`::: lab`: a guided story, and then free play with actions, rewinding and branches."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from markupsafe import Markup
+from pydantic import Field, PrivateAttr
+
+from simreel.engines import ENGINES
+from simreel.log import Log
+from simreel.log.fold import censuses
+from simreel.model.actions import Script, parse_actions
+from simreel.portable import wording
+from simreel.portable.plan import Plan
+from simreel.portable.spec import Json
+from simreel.site.config import Seed
+from simreel.site.context import Site, layouts
+from simreel.site.figures.base import Drawing, Quotable
+from simreel.site.figures.lab_controls import Control, default_controls, read_controls
+from simreel.site.figures.replayer import still
+from simreel.site.markdown import render
+from simreel.site.references import Origin
+from simreel.site.results import Results, run_twice
+from simreel.site.story import Scene, Step, tell
+
+_ENGINE = ENGINES["rust"]
+
+
+@dataclass(frozen=True)
+class _Told:
+    original: Log
+    scenes: list[Scene]
+    file: str
+    """The log of the whole story, in the site."""
+
+    @property
+    def last(self) -> Log:
+        return self.scenes[-1].log if self.scenes else self.original
+
+
+class Lab(Quotable):
+    seed: Seed | None = None
+    controls: str | None = None
+    """By default every source can publish, and every limited station can crash or change its servers."""
+    setup: str = ""
+    """Actions at time 0, which the original run has too."""
+    seconds: float = Field(default=120, ge=1, le=86_400)
+    """How long free play takes over the whole run at 1×."""
+    _steps: list[Step] = PrivateAttr(default_factory=list)
+    _told: _Told | None = PrivateAttr(default=None)
+
+    def add_step(self, step: Step) -> None:
+        self._steps.append(step)
+
+    def _set_up(self, results: Results) -> Script:
+        script = Script(results.model)
+        for name, args in parse_actions(self.setup):
+            script.add(0, name, args)
+        return script
+
+    def _tell(self, results: Results, site: Site) -> _Told:
+        def run(actions: list[Json]) -> Log:
+            spec = results.model.spec(results.seed if self.seed is None else self.seed, actions)
+            return Log(site.fetch(["lab", spec.header()], lambda: [run_twice(_ENGINE, spec)[0].text])[0])
+
+        if self._told is None:
+            script = self._set_up(results)
+            original, scenes = run(script.actions), tell(self._steps, script, run)
+            last = scenes[-1].log if scenes else original
+            file = site.files.add(f"logs/{results.name}/story-{last.sha256[:8]}.json", last.text)
+            self._told = _Told(original, scenes, file.path)
+        return self._told
+
+    def quotable(self, results: Results, site: Site) -> tuple[Json, Origin]:
+        told = self._tell(results, site)
+        values = {
+            str(number): {"start": it.start, "end": it.end, "length": it.end - it.start}
+            | _counts(it.log, it.end)
+            | {"original": _counts(told.original, it.end)}
+            for number, it in enumerate(told.scenes, start=1)
+        }
+        detail = f"the story’s run on the {_ENGINE.label}, seed {told.last.spec.seed}"
+        return values, Origin(f"origin-{self.name}", results.model.title, detail, told.last.sha256, told.file)
+
+    def draw(self, results: Results, site: Site) -> Drawing:
+        model, told = results.model, self._tell(results, site)
+        trial = self._set_up(results)
+        written = default_controls(model) if self.controls is None else self.controls
+        groups: dict[str, list[Control]] = defaultdict(list)
+        for control in read_controls(written, model, trial):
+            groups[control.label].append(control)
+        # The picture must have room for all that the story does and the controls allow.
+        drawn = layouts(model.spec(0, [*trial.actions, *told.last.spec.actions]), model.labels)
+        opening, at = (told.scenes[0].log, told.scenes[0].end) if told.scenes else (told.original, 0.0)
+        steps = [
+            {"start": it.start, "end": it.end, "marks": it.marks, "highlight": it.highlight}
+            | {
+                "actions": len(it.log.spec.actions),
+                "seconds": it.step.options.seconds,
+                "sha256": it.log.sha256,
+            }
+            for it in told.scenes
+        ]
+        live = {
+            "header": told.original.header,
+            "sha256": told.original.sha256,
+            "layouts": drawn,
+            "story": told.last.spec.actions,
+            "steps": steps,
+            "seconds": self.seconds,
+        }
+        texts = [{"title": it.step.options.title, "body": _body(it)} for it in told.scenes]
+        extras = {"layouts": drawn, "steps": texts, "groups": groups, "warnings": [], "python_size": ""}
+        text = f"A lab on the {_ENGINE.label}, seed {told.last.spec.seed}, SHA-256 `{told.last.sha256}`."
+        return Drawing(still(opening, model.labels, at, _ENGINE.label) | extras, live, text)
+
+
+def _counts(log: Log, t: float) -> Json:
+    plan, [census] = Plan(log.spec), censuses(log, [t])
+    return {
+        "waiting": {name: census["queue", name] for name in plan.stations},
+        "left": {name: census["exit", name] for name in plan.exits},
+    }
+
+
+def _body(scene: Scene) -> Markup:
+    """A step's text, with the time of each explained event in place of its name."""
+    plan = Plan(scene.log.spec)
+    for number, ((item, code), t) in enumerate(zip(scene.step.explanations(), scene.marks, strict=True), 1):
+        item.attrs |= {"data-mark": number, "value": number}
+        time = Markup("<time>{}</time>").format(wording.clock(t, plan.time_unit, plan.horizon))
+        code.type, code.content = "html_inline", str(time)
+    return Markup(render(scene.step.body))

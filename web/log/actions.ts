@@ -1,0 +1,51 @@
+/** Changes from outside, as a log's header lists them. See docs/actions.md. */
+
+import type { Header } from "./header.ts";
+
+export interface Action {
+  action: string;
+  args: (string | number)[];
+  at: number;
+}
+
+/** What the actions up to some time have left in force. */
+export interface Standing {
+  down: Set<string>;
+  /** Routes, each as "from to". */
+  unbound: Set<string>;
+  params: Record<string, number>;
+}
+
+export function standingAt(header: Header, t: number): Standing {
+  const standing: Standing = { down: new Set(), unbound: new Set(), params: { ...header.params } };
+  for (const { action, args, at } of header.actions ?? []) {
+    if (at > t) break;
+    const [name, route] = [String(args[0]), args.slice(0, 2).join(" ")];
+    if (action === "crash") standing.down.add(name);
+    if (action === "restore") standing.down.delete(name);
+    if (action === "unbind") standing.unbound.add(route);
+    if (action === "bind") standing.unbound.delete(route);
+    if (action === "set_param") standing.params[name] = Number(args[1]);
+  }
+  return standing;
+}
+
+/** For an address, in characters that it need not escape. */
+export function actionsText(actions: readonly Action[]): string {
+  return actions.map(({ at, action, args }) => [at, action, ...args].join(" ")).join("*");
+}
+
+/** Only the shape is read here. The kernel says whether the model allows them. */
+export function parseActions(text: string): Action[] {
+  return (text ? text.split("*") : []).map((written) => {
+    const [at, action, ...args] = written.split(" ").map((it) => (/^[-\d]/.test(it) ? Number(it) : it));
+    if (typeof at !== "number" || typeof action !== "string" || ![at, ...args].every(isSound)) {
+      throw new Error(`"${written.slice(0, 40)}" is not an action`);
+    }
+    return { action, args, at };
+  });
+}
+
+function isSound(value: string | number): boolean {
+  return typeof value === "string" || Number.isFinite(value);
+}

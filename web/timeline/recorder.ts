@@ -1,0 +1,23 @@
+/** The one way for a view to reach a simulation, so that none can act and forget to record it. */
+
+import type { Action } from "../log/actions.ts";
+
+export const ACTIONS = ["crash", "restore", "set_servers", "set_param", "publish", "bind", "unbind"] as const;
+
+export type ActionName = (typeof ACTIONS)[number];
+export type Recorded<Simulation> = Simulation & Record<ActionName, (...args: Action["args"]) => void>;
+
+/** A listed action goes to `record` with the simulation's time. All else passes through. */
+export function recorded<Simulation extends { now(): number }>(
+  simulation: Simulation,
+  record: (action: Action) => void,
+): Recorded<Simulation> {
+  return new Proxy(simulation, {
+    get(target, key) {
+      const action = ACTIONS.find((name) => name === key);
+      if (action) return (...args: Action["args"]) => record({ action, args, at: target.now() });
+      const value = Reflect.get(target, key);
+      return typeof value === "function" ? value.bind(target) : value;
+    },
+  }) as Recorded<Simulation>;
+}
