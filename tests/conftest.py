@@ -15,10 +15,10 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def shared(tmp_path_factory):
-    """A folder for all test processes. Their run cache is in it, so that every test run starts cold."""
+    """A folder for all test processes. Their run cache is in it, so that a test run starts cold."""
     base = tmp_path_factory.getbasetemp()
     folder = base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base
-    os.environ["SIMREEL_RUN_CACHE"] = str(folder / "runs")
+    os.environ.setdefault("SIMREEL_RUN_CACHE", str(folder / "runs"))
     return folder
 
 

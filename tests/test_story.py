@@ -46,7 +46,7 @@ def test_steps_end_at_their_times_and_events(tmp_path):
         (
             "",
             "::: step title=A until=1\n1. `desk_start` Late.\n:::",
-            "5: `desk_start` never comes between 0 and 1",
+            "6: `desk_start` never comes between 0 and 1",
         ),
         ("", "::: step title=A until=desk_strat\n:::", "5: there is no event `desk_strat`; did you mean"),
         (

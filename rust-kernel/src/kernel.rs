@@ -199,18 +199,17 @@ impl<'a, S: Sink, R: Streams, const RICH: bool> Run<'a, S, R, RICH> {
     fn arrive(&mut self, source: usize) {
         self.feeds[source].made += 1;
         let (way, slot) = self.admit(source, self.feeds[source].made);
+        self.announce(way, slot, Some(source));
         self.schedule_arrival(source);
         self.enter(way.to, slot);
     }
 
-    /// Make a source's `number`th item, and announce the way that it takes.
+    /// Make a source's `number`th item, and choose the way that it takes.
     #[inline(always)]
     fn admit(&mut self, source: usize, number: u64) -> (Way, Slot) {
         let slot = self.new_item(source, number);
         let route = self.choose(&self.model.sources[source].next, slot, 0);
-        let (way, _) = self.divert(route, slot, None);
-        self.announce(way, slot, Some(source));
-        (way, slot)
+        (self.divert(route, slot, None).0, slot)
     }
 
     #[inline(always)]
@@ -327,7 +326,10 @@ impl<'a, S: Sink, R: Streams, const RICH: bool> Run<'a, S, R, RICH> {
             let end = self.now + patience.sample(self.streams.stream(station.patience_key, key, visit));
             self.schedule(end, What::Timeout, index, Claim { slot, ticket });
         }
-        self.start(index);
+        // Only an item that comes back to the station that it has just left finds a server free behind others.
+        if self.lines[index].free > 0 {
+            self.resume(index);
+        }
     }
 
     #[inline(always)]

@@ -77,6 +77,8 @@ def parse_actions(text: str) -> Iterator[tuple[str, list[str | float]]]:
         except ValueError:
             return word
 
+    if "," in text:
+        raise InputError(f"put `;` between actions and spaces between their words, with no commas: `{text}`")
     for name, *words in filter(None, map(str.split, text.split(";"))):
         yield name, [*map(argument, words)]
 
@@ -89,7 +91,9 @@ class Script:
         self.actions: list[Json] = []
 
     def check_time(self, at: Any) -> None:
-        if not (is_number(at) and 0 <= at < self.plan.horizon):
+        if not is_number(at):
+            raise InputError(f"`at` must be a number, not {shown(at)}")
+        if not 0 <= at < self.plan.horizon:
             limit = exact(self.plan.horizon)
             raise InputError(f"`at` must be from 0 to below the horizon of {limit}, not {shown(at)}")
         if float(f"{at:.6f}") != at:

@@ -70,6 +70,8 @@ def tell(steps: Sequence[Step], script: Script, run: Callable[[list[Json]], Log]
         with at_line(step.line):
             before, count = log, len(script.actions)
             for name, args in parse_actions(step.options.do):
+                if start >= script.plan.horizon:
+                    raise InputError("the steps before this one use up the run, so it is too late to act")
                 script.add(start, name, args)
             log = run(script.actions) if len(script.actions) > count else log
             scenes.append(_Stretch(log, before, start).scene(step))
@@ -92,8 +94,9 @@ class _Stretch:
         for name in set(highlight).difference(places):
             raise InputError(f"there is no place `{name}` to highlight{suggest(name, places)}")
         marks, index = [], self.first
-        for _, code in step.explanations():
-            index = self._find(code.content, index, end)
+        for item, code in step.explanations():
+            with at_line(item.map[0] + 1 if item.map else step.line):
+                index = self._find(code.content, index, end)
             marks.append(min(end, self._just_after(index)))
             index += 1
         return Scene(step, self.log, self.start, end, marks, highlight)

@@ -80,7 +80,7 @@ def test_the_lock_holds_all_that_changes_the_simulation_and_nothing_else(crash):
     part(crash, "follow").fill("3")
     free = "[data-part=story] *, [data-part=speed], [data-part=series], [data-part=follow]"
     free += ", [data-part=save], [data-part=save-actions], [data-part=share]"
-    assert crash.locator(f":is(button, input, select):enabled:not({free})").count() == 0
+    assert crash.locator(f":is(button, input, select):enabled:visible:not({free})").count() == 0
     assert crash.locator(f":is({free}):disabled").count() == 0
     expect(part(crash, "journey")).to_contain_text("starts at Broker")
     place(crash, "consumer-1").locator(".name").click()

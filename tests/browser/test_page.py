@@ -71,3 +71,14 @@ def test_another_model_replays_and_its_text_stays_text(visit, host, tmp_path):
     expect(part(page, "summary")).to_contain_text(f"The constraint is {label}.")
     assert page.title() == label
     expect(page.locator('b:text("\'&")')).to_have_count(0)
+
+
+@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (390, "dark")])
+def test_a_lab_is_accessible_in_its_story_and_in_free_play(visit, address, width, scheme):
+    page = visit(address + "rabbitmq.html?lab.step=4", width=width, color_scheme=scheme)
+    shown = replayer(page, "lab")
+    assert_accessible_and_fitting(page)
+    lit = shown.locator(".card.lit").bounding_box()
+    assert lit["x"] + lit["width"] <= width
+    part(shown, "leave").click()
+    assert_accessible_and_fitting(page)

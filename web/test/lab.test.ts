@@ -113,6 +113,7 @@ test("undo brings back what a branch dropped, and a refused action changes nothi
   await timeline.act(early);
   assert.deepEqual(timeline.actions, [early]);
   await assert.rejects(timeline.act({ ...early, args: ["ci"] }), /a number of servers/);
+  await timeline.replace([{ ...early }]);
   await timeline.undo();
   assert.deepEqual(timeline.actions, [late]);
 });

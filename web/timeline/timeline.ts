@@ -1,6 +1,6 @@
 /** A lab's history. It holds only actions: any state comes from running them again from the start. */
 
-import type { Action } from "../log/actions.ts";
+import { type Action, actionsText } from "../log/actions.ts";
 
 /** As many as an address can share. */
 export const MOST_ACTIONS = 200;
@@ -10,13 +10,17 @@ type Actions = readonly Action[];
 export class Timeline<Result> {
   /** The lists that `undo` goes back to. */
   private earlier: Actions[] = [];
+  /** Both as they were when a result was last shown. */
+  private sound: [Actions, Actions[]];
 
   /** `run` gives the result of a list of actions, and `show` takes the latest to be asked for. */
   constructor(
     public actions: Actions,
     private readonly run: (actions: Actions) => Promise<Result>,
     private readonly show: (result: Result) => void,
-  ) {}
+  ) {
+    this.sound = [actions, []];
+  }
 
   get canUndo(): boolean {
     return this.earlier.length > 0;
@@ -30,6 +34,7 @@ export class Timeline<Result> {
   }
 
   replace(actions: Actions): Promise<void> {
+    if (actionsText(actions) === actionsText(this.actions)) return this.swap(actions);
     return this.become(actions, [...this.earlier, this.actions]);
   }
 
@@ -44,13 +49,14 @@ export class Timeline<Result> {
 
   /** A list that cannot be run leaves the timeline as it was. */
   private async become(actions: Actions, earlier: Actions[]): Promise<void> {
-    const before = [this.actions, this.earlier] as const;
     [this.actions, this.earlier] = [actions, earlier];
     try {
       const result = await this.run(actions);
-      if (this.earlier === earlier) this.show(result);
+      if (this.earlier !== earlier) return;
+      this.sound = [actions, earlier];
+      this.show(result);
     } catch (error) {
-      if (this.earlier === earlier) [this.actions, this.earlier] = before;
+      if (this.earlier === earlier) [this.actions, this.earlier] = this.sound;
       throw error;
     }
   }

@@ -2,13 +2,13 @@
 
 import { part, say } from "./dom.ts";
 
-export async function copyLink(address: Address, figure: HTMLElement): Promise<void> {
+export async function copyLink(address: Address, figure: HTMLElement, what = "moment"): Promise<void> {
   const link = Object.assign(address.flush(), { hash: figure.id }).href;
   try {
     await navigator.clipboard.writeText(link);
-    say(part(figure, "status"), "Copied a link to this moment.");
+    say(part(figure, "status"), `Copied a link to this ${what}.`);
   } catch {
-    say(part(figure, "status"), `The link to this moment is ${link}`);
+    say(part(figure, "status"), `The link to this ${what} is ${link}`);
   }
 }
 

@@ -59,6 +59,7 @@ function wireForm(
   form.onsubmit = (event) => {
     event.preventDefault();
     simulation[action](name, box.valueAsNumber);
+    shown = box.valueAsNumber;
   };
   // What the reader has typed stays until the simulation's own value changes.
   return ({ params, down }: Standing) => {

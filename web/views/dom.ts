@@ -56,6 +56,10 @@ export function watchView(element: Element, listener: (visible: boolean) => void
   new IntersectionObserver((entries) => listener(entries.at(-1)?.isIntersecting ?? false)).observe(element);
 }
 
+export function inView(element: Element): Promise<void> {
+  return new Promise((resolve) => watchView(element, (visible) => visible && resolve()));
+}
+
 /** The reader has scrolled, pointed or typed. Until then the page keeps its downloads small. */
 export const engaged = new Promise((resolve) => {
   for (const type of ["scroll", "pointerdown", "keydown"])
@@ -64,8 +68,7 @@ export const engaged = new Promise((resolve) => {
 
 /** Do something once, when the element has been in view and the reader has stirred. */
 export function whenWanted(element: Element, action: () => void): void {
-  const seen = new Promise<void>((resolve) => watchView(element, (visible) => visible && resolve()));
-  Promise.all([seen, engaged]).then(action);
+  Promise.all([inView(element), engaged]).then(action);
 }
 
 export function save(bytes: BlobPart, name: string): void {

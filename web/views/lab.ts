@@ -74,7 +74,8 @@ class Lab {
     this.story = options.steps.length > 0 ? this.newStory() : undefined;
     const simulation: Simulation = {
       now: () => playback.clock.nextTick(),
-      standing: () => standingAt(playback.log.header, playback.now()),
+      standing: () =>
+        standingAt({ ...options.header, actions: [...this.timeline.actions] }, playback.clock.nextTick()),
       servers: (station) => playback.serversOf(station),
     };
     const updateDeck = wireDeck(
@@ -88,7 +89,10 @@ class Lab {
       this.branches.read(now);
       this.story?.update(now);
     };
-    playback.onRest = () => this.remember();
+    playback.onRest = () => {
+      say(part(figure, "status"), "");
+      this.remember();
+    };
     this.wireTools();
     this.show(original);
     watchView(figure, (visible) => {
@@ -127,6 +131,7 @@ class Lab {
         this.lock.set(true);
         if (!(await this.attempt("This step cannot be run", () => this.timeline[change](actions))))
           return false;
+        if (!this.lock.held) return false;
         this.setPace(step.end > step.start ? (step.end - step.start) / step.seconds : this.pace);
         playback.highlight(step.highlight);
         this.branches.choose(step.highlight);
@@ -149,11 +154,11 @@ class Lab {
 
   private async act(action: Action): Promise<void> {
     if (this.lock.held) return;
-    const done = await this.attempt("That cannot be done", () => {
+    if (this.playback.now() < action.at) this.playback.seek(action.at);
+    await this.attempt("That cannot be done", () => {
       if (action.at >= this.playback.clock.end) throw new Error("the run is over; rewind it first");
       return this.timeline.act(action);
     });
-    if (done && this.playback.now() <= action.at) this.playback.seek(action.at);
     this.remember();
   }
 
@@ -204,6 +209,7 @@ class Lab {
     Object.assign(speed, { value: 1, title: "", onchange: () => this.setPace(this.pace) });
     part(figure, "undo").onclick = async () => {
       await this.attempt("That cannot be undone", () => timeline.undo());
+      if (!timeline.canUndo) part(figure, "restart").focus();
       this.remember();
     };
     part(figure, "restart").onclick = async () => {
@@ -215,7 +221,7 @@ class Lab {
     };
     part(figure, "share").onclick = () => {
       this.remember();
-      copyLink(this.address, figure);
+      copyLink(this.address, figure, this.lock.held ? "step" : "moment");
     };
     part(figure, "stage").addEventListener("click", ({ target }) => {
       const place = (target as Element).closest<SVGElement>("[data-place]")?.dataset.place;

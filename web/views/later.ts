@@ -1,7 +1,7 @@
-/** A figure whose script is fetched only once the reader wants it. */
+/** A figure whose script is fetched only once it comes into view. */
 
 import type { Page } from "../site.ts";
-import { html, part, say, whenWanted } from "./dom.ts";
+import { html, inView, part, say } from "./dom.ts";
 import { reason } from "./format.ts";
 
 export function later(name: string) {
@@ -26,7 +26,6 @@ export function later(name: string) {
       key.startsWith(options.prefix),
     );
     if (asked && !location.hash) figure.scrollIntoView();
-    if (asked) start();
-    else whenWanted(figure, start);
+    (asked ? Promise.resolve() : inView(figure)).then(start);
   };
 }

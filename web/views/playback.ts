@@ -125,6 +125,10 @@ export class Playback implements Playhead {
   highlight(places: string[]): void {
     this.lit = places;
     this.stage.diagram.light(places);
+    const box = part(this.figure, "stage");
+    const first = this.stage.diagram.cards.find(({ card }) => card.name === places[0])?.group;
+    const [card, frame] = [first?.getBoundingClientRect(), box.getBoundingClientRect()];
+    if (card) box.scrollLeft += card.x + card.width / 2 - (frame.x + frame.width / 2);
   }
 
   relabel(edges: Layout["edges"]): void {
@@ -149,7 +153,10 @@ export class Playback implements Playhead {
     const stage = new Stage(this.fold, this.layout(), "The model’s places, and the items in them");
     stage.diagram.light(this.lit);
     stage.diagram.relabel(this.shares);
-    part(this.figure, "stage").replaceChildren(stage.diagram.root);
+    const box = part(this.figure, "stage");
+    const { scrollLeft } = box;
+    box.replaceChildren(stage.diagram.root);
+    box.scrollLeft = scrollLeft;
     return stage;
   }
 

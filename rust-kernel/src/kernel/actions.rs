@@ -18,7 +18,7 @@ impl<'a, S: Sink, R: Streams, const RICH: bool> Run<'a, S, R, RICH> {
                 for _ in 0..count {
                     self.feeds[source].published += 1;
                     let (way, slot) = self.admit(source, FIRST_PUBLISHED + self.feeds[source].published);
-                    self.enter(way.to, slot);
+                    self.send(way, slot, Some(source));
                 }
             }
             Deed::Bind(binding) => {

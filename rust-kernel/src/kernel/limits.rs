@@ -1,11 +1,24 @@
 //! The steps that only richer stations take: blocking, timeouts and shifts.
 
-use super::line::{Blocked, Claim};
-use super::{Run, What};
+use super::line::{Blocked, Claim, Slot};
+use super::{NOWHERE, Run, What};
+use crate::model::Way;
 use crate::random::Streams;
 use crate::sink::Sink;
 
 impl<S: Sink, R: Streams, const RICH: bool> Run<'_, S, R, RICH> {
+    /// The rare steps share this copy of `enter`, and `resume` of `start`, to keep the wasm small.
+    #[inline(never)]
+    pub(super) fn send(&mut self, way: Way, slot: Slot, source: Option<usize>) {
+        self.announce(way, slot, source);
+        self.enter(way.to, slot);
+    }
+
+    #[inline(never)]
+    pub(super) fn resume(&mut self, station: usize) {
+        self.start(station);
+    }
+
     #[cold]
     pub(super) fn admit_blocked(&mut self) {
         while let Some(index) = self.loosened.pop_front() {
@@ -13,7 +26,11 @@ impl<S: Sink, R: Streams, const RICH: bool> Run<'_, S, R, RICH> {
                 && self.lines[index].has_room(self.model.stations[index].queue_limit, upstream == index)
             {
                 self.lines[index].blocked.pop_front();
-                self.leave_server(upstream, slot, way);
+                self.lines[upstream].free += 1;
+                self.items[slot as usize].serving = NOWHERE;
+                self.send(way, slot, None);
+                self.resume(upstream);
+                self.loosen(upstream);
             }
         }
     }
@@ -31,8 +48,7 @@ impl<S: Sink, R: Streams, const RICH: bool> Run<'_, S, R, RICH> {
             }
         }
         let (way, _) = self.divert(way, claim.slot, None);
-        self.announce(way, claim.slot, None);
-        self.enter(way.to, claim.slot);
+        self.send(way, claim.slot, None);
         self.loosen(index);
     }
 
@@ -62,7 +78,7 @@ impl<S: Sink, R: Streams, const RICH: bool> Run<'_, S, R, RICH> {
         self.lines[station].staffed = servers;
         if !self.lines[station].down {
             self.set_servers(station, kind, servers);
-            self.start(station);
+            self.resume(station);
             self.loosen(station);
         }
     }

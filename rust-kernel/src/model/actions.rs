@@ -135,9 +135,9 @@ impl Resolver<'_> {
     }
 
     fn limited_station(&self, name: &str, model: &Model) -> Result<usize> {
-        match self.place(name)? {
-            Place::Station(index) if model.stations[index].servers.is_some() => Ok(index),
-            _ => Err(Error::invalid("it needs a station with a number of servers")),
+        match self.place(name) {
+            Ok(Place::Station(index)) if model.stations[index].servers.is_some() => Ok(index),
+            _ => Err(Error::Invalid(format!("\"{name}\" is not a station with a number of servers"))),
         }
     }
 

@@ -56,8 +56,10 @@ def read_controls(text: str, model: Model, trial: Script) -> Iterator[Control]:
             raise InputError(f"`{action} {name}` must give its least value first")
         if action == "publish":
             yield Control(action, [name], labels[name], (1, max(most, _MOST_PUBLISHED)), most)
-        elif action == "set_param":
-            trial.add(0, action, [name, model.params[name]])
-            yield Control(action, [name], name, (least, most), model.params[name])
-        else:
-            yield Control(action, [name], labels[name], (least, most), trial.plan.stations[name].servers or 0)
+            continue
+        is_param = action == "set_param"
+        own = model.params[name] if is_param else trial.plan.stations[name].servers or 0
+        trial.add(0, action, [name, own])
+        yield Control(
+            action, [name], name if is_param else labels[name], (min(own, least), max(own, most)), own
+        )
