@@ -5,7 +5,7 @@ import platform
 import sys
 from importlib import import_module
 
-PARTS = ("engines", "studies")
+PARTS = ("engines", "studies", "server")
 
 
 def main() -> int:

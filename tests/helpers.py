@@ -95,3 +95,14 @@ def hosted(folder):
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/"
         server.shutdown()
+
+
+@contextmanager
+def serving(folder, *flags):
+    """The address and the process id of the real `simreel serve`."""
+    command = [sys.executable, "-m", "simreel", "serve", folder, "--port", "0", *flags]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.stdout.readline().split()[1], server.pid
+        finally:
+            server.terminate()

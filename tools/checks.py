@@ -38,7 +38,7 @@ def run_all() -> None:
         "clippy": lambda: cargo(
             "clippy", "-q", "--locked", "--all-targets", "--all-features", "--", "-Dwarnings"
         ),
-        "cargo test": lambda: cargo("test", "-q", "--locked", "--features", "parallel"),
+        "cargo test": lambda: cargo("test", "-q", "--locked", "--features", "c,parallel"),
         "TypeScript tests": lambda: run("npm", "test", "--silent"),
         "pytest": _pytest,
     }

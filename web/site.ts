@@ -64,6 +64,8 @@ export interface SiteData {
   /** Addresses by file name. */
   assets: Record<string, string>;
   timings: string;
+  /** The address of the engine API, if the site has one. */
+  api?: string;
   /** The options of each figure, by its id. */
   figures: Record<string, object>;
   models: Record<string, ModelInfo>;
@@ -84,7 +86,7 @@ export interface Run extends RunKey {
   sha256: string;
   /** The hash that the build got, if it ran this seed. */
   expected: string | undefined;
-  /** Only when it was run in this browser, rather than downloaded. */
+  /** Only when it was run just now, rather than at the build. */
   live?: { ms: number; runtime?: string };
 }
 
@@ -131,6 +133,8 @@ export interface Producers {
   reference(key: RunKey): Promise<Run>;
   /** Run in this browser. Only this and `film` ever load Pyodide. */
   live(key: RunKey): Promise<Run>;
+  /** Run on the site's server, whose name for the engine is `route`. The log has been checked. */
+  served(key: RunKey, route: string): Promise<Run>;
   /** Whether `live` would first make a large download, to which the reader must agree. */
   needsConsent(key: RunKey): boolean;
   /** Check a log against its model, and measure it. */

@@ -88,6 +88,11 @@ impl Header {
             && !(is(horizon) || source.iter().any(in_source) || station.iter().any(in_station))
     }
 
+    /// The id of the engine that it names.
+    pub fn engine(&self) -> &str {
+        self.json["engine"].as_str().unwrap_or_default()
+    }
+
     /// The header as RFC 8785 writes it.
     pub fn canonical(&self) -> Result<Vec<u8>> {
         Ok(json::text(&self.json)?.into_bytes())

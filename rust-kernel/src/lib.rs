@@ -9,6 +9,8 @@
 //! - Statistics are taken over the written times, so [`replicate`], which keeps no log, gives
 //!   exactly what [`measure`] gives for the log that [`run`] writes.
 
+#[cfg(feature = "c")]
+mod c;
 mod calendar;
 mod closed_form;
 mod distribution;

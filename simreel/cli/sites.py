@@ -4,6 +4,7 @@ import shlex
 import sys
 import threading
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -55,6 +56,14 @@ def serve(
     source: Source = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    api: Annotated[bool, typer.Option("--api", help="Also run the site's models on request.")] = False,
+    allow_origin: Annotated[
+        list[str] | None, typer.Option(help="Another site that may call the API.")
+    ] = None,
+    trust_proxy: Annotated[
+        list[str] | None, typer.Option(help="An address whose X-Forwarded-For counts.")
+    ] = None,
+    workers: Annotated[int | None, typer.Option(min=1, max=64, help="The API's engine processes.")] = None,
 ) -> None:
     """Preview a site, rebuilding it on each save. A site that is already built is served as it is."""
     from simreel.cli.terminal import TerminalProgress
@@ -66,12 +75,29 @@ def serve(
     folder = _source(source)
     if not folder.is_dir():
         raise InputError(f"{folder}: there is no such folder")
-    preview = None if (folder / MANIFEST).exists() else Preview(folder, TerminalProgress(), Cache.default())
+    if not api and (allow_origin or trust_proxy or workers):
+        raise InputError("--allow-origin, --trust-proxy and --workers need --api")
+    is_built = (folder / MANIFEST).exists()
+    preview = (
+        None if is_built else Preview(folder, TerminalProgress(), Cache.default(), "api" if api else None)
+    )
+
+    def announce(port: int) -> None:
+        print(f"Serving http://{f'[{host}]' if ':' in host else host}:{port}/ (Ctrl-C stops)", flush=True)
+
+    if api:
+        if not (find_spec("fastapi") and find_spec("uvicorn")):
+            raise InputError("--api needs FastAPI and uvicorn: install simreel with its `api` extra")
+        from simreel.server.application import serve_with_api
+
+        return serve_with_api(
+            preview or folder, (host, port), announce, allow_origin or (), trust_proxy or (), workers
+        )
     handler = partial(PreviewHandler, preview=preview) if preview else partial(Handler, directory=str(folder))
     with listen(handler, host, port) as server:
         if preview:
             preview.refresh()
-        print(f"Serving http://{host}:{server.server_port}/ (Ctrl-C stops)", flush=True)
+        announce(server.server_port)
         if preview is None:
             return server.serve_forever()
         threading.Thread(target=server.serve_forever, daemon=True).start()

@@ -23,6 +23,9 @@ ENGINES: dict[str, Engine] = {
     )
 }
 
+ON_SERVER = ("simpy", "rust")
+"""The engines that the API runs."""
+
 
 def get_engine(name: str) -> Engine:
     if name not in ENGINES:
@@ -39,4 +42,4 @@ def engine_with_id(engine_id: str) -> Engine:
     raise InputError(f"no engine has the id `{engine_id}`{suggest(engine_id, known)}")
 
 
-__all__ = ["ENGINES", "Engine", "engine_with_id", "get_engine"]
+__all__ = ["ENGINES", "ON_SERVER", "Engine", "engine_with_id", "get_engine"]

@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 from simreel.engines.cache import Cache
 from simreel.portable.errors import SimreelError
+from simreel.portable.spec import Spec
 from simreel.progress import Progress
 from simreel.server.static import Handler
 from simreel.site.build import render_site
@@ -24,11 +25,12 @@ _BLANK = b'<!doctype html><html lang="en"><meta charset="utf-8"><title>simreel</
 class Preview:
     """The last good build, in memory, and the error of a later one."""
 
-    def __init__(self, source: Path, progress: Progress, cache: Cache) -> None:
-        self._source, self._progress, self._cache = source, progress, cache
+    def __init__(self, source: Path, progress: Progress, cache: Cache, api: str | None = None) -> None:
+        self._source, self._progress, self._cache, self._api = source, progress, cache, api
         self._seen: object = None
         self._changed = threading.Condition()
         self.files: dict[str, bytes] = {}
+        self.models: dict[str, Spec] = {}
         self.state: dict[str, Any] = {"attempt": 0, "build": 0, "error": None}
 
     def refresh(self) -> None:
@@ -45,7 +47,9 @@ class Preview:
             return
         self._seen, attempt = stamps, time.time_ns() // 1000
         try:
-            self.files = render_site(self._source, self._progress, self._cache).files.contents()
+            site = render_site(self._source, self._progress, self._cache, api=self._api)
+            self.files = site.files.contents()
+            self.models = {name: results.model.spec() for name, results in site.results.items()}
             state: dict[str, Any] = {"build": attempt, "error": None}
         except SimreelError as error:
             state = {"error": str(error)}
@@ -59,11 +63,23 @@ class Preview:
             time.sleep(_POLL_SECONDS)
             self.refresh()
 
-    def state_after(self, attempt: str) -> bytes:
-        """Waits for news, for a while."""
-        with self._changed:
-            self._changed.wait_for(lambda: str(self.state["attempt"]) != attempt, _WAIT_SECONDS)
-            return json.dumps(self.state).encode()
+    def respond(self, path: str, query: str, patience: float = _WAIT_SECONDS) -> tuple[bytes, str] | None:
+        """A file and its type. Asked for the state, it first waits a while for news."""
+        path += "index.html" if path == "" or path.endswith("/") else ""
+        build, files = self.state["build"], self.files
+        if path == "__simreel/state":
+            with self._changed:
+                self._changed.wait_for(lambda: str(self.state["attempt"]) != query, patience)
+                return json.dumps(self.state).encode(), "application/json"
+        if path == "__simreel/reload.js":
+            return _SCRIPT.read_bytes(), "text/javascript"
+        if path.endswith(".html") and (path in files or not files):
+            script = f'<script src="/__simreel/reload.js" data-build="{build}"></script>'
+            return files.get(path, _BLANK) + script.encode(), "text/html; charset=utf-8"
+        if path not in files:
+            return None
+        kind = Handler.extensions_map.get(Path(path).suffix) or mimetypes.guess_type(path)[0]
+        return files[path], kind or "application/octet-stream"
 
 
 class PreviewHandler(Handler):
@@ -73,20 +89,8 @@ class PreviewHandler(Handler):
 
     def do_GET(self) -> None:
         address = urlsplit(self.path)
-        path = unquote(address.path).lstrip("/")
-        path += "index.html" if path == "" or path.endswith("/") else ""
-        build, files = self.preview.state["build"], self.preview.files
-        if path == "__simreel/state":
-            return self._send(self.preview.state_after(address.query), "application/json")
-        if path == "__simreel/reload.js":
-            return self._send(_SCRIPT.read_bytes(), "text/javascript")
-        if path.endswith(".html") and (path in files or not files):
-            script = f'<script src="/__simreel/reload.js" data-build="{build}"></script>'
-            return self._send(files.get(path, _BLANK) + script.encode(), "text/html; charset=utf-8")
-        if path not in files:
-            return self.send_error(HTTPStatus.NOT_FOUND)
-        kind = self.extensions_map.get(Path(path).suffix) or mimetypes.guess_type(path)[0]
-        return self._send(files[path], kind or "application/octet-stream")
+        found = self.preview.respond(unquote(address.path).lstrip("/"), address.query)
+        return self._send(*found) if found else self.send_error(HTTPStatus.NOT_FOUND)
 
     do_HEAD = do_GET
 

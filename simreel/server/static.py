@@ -35,4 +35,9 @@ def listen(handler: Callable[..., Handler], host: str, port: int) -> ThreadingHT
     try:
         return ThreadingHTTPServer((host, port), handler)
     except OSError as error:
-        raise InputError(f"cannot listen on {host}:{port}: {error.strerror}; try another --port") from None
+        raise cannot_listen(host, port, error) from None
+
+
+def cannot_listen(host: str, port: int, error: OSError) -> InputError:
+    cause = str(error.strerror).partition(" (while")[0]
+    return InputError(f"cannot listen on {host}:{port}: {cause}; try another --host or --port")

@@ -45,11 +45,17 @@ def build_single_file(source: Path, output: Path, progress: Progress, cache: Cac
     return target
 
 
-def render_site(source: Path, progress: Progress, cache: Cache, only: Path | None = None) -> Site:
-    """Every file of a site, in memory. With `only`, that page is made to stand alone."""
+def render_site(
+    source: Path, progress: Progress, cache: Cache, only: Path | None = None, api: str | None = None
+) -> Site:
+    """Every file of a site, in memory.
+
+    With `only`, that page stands alone. `api` overrides the setting.
+    """
     if not (only or source / "index.md").is_file():
         raise InputError(f"{source}: there is no index.md here; `simreel new` makes a site to start from")
     config = load_config(source)
+    config.api = api or config.api
     paths = model_files(source)
     pages = [Page(source, file, paths) for file in ([only] if only else sources.page_files(source))]
     pages.sort(key=lambda page: (page.path != "index.html", page.article.front.order, page.path))

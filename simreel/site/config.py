@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from simreel.engines import ENGINES
 from simreel.model.document import Document, Key, Table
@@ -15,6 +15,12 @@ from simreel.portable.spec import MAX_SEED
 FILE = "simreel.toml"
 
 Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]
+
+
+def _address(value: str) -> str:
+    if not re.fullmatch(r"(https?://[^/?#\s]+/|/)?[\w.~%-][\w.~%/-]*", value):
+        raise ValueError('must be an address such as "api" or "https://example.org/api"')
+    return value
 
 
 class RunSettings(Table):
@@ -31,6 +37,8 @@ class Config(RunSettings):
     title: str | None = None
     description: str | None = None
     language: str = "en"
+    api: Annotated[str, AfterValidator(_address)] | None = None
+    """Where readers find the engine API."""
     models: dict[str, RunSettings] = Field(default_factory=dict)
 
     def settings(self, model: str) -> RunSettings:

@@ -58,6 +58,11 @@ class Site:
         )
         self.assets = {path.name: self.files.add(f"assets/{path.name}", path.read_bytes()) for path in paths}
 
+    @property
+    def api(self) -> str | None:
+        """The address of the engine API. A single file has no origin from which to call it."""
+        return None if self.single_file or self.config.api is None else self.config.api.rstrip("/")
+
     @cached_property
     def page_files(self) -> set[Path]:
         return set(page_files(self.source))

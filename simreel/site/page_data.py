@@ -9,7 +9,9 @@ from simreel.site.results import Results
 
 
 def page_data(site: Site, models: Iterable[str], root: str) -> Json:
+    is_whole = site.api and (site.api.startswith("/") or "://" in site.api)
     return {
+        **({"api": site.api if is_whole else root + site.api} if site.api else {}),
         "assets": {
             name: root + it.url for name, it in site.assets.items() if name.endswith((".js", ".wasm"))
         },

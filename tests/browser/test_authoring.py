@@ -1,33 +1,19 @@
 """Preview, single files, notebooks, and logs from the reader's own disk."""
 
-import subprocess
-import sys
-from contextlib import contextmanager
-
 from playwright.sync_api import expect
 
 import simreel as api
 from simreel.log import read_log
 from simreel.log.fold import censuses
 from tests.browser.parts import figure, part, place, replayer, row, slide
-from tests.helpers import DESK, FACTORY, ROOT, simreel, write_site
+from tests.helpers import DESK, FACTORY, ROOT, serving, simreel, write_site
 
 BUSY_DAY = ROOT / "site_src/models/busy_day.toml"
 
 
-@contextmanager
-def serving(folder):
-    command = [sys.executable, "-m", "simreel", "serve", folder, "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield server.stdout.readline().split()[1]
-        finally:
-            server.terminate()
-
-
 def test_serve_reloads_on_save_and_shows_errors(visit, tmp_path):
     site = write_site(tmp_path, "Clerks: {{ desk.params.clerk }}")
-    with serving(site) as address:
+    with serving(site) as (address, _):
         page = visit(address)
         expect(page.get_by_role("alert")).to_contain_text("index.md:1: `desk.params` has no `clerk`")
         (site / "index.md").write_text("Clerks: {{ desk.params.clerks }}")

@@ -4,8 +4,10 @@ import { download } from "../download.ts";
 import { type Bytes, sha256 } from "../log/hash.ts";
 import type { EngineInfo, ModelInfo, Producers, Run, RunKey, SiteData } from "../site.ts";
 import { Remote } from "./calls.ts";
+import { messageOf } from "./engine.ts";
 import { Python } from "./python.ts";
 import { Replicator } from "./replicator.ts";
+import { isRunOf, runOnServer } from "./server.ts";
 import type { EngineFiles, KernelWorker } from "./worker.ts";
 
 /** A page holds a log whole, so it stops a run sooner than the commands do. */
@@ -49,6 +51,17 @@ export function createProducers(site: SiteData): Producers {
       const { bytes, ...live } = await (runner === "pyodide"
         ? (await python.ready(key.engine)).call("run", key.engine, header, MAX_EVENTS)
         : kernels.call("run", filesOf(runner), header, MAX_EVENTS));
+      return { ...(await hashed(key, bytes)), live };
+    },
+
+    async served(key, route) {
+      const { bytes, ...live } = await runOnServer(site.api ?? "", route, key.model, key.seed);
+      if (!isRunOf(bytes, { ...modelOf(key).header, engine: engineOf(key).id, seed: key.seed })) {
+        throw new Error("the server’s log is not the run that was asked for");
+      }
+      await this.measure(bytes).catch((error) => {
+        throw new Error(`the server’s log is not sound: ${messageOf(error)}`);
+      });
       return { ...(await hashed(key, bytes)), live };
     },
 

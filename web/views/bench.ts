@@ -22,6 +22,8 @@ interface Options {
 
 class Row {
   readonly engine: string;
+  /** The server's name for the engine, in a row that runs there. */
+  private readonly route: string | undefined;
   private readonly label: string;
   private readonly model: ModelInfo;
   private run: Run | undefined;
@@ -34,7 +36,8 @@ class Row {
     private readonly options: Options,
     private readonly page: Page,
   ) {
-    this.engine = row.dataset.engine ?? "";
+    this.engine = row.dataset.engine ?? row.dataset.path ?? "";
+    this.route = row.dataset.server;
     this.model = page.site.models[options.model] as ModelInfo;
     this.label = this.model.engines[this.engine]?.label ?? "";
     onPress(part(row, "run"), () => this.runLive());
@@ -48,11 +51,12 @@ class Row {
 
   /** Whether this page can run it without a large download. */
   get isQuick(): boolean {
-    return !!this.model.engines[this.engine]?.runner && !this.needsConsent;
+    return !this.route && !!this.model.engines[this.engine]?.runner && !this.needsConsent;
   }
 
   /** Whether this page can come by its reference log. */
   get hasLog(): boolean {
+    if (this.route) return false;
     return this.isQuick || !!this.model.engines[this.engine]?.references[this.options.seed]?.url;
   }
 
@@ -61,11 +65,12 @@ class Row {
   }
 
   relabel(): void {
-    part(this.row, "size").hidden = !this.needsConsent;
+    part(this.row, "size").hidden = !!this.route || !this.needsConsent;
   }
 
   showBuildTime(seconds: number | undefined): void {
-    if (seconds !== undefined && !this.run?.live) this.cell("time", milliseconds(seconds * 1000), "at build");
+    if (seconds !== undefined && !this.route && !this.run?.live)
+      this.cell("time", milliseconds(seconds * 1000), "at build");
   }
 
   async checkReference(): Promise<void> {
@@ -78,10 +83,16 @@ class Row {
     const seed = readSeed(part(this.figure, "seed"));
     if (seed === undefined) return;
     this.tell(`Running ${this.label}…`);
-    const run = await this.show(this.page.producers.live(this.key(seed)));
+    const { producers } = this.page;
+    const run = await this.show(
+      this.route ? producers.served(this.key(seed), this.route) : producers.live(this.key(seed)),
+    );
     if (!run) return;
     const { sentence, tone } = verdictOf(run);
-    this.tell(`${this.label} ran seed ${seed} in this browser. ${sentence}`, tone);
+    const where = this.route
+      ? `on the server (${run.live?.runtime}), and its log was checked here`
+      : "in this browser";
+    this.tell(`${this.label} ran seed ${seed} ${where}. ${sentence}`, tone);
   }
 
   private async replay(): Promise<void> {
@@ -123,8 +134,9 @@ class Row {
     write(assign(part(this.row, "hash"), { title: run.sha256 }), run.sha256.slice(0, 8));
     say(part(this.row, "verdict"), word === "new" ? "new seed" : word, tone);
     write(part(this.row, "origin"), `seed ${run.seed}, ${run.live ? "live" : "reference"}`);
-    write(part(this.row, "verb"), "Run");
-    if (run.live) this.cell("time", milliseconds(run.live.ms), "here");
+    write(part(this.row, "verb"), this.route ? "Run on server" : "Run");
+    part(this.row, "replay").hidden = !this.page.replayers.has(this.options.model);
+    if (run.live) this.cell("time", milliseconds(run.live.ms), this.route ? "it reports" : "here");
   }
 
   /** On keyed streams every engine should give each item the history that the kernel gives it. */
@@ -145,6 +157,7 @@ class Row {
     this.cell("utilisation", station?.utilisation == null ? "–" : percent(station.utilisation));
     this.cell("queue", station ? decimal(station.queue_at_end) : "–");
     say(part(this.row, "band"), inside ? "in band" : "outside", inside ? "plain" : "bad");
+    if (this.route) return;
     const [low, high] = this.options.axis;
     const share = Math.min(1, Math.max(0, (stats.throughput - low) / (high - low)));
     assign(find(this.figure, `circle[data-engine="${this.engine}"]`), { cx: `${share * 100}%` });

@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import pairwise
 
-from simreel.engines import ENGINES
+from simreel.engines import ENGINES, ON_SERVER
 from simreel.portable.errors import InputError, suggest
 from simreel.portable.spec import Json
 from simreel.portable.wording import per, rate
@@ -42,8 +42,12 @@ class Bench(Figure):
         runs = (log.stats.throughput for it in results.paths.values() for log in it.logs.values())
         axis = Axis.around([max(0, band.low), band.high, solved.throughput, *results.throughputs, *runs], 8)
         left_out = {ENGINES[name].label: why for name, why in results.left_out.items() if name != "wasm"}
+        by_id = {it.engine.id: row for it, row in zip(results.paths.values(), rows, strict=True)}
         still = {
             "rows": rows,
+            "on_server": {
+                it: by_id[ENGINES[it].id] for it in ON_SERVER if site.api and ENGINES[it].id in by_id
+            },
             "left_out": left_out,
             "station": station,
             "axis": axis,

@@ -1,0 +1,107 @@
+"""A site and the engine API on one port, under uvicorn."""
+
+import ipaddress
+import json
+import os
+import socket
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.middleware.gzip import GZipMiddleware
+from fastapi.staticfiles import StaticFiles
+
+from simreel.files import read_bytes
+from simreel.model import load_model
+from simreel.portable.errors import InputError
+from simreel.portable.spec import Spec
+from simreel.server.engine_api import engine_api, origin_of
+from simreel.server.preview import Preview
+from simreel.server.runners import SMALLEST_GZIPPED, Runners
+from simreel.server.static import cannot_listen
+from simreel.site.output import MANIFEST
+from simreel.site.references import model_file
+
+_MOST_CONNECTIONS = 512
+
+
+def serve_with_api(
+    site: Path | Preview,
+    address: tuple[str, int],
+    announce: Callable[[int], None],
+    origins: Sequence[str] = (),
+    proxies: Sequence[str] = (),
+    workers: int | None = None,
+) -> None:
+    """`site` is a built one, or a preview. `announce` is given the port once all is ready."""
+    allowed, trusted = [*map(_origin, origins)], [*map(_network, proxies)]
+    built = _built_models(site) if isinstance(site, Path) else {}
+    with _listen(*address) as listener, closing(Runners(workers or min(4, os.cpu_count() or 1))) as runners:
+        app = FastAPI(openapi_url=None)
+        app.add_middleware(GZipMiddleware, minimum_size=SMALLEST_GZIPPED + 1, compresslevel=5)
+        app.mount(
+            "/api", engine_api(lambda: built if isinstance(site, Path) else site.models, runners, allowed)
+        )
+        if isinstance(site, Path):
+            app.mount("/", StaticFiles(directory=site, html=True))
+        else:
+            _add_preview(app, site)
+        config = uvicorn.Config(
+            app,
+            log_level="error",
+            proxy_headers=bool(trusted),
+            forwarded_allow_ips=trusted,
+            limit_concurrency=_MOST_CONNECTIONS,
+            timeout_graceful_shutdown=3,
+            server_header=False,
+        )
+        announce(listener.getsockname()[1])
+        uvicorn.Server(config).run([listener])
+
+
+def _add_preview(app: FastAPI, preview: Preview) -> None:
+    preview.refresh()
+    threading.Thread(target=preview.watch, daemon=True).start()
+
+    @app.api_route("/{path:path}", methods=["GET", "HEAD"])
+    def file(path: str, request: Request) -> Response:
+        # A short wait for news, so that an open page does not hold up Ctrl-C.
+        body, kind = preview.respond(path, request.url.query, patience=1) or (None, "text/plain")
+        return Response(body, 404 if body is None else 200, {"Cache-Control": "no-cache"}, kind)
+
+
+def _built_models(folder: Path) -> dict[str, Spec]:
+    try:
+        names = [*map(str, json.loads(read_bytes(folder / MANIFEST))["models"])]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise InputError(f"{folder / MANIFEST}: simreel did not write this; build the site again") from None
+    return {name: load_model(folder / model_file(name)).spec() for name in names}
+
+
+def _origin(written: str) -> str:
+    if origin := origin_of(written):
+        return origin
+    raise InputError(f"--allow-origin {written}: write one origin with no path, like https://example.org")
+
+
+def _network(written: str) -> str:
+    try:
+        return str(ipaddress.ip_network(written, strict=False))
+    except ValueError:
+        raise InputError(
+            f"--trust-proxy {written}: write an IP address or a network, like 10.0.0.0/8"
+        ) from None
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        raise cannot_listen(host, port, error) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

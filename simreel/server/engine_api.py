@@ -1,0 +1,148 @@
+"""The engine API: one handler that runs a site's own models and returns the log. See docs/server.md."""
+
+import asyncio
+import json
+from collections.abc import Callable, Collection, Mapping
+from http import HTTPStatus
+from typing import Any
+from urllib.parse import urlsplit
+
+from fastapi import FastAPI, Request, Response
+from fastapi.middleware.cors import CORSMiddleware
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+import simreel
+from simreel.engines import ENGINES, ON_SERVER
+from simreel.model.document import shown
+from simreel.portable.errors import suggest
+from simreel.portable.spec import MAX_SEED, Json, Spec
+from simreel.server.limiter import RUNS, Limiter, client_of
+from simreel.server.runners import Job, Refusal, Runners
+
+MOST_BYTES = 1024
+_BODY_SECONDS = 5
+_EXAMPLE = 'send a JSON object like {"seed": 42}'
+
+
+def engine_api(
+    models: Callable[[], Mapping[str, Spec]], runners: Runners, origins: Collection[str]
+) -> ASGIApp:
+    """`origins` are the other sites whose pages may call it."""
+    api, limiter = FastAPI(openapi_url=None, redirect_slashes=False), Limiter()
+
+    @api.api_route("/health", methods=["GET", "HEAD"])
+    async def health() -> Json:
+        engines = {name: {"id": ENGINES[name].id, "runtime": ENGINES[name].runtime()} for name in ON_SERVER}
+        return {"status": "ok", "simreel": simreel.__version__, "engines": engines, "models": [*models()]}
+
+    @api.post("/run/{engine}")
+    async def run(engine: str, request: Request) -> Response:
+        _check_origin(request, origins)
+        if engine not in ON_SERVER:
+            raise Refusal(HTTPStatus.NOT_FOUND, f"there is no engine {shown(engine)}{suggest('', ON_SERVER)}")
+        name, spec = _wanted(await _body(request), models())
+        client = client_of(request.client.host if request.client else "")
+        if wait := limiter.take(client):
+            message = f"the limit is {RUNS} runs a minute; try again in {wait} s"
+            raise Refusal(HTTPStatus.TOO_MANY_REQUESTS, message, retry_after=wait)
+        try:
+            reply = await runners.run(
+                Job(engine, name, spec, "gzip" in request.headers.get("accept-encoding", ""))
+            )
+        except Refusal as refusal:
+            if refusal.status == HTTPStatus.SERVICE_UNAVAILABLE:
+                limiter.give_back(client)
+            raise
+        headers = {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"} if reply.gzipped else {}
+        return Response(reply.body, headers=headers, media_type="application/json")
+
+    @api.exception_handler(Refusal)
+    async def refused(_: Request, refusal: Refusal) -> Response:
+        headers = {"Retry-After": str(refusal.retry_after)} if refusal.retry_after else {}
+        return _error(refusal.status, refusal.message, headers)
+
+    @api.exception_handler(HTTPException)
+    async def misdirected(_: Request, error: HTTPException) -> Response:
+        routes = "the routes are GET /api/health and POST /api/run/ENGINE"
+        return _error(error.status_code, f"{error.detail.lower()}; {routes}", error.headers)
+
+    return _never_stored(
+        CORSMiddleware(api, [*origins], allow_methods=["GET", "POST"], expose_headers=["Retry-After"])
+    )
+
+
+def _error(status: int, message: str, headers: Mapping[str, str] | None) -> Response:
+    return Response(json.dumps({"error": message}), status, headers, "application/json")
+
+
+def _never_stored(app: ASGIApp) -> ASGIApp:
+    async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
+        async def marked(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message)["Cache-Control"] = "no-store"
+            await send(message)
+
+        await app(scope, receive, marked)
+
+    return wrapped
+
+
+def _check_origin(request: Request, origins: Collection[str]) -> None:
+    """CORS only keeps another site's page from reading a reply. This keeps it from costing a run."""
+    origin, headers = request.headers.get("origin"), request.headers
+    if origin is None or origin in origins or headers.get("sec-fetch-site") == "same-origin":
+        return
+    if origin.partition("://")[2] != headers.get("host"):
+        raise Refusal(HTTPStatus.FORBIDDEN, f"pages of {shown(origin)} may not use this server")
+
+
+def origin_of(address: str) -> str | None:
+    """The origin as a browser sends it, if `address` names one and nothing more."""
+    try:
+        parts = urlsplit(address.lower())
+        usual = {"http": 80, "https": 443}[parts.scheme]
+        host = parts.netloc.removesuffix(f":{usual}") if parts.port == usual else parts.netloc
+    except (ValueError, KeyError):
+        return None
+    whole = parts.hostname and not (parts.path.strip("/") or parts.query or {"*", "@"} & set(host))
+    return f"{parts.scheme}://{host}" if whole else None
+
+
+async def _body(request: Request) -> Any:
+    too_large = Refusal(
+        HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"the body is over {MOST_BYTES} bytes; {_EXAMPLE}"
+    )
+    if int(request.headers.get("content-length", 0)) > MOST_BYTES:
+        raise too_large
+    body = b""
+    try:
+        async with asyncio.timeout(_BODY_SECONDS):
+            async for piece in request.stream():
+                if len(body := body + piece) > MOST_BYTES:
+                    raise too_large
+        return json.loads(body)
+    except (TimeoutError, ClientDisconnect):
+        raise Refusal(HTTPStatus.REQUEST_TIMEOUT, "the body did not arrive") from None
+    except (ValueError, RecursionError):
+        raise Refusal(HTTPStatus.BAD_REQUEST, f"the body is not JSON; {_EXAMPLE}") from None
+
+
+def _wanted(body: Any, models: Mapping[str, Spec]) -> tuple[str, Spec]:
+    def wrong(message: str) -> Refusal:
+        return Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, message)
+
+    if not isinstance(body, dict) or "seed" not in body:
+        raise wrong(f"there is no seed; {_EXAMPLE}")
+    for key in body.keys() - {"seed", "model"}:
+        raise wrong(f"unknown key {shown(key)}; send only `seed` and `model`")
+    if type(seed := body["seed"]) is not int or not 0 <= seed <= MAX_SEED:
+        raise wrong(f"the seed must be a whole number from 0 to {MAX_SEED:,}, not {shown(seed)}")
+    if "model" not in body and len(models) != 1:
+        raise wrong(f"say which `model`{suggest('', models)}")
+    name = body.get("model", next(iter(models), None))
+    if not isinstance(name, str) or name not in models:
+        raise Refusal(HTTPStatus.NOT_FOUND, f"this site has no model {shown(name)}{suggest('', models)}")
+    return name, models[name].with_seed(seed)
