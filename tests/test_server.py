@@ -91,7 +91,7 @@ def test_a_bad_seed(server, seed):
 @pytest.mark.parametrize(
     ("path", "body", "status", "words"),
     [
-        ("run/ts", None, 404, "choose from `simpy`, `rust`"),
+        ("run/ts", None, 404, "choose from `rust`, `simpy`"),
         ("run", None, 404, "the routes are"),
         ("health", None, 405, "the routes are"),
         ("run/rust", {"seed": 1, "model": "unused"}, 404, "choose from `desk`, `long`"),
@@ -176,7 +176,7 @@ def test_a_runner_that_does_not_stop_is_ended_and_replaced(server):
 
 def test_gzip_above_a_kilobyte(server):
     assert server.ask(Accept_Encoding="gzip").headers["Content-Encoding"] == "gzip"
-    assert server.ask().headers["Content-Encoding"] is None
+    assert server.ask(Accept_Encoding="gzip;q=0").headers["Content-Encoding"] is None
     assert server.ask("health", "", "GET", Accept_Encoding="gzip").headers["Content-Encoding"] is None
 
 

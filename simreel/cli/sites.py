@@ -90,6 +90,8 @@ def serve(
             raise InputError("--api needs FastAPI and uvicorn: install simreel with its `api` extra")
         from simreel.server.application import serve_with_api
 
+        if is_built and not any(b"data-server=" in it.read_bytes() for it in folder.rglob("*.html")):
+            TerminalProgress().note('no page calls the API: build a bench with `api = "api"` in simreel.toml')
         return serve_with_api(
             preview or folder, (host, port), announce, allow_origin or (), trust_proxy or (), workers
         )

@@ -23,7 +23,7 @@ ENGINES: dict[str, Engine] = {
     )
 }
 
-ON_SERVER = ("simpy", "rust")
+ON_SERVER = ("rust", "simpy")
 """The engines that the API runs."""
 
 

@@ -2,12 +2,14 @@
 
 import ipaddress
 import json
+import logging
 import os
 import socket
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
@@ -21,11 +23,22 @@ from simreel.portable.spec import Spec
 from simreel.server.engine_api import engine_api, origin_of
 from simreel.server.preview import Preview
 from simreel.server.runners import SMALLEST_GZIPPED, Runners
-from simreel.server.static import cannot_listen
+from simreel.server.static import Handler, cannot_listen
 from simreel.site.output import MANIFEST
 from simreel.site.references import model_file
 
 _MOST_CONNECTIONS = 512
+
+
+class _Files(StaticFiles):
+    """With the headers that `simreel serve` gives without the API."""
+
+    def file_response(self, full_path: "os.PathLike[str] | str", *args: Any, **options: Any) -> Response:
+        response = super().file_response(full_path, *args, **options)
+        response.headers["Cache-Control"] = "no-cache"
+        if kind := Handler.extensions_map.get(Path(full_path).suffix):
+            response.headers["Content-Type"] = kind
+        return response
 
 
 def serve_with_api(
@@ -41,28 +54,30 @@ def serve_with_api(
     built = _built_models(site) if isinstance(site, Path) else {}
     with _listen(*address) as listener, closing(Runners(workers or min(4, os.cpu_count() or 1))) as runners:
         app = FastAPI(openapi_url=None)
-        app.add_middleware(GZipMiddleware, minimum_size=SMALLEST_GZIPPED + 1, compresslevel=5)
         app.mount(
             "/api", engine_api(lambda: built if isinstance(site, Path) else site.models, runners, allowed)
         )
-        if isinstance(site, Path):
-            app.mount("/", StaticFiles(directory=site, html=True))
-        else:
-            _add_preview(app, site)
+        files = _Files(directory=site, html=True) if isinstance(site, Path) else _previewing(site)
+        app.mount("/", GZipMiddleware(files, SMALLEST_GZIPPED + 1, compresslevel=5))
         config = uvicorn.Config(
             app,
             log_level="error",
             proxy_headers=bool(trusted),
             forwarded_allow_ips=trusted,
             limit_concurrency=_MOST_CONNECTIONS,
-            timeout_graceful_shutdown=3,
+            timeout_graceful_shutdown=6,
+            lifespan="off",
             server_header=False,
         )
         announce(listener.getsockname()[1])
-        uvicorn.Server(config).run([listener])
+        server = uvicorn.Server(config)
+        # A second Ctrl-C cancels the requests in hand, which uvicorn would report as faults.
+        logging.getLogger("uvicorn.error").addFilter(lambda _: not server.should_exit)
+        server.run([listener])
 
 
-def _add_preview(app: FastAPI, preview: Preview) -> None:
+def _previewing(preview: Preview) -> FastAPI:
+    app = FastAPI(openapi_url=None)
     preview.refresh()
     threading.Thread(target=preview.watch, daemon=True).start()
 
@@ -71,6 +86,8 @@ def _add_preview(app: FastAPI, preview: Preview) -> None:
         # A short wait for news, so that an open page does not hold up Ctrl-C.
         body, kind = preview.respond(path, request.url.query, patience=1) or (None, "text/plain")
         return Response(body, 404 if body is None else 200, {"Cache-Control": "no-cache"}, kind)
+
+    return app
 
 
 def _built_models(folder: Path) -> dict[str, Spec]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Callable, Collection, Mapping
 from http import HTTPStatus
 from typing import Any
@@ -36,7 +37,8 @@ def engine_api(
     @api.api_route("/health", methods=["GET", "HEAD"])
     async def health() -> Json:
         engines = {name: {"id": ENGINES[name].id, "runtime": ENGINES[name].runtime()} for name in ON_SERVER}
-        return {"status": "ok", "simreel": simreel.__version__, "engines": engines, "models": [*models()]}
+        status = "ok" if models() else "no models"
+        return {"status": status, "simreel": simreel.__version__, "engines": engines, "models": [*models()]}
 
     @api.post("/run/{engine}")
     async def run(engine: str, request: Request) -> Response:
@@ -49,9 +51,7 @@ def engine_api(
             message = f"the limit is {RUNS} runs a minute; try again in {wait} s"
             raise Refusal(HTTPStatus.TOO_MANY_REQUESTS, message, retry_after=wait)
         try:
-            reply = await runners.run(
-                Job(engine, name, spec, "gzip" in request.headers.get("accept-encoding", ""))
-            )
+            reply = await runners.run(Job(engine, name, spec, _takes_gzip(request)))
         except Refusal as refusal:
             if refusal.status == HTTPStatus.SERVICE_UNAVAILABLE:
                 limiter.give_back(client)
@@ -88,6 +88,10 @@ def _never_stored(app: ASGIApp) -> ASGIApp:
         await app(scope, receive, marked)
 
     return wrapped
+
+
+def _takes_gzip(request: Request) -> bool:
+    return bool(re.search(r"\bgzip\b(?!\s*;\s*q=0\.?0*\s*(,|$))", request.headers.get("accept-encoding", "")))
 
 
 def _check_origin(request: Request, origins: Collection[str]) -> None:
@@ -139,7 +143,9 @@ def _wanted(body: Any, models: Mapping[str, Spec]) -> tuple[str, Spec]:
     for key in body.keys() - {"seed", "model"}:
         raise wrong(f"unknown key {shown(key)}; send only `seed` and `model`")
     if type(seed := body["seed"]) is not int or not 0 <= seed <= MAX_SEED:
-        raise wrong(f"the seed must be a whole number from 0 to {MAX_SEED:,}, not {shown(seed)}")
+        raise wrong(f"the seed must be a whole number from 0 to {MAX_SEED:,}, not {json.dumps(seed)[:60]}")
+    if not models:
+        raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, "the site has not built, or it uses no model file")
     if "model" not in body and len(models) != 1:
         raise wrong(f"say which `model`{suggest('', models)}")
     name = body.get("model", next(iter(models), None))

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from http import HTTPStatus
 from importlib import import_module
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from time import monotonic
 
@@ -74,7 +75,6 @@ def _answer(job: Job) -> Reply:
 
 def _work(server: Connection) -> None:
     """It ends when the server closes the pipe, however the server came to its own end."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     import_module("simreel.portable.simpy_engine")
     with suppress(EOFError, OSError):
         server.send(None)
@@ -94,7 +94,10 @@ class _Runner:
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
         self._process = context.Process(target=_work, args=[theirs], daemon=True)
+        # A process inherits the mask, so Ctrl-C never reaches it: the server ends it.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         self._process.start()
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         self._ready = False
         theirs.close()
 
@@ -134,6 +137,7 @@ class _Runner:
 
 class Runners:
     def __init__(self, count: int) -> None:
+        resource_tracker.ensure_running()  # Starting it later would undo the mask in `_Runner._start`.
         self._all = [_Runner() for _ in range(count)]
         self._idle = asyncio.Queue[_Runner]()
         self._threads = ThreadPoolExecutor(count)

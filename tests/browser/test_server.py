@@ -53,10 +53,10 @@ def test_an_absent_slow_or_lying_server_breaks_nothing_else(visit, host, static)
         return lambda route: route.fulfill(json={"log": log, "seconds": 0.1, "runtime": "<b>Fast"})
 
     cases = [
-        (lambda route: route.fallback(), "the server answered 501, so it may have no engine API"),
+        (lambda route: route.fallback(), "the server answered 501, so its engine API is absent or down"),
         (lambda route: route.abort(), "the server cannot be reached"),
         (lambda route: route.fulfill(status=429, json={"error": "<b>wait"}), "answered 429: <b>wait"),
-        (lambda route: route.fulfill(json={"throughput": 9}), "holds no log"),
+        (lambda route: route.fulfill(json={"throughput": 9}), "is not a log"),
         (saying(api.run(model_from(DESK), seed=7).text.decode()), "not the run that was asked for"),
         (saying(true.replace("desk_start", "desk_to_done", 1)), "the server’s log is not sound: event 2"),
         (saying(true.replace(f"{first:.6f}", "0.000001", 1)), "does not match the build’s"),

@@ -31,11 +31,17 @@ export async function runOnServer(api: string, engine: string, model: string, se
   }
   const { log, error, seconds, runtime } = reply ?? {};
   if (!response.ok) {
-    const cause = typeof error === "string" ? `: ${error.slice(0, 300)}` : ", so it may have no engine API";
+    const cause =
+      typeof error === "string" ? `: ${error.slice(0, 300)}` : ", so its engine API is absent or down";
     throw new Error(`the server answered ${response.status}${cause}`);
   }
-  if (typeof log !== "string" || typeof seconds !== "number" || typeof runtime !== "string") {
-    throw new Error("the server’s reply holds no log");
+  if (
+    typeof log !== "string" ||
+    typeof seconds !== "number" ||
+    !(seconds >= 0 && seconds < 60) ||
+    typeof runtime !== "string"
+  ) {
+    throw new Error("the server’s reply is not a log with its time");
   }
   return { bytes: new TextEncoder().encode(log) as Bytes, ms: seconds * 1000, runtime: runtime.slice(0, 60) };
 }

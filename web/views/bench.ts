@@ -174,7 +174,7 @@ class Row {
       return;
     }
     write(part(this.row, "verb"), "Retry");
-    this.tell(`${this.label}: ${reason(error)}.`, "bad");
+    this.tell(`${this.label}${this.route ? " on the server" : ""}: ${reason(error)}.`, "bad");
   }
 
   private tell(text: string, tone?: "good" | "bad" | "plain"): void {
