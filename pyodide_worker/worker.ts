@@ -95,6 +95,10 @@ const methods = {
     return python("run", engine, JSON.stringify(header), maxEvents);
   },
 
+  trace(job: object, seed: number | null): Ran {
+    return python("trace", JSON.stringify(job), JSON.stringify(seed));
+  },
+
   film(header: Header, script: object, maxEvents: number): Ran & { webp: Bytes; pixels: string } {
     return python("film", JSON.stringify(header), JSON.stringify(script), maxEvents);
   },

@@ -20,11 +20,20 @@ def cache_folder() -> Path:
     return Path(os.environ.get("SIMREEL_CACHE") or user_cache_path("simreel"))
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, most: int = 2_000_000_000) -> bytes:
+    """A file of more than `most` bytes is refused, and so is a pipe that goes on beyond them."""
+    pieces, size = [], 0
     try:
-        return path.read_bytes()
+        with path.open("rb") as file:
+            fits = os.fstat(file.fileno()).st_size <= most
+            while fits and (piece := file.read(1 << 24)):
+                pieces.append(piece)
+                fits = (size := size + len(piece)) <= most
     except OSError as error:
         raise InputError(f"{path}: cannot read it: {error.strerror}") from None
+    if not fits:
+        raise InputError(f"{path}: it is over the limit of {most / 1e6:,g} MB for a file of its kind")
+    return b"".join(pieces)
 
 
 def read_text(path: Path) -> str:

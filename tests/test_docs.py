@@ -41,7 +41,7 @@ def test_examples(name, tmp_path, monkeypatch):
 
 def test_the_reference_pages_are_complete():
     for command in app.registered_commands:
-        assert f"`simreel {command.callback.__name__}" in (DOCS / "commands.md").read_text()
+        assert f"`simreel {command.name}" in (DOCS / "commands.md").read_text()
     for name, figure in FIGURES.items():
         [row] = [
             line for line in (DOCS / "sites.md").read_text().splitlines() if line.startswith(f"| `{name}` |")

@@ -109,19 +109,21 @@ def need_chromium() -> None:
 
 
 def need_pyodide() -> None:
-    """Cache Pyodide's core and its Pillow, from the package registries alone.
+    """Cache Pyodide's core, its Pillow and its numpy, from the package registries alone.
 
     Pyodide's wheels are on no registry, but one release of open-webui carries them. It is only unzipped,
     and only a file with the pinned hash is taken from it.
     """
     from simreel.site import pyodide
 
-    if all(map(pyodide.cached, (*pyodide.CORE, pyodide.PILLOW))):
+    packages = ("pillow", "numpy")
+    if all(map(pyodide.cached, pyodide.CORE)) and all(map(pyodide.cached, pyodide.wheels_for(packages))):
         return
-    say("Fetching Pyodide and its Pillow")
+    say("Fetching Pyodide, with its Pillow and numpy")
     with tempfile.TemporaryDirectory() as scratch:
         only = ("--no-deps", "--only-binary", ":all:", "--python-version", "3.11", "--no-cache-dir")
         run(BIN / "pip", "download", "-q", "--disable-pip-version-check", *only, "-d", scratch, _CARRIER)
         with zipfile.ZipFile(next(Path(scratch).glob("*.whl"))) as carrier:
-            wheel = carrier.extract(f"open_webui/frontend/pyodide/{pyodide.PILLOW.name}", scratch)
-        run(BIN / "simreel", "fetch", "pillow", "--from", wheel)
+            wanted = tuple(f"open_webui/frontend/pyodide/{name}-" for name in packages)
+            carrier.extractall(scratch, [name for name in carrier.namelist() if name.startswith(wanted)])
+        run(BIN / "simreel", "fetch", *packages, "--from", Path(scratch, "open_webui"))

@@ -15,7 +15,7 @@ export type Point = [number, number];
 /** One place, as the kernel lays it out. Positions inside it are measured from its corner. */
 export interface Card {
   name: string;
-  kind: "source" | "station" | "exit";
+  kind: "source" | "station" | "exit" | "level";
   lines: string[];
   x: number;
   y: number;
@@ -48,6 +48,8 @@ export interface EngineInfo {
   names: string[];
   /** The name of its script, "pyodide", or null when this page cannot run it. */
   runner: string | null;
+  /** For an author's script: how to trace it, and the archives that it needs in Pyodide. */
+  script?: { job: object; bundle: string; takesSeed: boolean };
   /** The build's logs, by seed. A single file holds the hashes of some that it leaves out. */
   references: Record<string, { url: string | null; sha256: string | null }>;
 }
@@ -57,7 +59,8 @@ export interface ModelInfo {
   labels: Record<string, string>;
   layouts: Layouts;
   engines: Record<string, EngineInfo>;
-  band: { low: number; high: number };
+  /** Only a model file has one. */
+  band?: { low: number; high: number };
 }
 
 export interface SiteData {

@@ -46,6 +46,9 @@ impl Header {
 
     pub(crate) fn new(json: Value) -> Result<Self> {
         let wrong = |cause: String| Error::Invalid(format!("header: {cause}"));
+        if json.get("origin").is_some() {
+            return Err(wrong("a traced or imported log has no model to run".into()));
+        }
         if let Some(schema) = json.get("schema").filter(|&schema| *schema != SCHEMA) {
             return Err(wrong(format!(
                 "schema {} is not one that this release reads ({SCHEMA})",

@@ -73,6 +73,7 @@ impl Link {
             Detour::Timeout => "timeout",
             Detour::GaveUp => "gave up",
             Detour::Unbound => "unbound",
+            Detour::Interrupted => "interrupted",
         };
         if !self.detours.contains(&why) {
             self.detours.push(why);
@@ -104,7 +105,10 @@ pub(crate) fn arrange(model: &Model, labels: &BTreeMap<String, String>) -> Layou
             model.stations.iter().enumerate().map(|(index, it)| {
                 card("station", &it.name).furnish(model.most_servers(index), it.queue_limit)
             });
-        sources.chain(stations).chain(model.exits.iter().map(|name| card("exit", name))).collect()
+        let mut cards: Vec<Card> = sources.chain(stations).collect();
+        model.exits.iter().for_each(|name| cards.push(card("exit", name)));
+        model.levels.iter().for_each(|name| cards.push(card("level", name).with_gauge()));
+        cards
     };
     let fitted = |wide: bool, room: f64| {
         let mut layout = draw(cards(false), &links, wide);
@@ -140,7 +144,15 @@ fn links(model: &Model) -> Vec<Link> {
                 });
             }
         }
-        model.unbound_ways(lists[0].key).for_each(|way| add(from, way, &|link| link.note(Detour::Unbound)));
+        for way in model.unbound_ways(lists.first().map_or(0, |routes| routes.key)) {
+            add(from, way, &|link| link.note(Detour::Unbound));
+        }
+    }
+    for seen in model.seen.iter().flatten() {
+        add(seen.from, Way { to: seen.to, kind: None }, &|link| match seen.detour {
+            Some(detour) => link.note(detour),
+            None => link.shares.push(seen.share),
+        });
     }
     for (index, station) in model.stations.iter().enumerate() {
         for (detour, way) in station.detours() {

@@ -21,6 +21,7 @@ mod interval;
 mod json;
 mod kernel;
 mod layout;
+mod level;
 mod meter;
 mod model;
 mod named;
@@ -87,9 +88,9 @@ pub fn measure(log: &[u8]) -> Result<Stats> {
     Ok(tally.finish())
 }
 
-/// The names of the numbers in a row of [`sample`].
-pub fn metrics(header: &Header, gauge: Gauge) -> Result<Vec<String>> {
-    let model = Model::new(header)?;
+/// The names of the numbers in a row of [`sample`] or [`sample_log`], for the header of any log.
+pub fn metrics(header: &str, gauge: Gauge) -> Result<Vec<String>> {
+    let model = Model::of_header(serde_json::from_str(header)?)?;
     gauge.check(&model)?;
     Ok(gauge.names(&model))
 }
@@ -125,7 +126,7 @@ pub fn closed_form(header: &Header) -> Result<ClosedForm> {
     Ok(closed_form::solve(&Model::new(header)?))
 }
 
-/// Where to draw the places and routes of the header's model. `labels` maps names to display text.
-pub fn layout(header: &Header, labels: &BTreeMap<String, String>) -> Result<Layouts> {
-    Ok(layout::arrange(&Model::new(header)?, labels))
+/// Where to draw the places and routes in the header of any log. `labels` maps names to display text.
+pub fn layout(header: &str, labels: &BTreeMap<String, String>) -> Result<Layouts> {
+    Ok(layout::arrange(&Model::of_header(serde_json::from_str(header)?)?, labels))
 }

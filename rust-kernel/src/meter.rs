@@ -94,14 +94,14 @@ impl<'a> Meter<'a> {
         times(give, ["", "", "time_in_system"], stats.time_in_system, &self.spreads[model.stations.len()]);
         give(&["completed"], stats.completed as f64);
         give(&["unfinished"], stats.in_system as f64);
-        if model.kinds.iter().any(|kind| kind.detour.is_some()) {
+        if model.seen.is_some() || model.kinds.iter().any(|kind| kind.detour.is_some()) {
             give(&["lost"], stats.lost as f64);
         }
         for (name, source) in stats.sources.iter().filter(|_| model.sources.len() > 1) {
             give(&["sources.", name, ".time_in_system"], source.time_in_system.unwrap_or(f64::NAN));
         }
         for (index, (name, station)) in stats.stations.iter().enumerate() {
-            if model.stations[index].servers.is_none() {
+            if !model.stations[index].has_queue() {
                 give(&["stations.", name, ".in_service"], station.mean_in_service);
                 continue;
             }
@@ -109,6 +109,7 @@ impl<'a> Meter<'a> {
             give(&["stations.", name, ".queue"], station.mean_queue);
             times(give, ["stations.", name, ".wait"], station.mean_wait, &self.spreads[index]);
         }
+        stats.levels.iter().for_each(|(name, level)| give(&["levels.", name, ".level"], level.mean));
         self.trajectory.iter().for_each(|&items| give(&["trajectory"], items));
     }
 }
@@ -142,8 +143,8 @@ impl Sink for Meter<'_> {
     }
 }
 
-impl<'a> AsRef<Tally<'a>> for Meter<'a> {
-    fn as_ref(&self) -> &Tally<'a> {
-        &self.tally
+impl<'a> AsMut<Tally<'a>> for Meter<'a> {
+    fn as_mut(&mut self) -> &mut Tally<'a> {
+        &mut self.tally
     }
 }

@@ -1,14 +1,17 @@
 //! A model ready to run: numbers in place of parameters, indices in place of names.
 
 mod actions;
+mod observed;
 mod resolve;
 
 pub(crate) use actions::{Action, Binding, Deed, Staffing};
+use observed::Seen;
 
 use crate::distribution::{Distribution, Rates};
 use crate::random::Uniform;
 use crate::time::Unit;
 
+#[derive(Default)]
 pub(crate) struct Model {
     pub(crate) unit: Unit,
     pub(crate) horizon: f64,
@@ -18,6 +21,9 @@ pub(crate) struct Model {
     pub(crate) exits: Vec<String>,
     pub(crate) kinds: Vec<EventKind>,
     pub(crate) actions: Vec<Action>,
+    pub(crate) levels: Vec<String>,
+    /// The routes of a traced or imported log. A model that can be run has none.
+    pub(crate) seen: Option<Vec<Seen>>,
 }
 
 pub(crate) struct Source {
@@ -44,10 +50,13 @@ impl Arrivals {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Station {
     pub(crate) name: String,
-    /// At the start of a run. `None` is unlimited.
+    /// At the start of a run. `None` is unlimited, or not known.
     pub(crate) servers: Option<u64>,
+    /// When its servers are not known, the most that were seen in use.
+    pub(crate) uncounted: Option<u64>,
     pub(crate) shifts: Option<Shifts>,
     /// For the items of each source.
     pub(crate) work: Vec<Work>,
@@ -63,6 +72,10 @@ pub(crate) struct Station {
 }
 
 impl Station {
+    pub(crate) fn has_queue(&self) -> bool {
+        self.servers.or(self.uncounted).is_some()
+    }
+
     /// Over one cycle of shifts, or over the run when they do not repeat.
     pub(crate) fn mean_servers(&self, horizon: f64) -> Option<f64> {
         let Some(shifts) = &self.shifts else { return self.servers.map(|servers| servers as f64) };
@@ -125,6 +138,9 @@ pub(crate) enum Effect {
     Hold(usize),
     Exit(usize),
     Capacity(usize),
+    /// The item leaves one of several stations.
+    Release(usize),
+    Level(usize),
 }
 
 /// Why a place sent an item elsewhere.
@@ -134,12 +150,15 @@ pub(crate) enum Detour {
     Timeout,
     GaveUp,
     Unbound,
+    Interrupted,
 }
 
 pub(crate) struct EventKind {
     pub(crate) name: String,
     pub(crate) effect: Effect,
     pub(crate) detour: Option<(Detour, usize)>,
+    /// Whether the item also stays where it was.
+    pub(crate) keeps: bool,
 }
 
 pub(crate) struct Route {
@@ -148,7 +167,8 @@ pub(crate) struct Route {
     cumulative: f64,
 }
 
-/// The routes out of one place; never empty.
+/// The routes out of one place. In a model that can be run there is at least one.
+#[derive(Default)]
 pub(crate) struct Routes {
     routes: Vec<Route>,
     pub(crate) key: u64,
@@ -186,14 +206,14 @@ impl Model {
 
     /// Whether a station's servers can change during a run.
     pub(crate) fn is_restaffed(&self, index: usize) -> bool {
-        self.stations[index].shifts.is_some() || self.staffings(index).next().is_some()
+        self.kinds.iter().any(|kind| kind.effect == Effect::Capacity(index))
     }
 
     pub(crate) fn most_servers(&self, index: usize) -> Option<u64> {
         let station = &self.stations[index];
         let shifts = station.shifts.iter().flat_map(|shifts| &shifts.changes).map(|change| change.1);
         let set = self.staffings(index).map(|it| if let Staffing::Servers(n) = it { n } else { 0 });
-        Some(shifts.chain(set).fold(station.servers?, u64::max))
+        Some(shifts.chain(set).fold(station.servers.or(station.uncounted)?, u64::max))
     }
 
     /// Whether it has no actions, one priority, and stations with only servers and a queue.

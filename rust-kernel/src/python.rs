@@ -79,7 +79,7 @@ mod _kernel {
 
     #[pyfunction]
     fn metrics(header: &str, how: &str) -> PyResult<Vec<String>> {
-        Ok(crate::metrics(&Header::parse(header)?, gauge(how)?)?)
+        Ok(crate::metrics(header, gauge(how)?)?)
     }
 
     #[pyfunction]
@@ -106,7 +106,7 @@ mod _kernel {
 
     #[pyfunction]
     fn layout(header: &str, labels: BTreeMap<String, String>) -> PyResult<String> {
-        json(&crate::layout(&Header::parse(header)?, &labels)?)
+        json(&crate::layout(header, &labels)?)
     }
 
     #[pyfunction]

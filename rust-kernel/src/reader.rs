@@ -1,5 +1,7 @@
 //! Reading a log: every event is checked against the header's model, then measured.
 
+mod observed;
+
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
@@ -8,7 +10,6 @@ use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
-use crate::header::Header;
 use crate::model::{Effect, Model, Place, Routes, Way};
 use crate::sink::{Event, Sink};
 use crate::tally::{Tally, Track};
@@ -28,7 +29,7 @@ pub(crate) fn model_of(log: &[u8]) -> Result<Model> {
     // The header comes last and the events cannot be read without it: hence two passes.
     let outline: Outline =
         serde_json::from_slice(log).map_err(|error| Error::Invalid(format!("not a log: {error}")))?;
-    Model::new(&Header::new(outline.header)?)
+    Model::of_header(outline.header)
 }
 
 /// Checks each event, and passes it on.
@@ -47,19 +48,21 @@ struct EventForm<'a> {
     #[serde(borrow, rename = "type")]
     kind: Cow<'a, str>,
     source: Option<String>,
-    value: Option<u64>,
+    value: Option<f64>,
 }
 
 /// What a log's events go to. It must keep a tally, which the checks consult.
-pub(crate) trait Counter<'a>: Sink + AsRef<Tally<'a>> {}
+pub(crate) trait Counter<'a>: Sink + AsMut<Tally<'a>> {}
 
-impl<'a, T: Sink + AsRef<Tally<'a>>> Counter<'a> for T {}
+impl<'a, T: Sink + AsMut<Tally<'a>>> Counter<'a> for T {}
 
 struct Checker<'a, 'b> {
     model: &'a Model,
     kinds: BTreeMap<&'a str, usize>,
     /// Only the items that are still in the system, with their sources.
     items: HashMap<u64, (usize, Track)>,
+    /// For an item at several stations, all but the first.
+    further: BTreeMap<u64, Vec<Track>>,
     sink: &'b mut dyn Counter<'a>,
     arrived: u64,
     now: Ticks,
@@ -72,6 +75,7 @@ impl<'a, 'b> Checker<'a, 'b> {
             model,
             kinds: model.kinds.iter().enumerate().map(|(index, kind)| (kind.name.as_str(), index)).collect(),
             items: HashMap::new(),
+            further: BTreeMap::new(),
             sink,
             arrived: 0,
             now: 0,
@@ -93,9 +97,17 @@ impl<'a, 'b> Checker<'a, 'b> {
         self.sink.advance(self.now);
         let effect = self.model.kinds[kind].effect;
         match (effect, form.value) {
-            (Effect::Capacity(_), Some(servers)) if *id == 0 => self.sink.capacity(self.now, kind, servers),
-            (Effect::Capacity(_), _) => return Err(format!("\"{name}\" needs the id 0 and a value")),
+            (Effect::Capacity(_), Some(servers)) if *id == 0 && servers >= 0.0 && servers.fract() == 0.0 => {
+                self.sink.capacity(self.now, kind, servers.min(1e15) as u64);
+            }
+            (Effect::Level(level), Some(value)) if *id == 0 && value.abs() < 1e200 => {
+                self.sink.as_mut().level(self.now, level, value)
+            }
+            (Effect::Capacity(_) | Effect::Level(_), _) => {
+                return Err(format!("\"{name}\" needs the id 0 and a value"));
+            }
             (_, Some(_)) => return Err(format!("\"{name}\" takes no value")),
+            (_, None) if self.model.seen.is_some() => self.accept_observed(form, kind)?,
             (_, None) => self.accept_move(form, kind)?,
         }
         self.accepted += 1;
@@ -105,16 +117,7 @@ impl<'a, 'b> Checker<'a, 'b> {
     fn accept_move(&mut self, form: &EventForm, kind: usize) -> std::result::Result<(), String> {
         let EventForm { id, kind: name, .. } = form;
         let (model, effect) = (self.model, self.model.kinds[kind].effect);
-        let (source, mut track) = match self.items.remove(id) {
-            Some(_) if form.source.is_some() => {
-                return Err(format!("item {id} names a source after its first event"));
-            }
-            Some(known) => known,
-            None => {
-                self.source_of_new_item(form).map(|source| (source, Track::new(model, source, self.now)))?
-            }
-        };
-        self.arrived = self.arrived.max(*id);
+        let (source, mut track) = self.take_item(form)?;
         let is = |way: Way| match (way.kind, way.to) {
             (None, Place::Station(station)) => effect == Effect::Serve(station),
             _ => way.kind == Some(kind),
@@ -145,7 +148,7 @@ impl<'a, 'b> Checker<'a, 'b> {
             _ if !allowed => {
                 return Err(format!("item {id} is {whence} {place}, so \"{name}\" cannot happen to it"));
             }
-            Effect::Serve(station) if !(*self.sink).as_ref().has_free_server(station) => {
+            Effect::Serve(station) if !self.sink.as_mut().has_free_server(station) => {
                 return Err(format!(
                     "item {id} starts at {} while every server is busy",
                     model.stations[station].name
@@ -157,6 +160,21 @@ impl<'a, 'b> Checker<'a, 'b> {
             self.items.insert(*id, (source, track));
         }
         Ok(())
+    }
+
+    /// An event's item, with its source.
+    fn take_item(&mut self, form: &EventForm) -> std::result::Result<(usize, Track), String> {
+        match self.items.remove(&form.id) {
+            Some(_) if form.source.is_some() => {
+                Err(format!("item {} names a source after its first event", form.id))
+            }
+            Some(known) => Ok(known),
+            None => {
+                let source = self.source_of_new_item(form)?;
+                self.arrived += 1;
+                Ok((source, Track::new(self.model, source, self.now)))
+            }
+        }
     }
 
     fn source_of_new_item(&self, form: &EventForm) -> std::result::Result<usize, String> {

@@ -24,12 +24,13 @@ pub struct Stats {
     pub(crate) sources: Named<SourceStats>,
     pub(crate) stations: Named<StationStats>,
     pub(crate) exits: Named<ExitStats>,
+    pub(crate) levels: Named<LevelStats>,
 }
 
 #[derive(Debug, PartialEq, Serialize)]
 pub(crate) struct StationStats {
     pub(crate) started: u64,
-    /// `None` at an unlimited station.
+    /// `None` at an unlimited station, or one whose servers are not known.
     pub(crate) utilisation: Option<f64>,
     pub(crate) mean_in_service: f64,
     pub(crate) mean_queue: f64,
@@ -56,4 +57,11 @@ pub(crate) struct SourceStats {
 pub(crate) struct ExitStats {
     pub(crate) count: u64,
     pub(crate) rate: f64,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+pub(crate) struct LevelStats {
+    /// Over time.
+    pub(crate) mean: f64,
+    pub(crate) at_end: f64,
 }

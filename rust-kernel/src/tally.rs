@@ -1,5 +1,6 @@
 //! Adding up a run. Sums are whole ticks, so every reader of a log gets the same figures.
 
+use crate::level::Level;
 use crate::model::{Detour, Effect, EventKind, Model, Station};
 use crate::named::Named;
 use crate::sink::{Event, Sink};
@@ -87,7 +88,13 @@ pub(crate) struct Tally<'a> {
     rosters: Vec<Roster>,
     /// The time up to which the rosters are reckoned.
     reckoned: Ticks,
-    capacity_events: u64,
+    /// For each station, the sums of the events that leave an item on a server there. Made on first use.
+    occupying: Vec<Vec<u32>>,
+    levels: Vec<Level>,
+    /// The stations that items are at beyond one each.
+    forks: u64,
+    /// Events that have no item.
+    other_events: u64,
     /// The time from which it counts.
     start: Ticks,
 }
@@ -105,7 +112,10 @@ impl<'a> Tally<'a> {
             sums: vec![Sums::default(); model.sources.len() * (model.kinds.len() + 1)],
             rosters: restaffed.map(roster).collect(),
             reckoned: 0,
-            capacity_events: 0,
+            occupying: Vec::new(),
+            levels: vec![Level::default(); model.levels.len()],
+            forks: 0,
+            other_events: 0,
             start: 0,
         }
     }
@@ -124,11 +134,32 @@ impl<'a> Tally<'a> {
             }
         }
         self.rosters.iter_mut().for_each(|roster| roster.available = 0);
+        self.levels.iter_mut().for_each(|level| level.restart(t));
         (self.start, self.reckoned) = (t, t);
     }
 
     pub(crate) fn in_system(&self) -> u64 {
-        self.total(&|kind| !matches!(kind.effect, Effect::Exit(_))).remaining()
+        self.total(&|kind| !matches!(kind.effect, Effect::Exit(_) | Effect::Release(_))).remaining()
+            - self.forks
+    }
+
+    /// A second track, for an item that is about to be at one more station.
+    pub(crate) fn fork(&mut self, track: Track, t: Ticks) -> Track {
+        let sums = &mut self.sums[track.latest as usize];
+        sums.carried += 1;
+        sums.balance -= i128::from(t);
+        self.forks += 1;
+        track
+    }
+
+    /// One of an item's several tracks has ended.
+    pub(crate) fn join(&mut self) {
+        self.forks -= 1;
+    }
+
+    pub(crate) fn level(&mut self, t: Ticks, level: usize, value: f64) {
+        self.other_events += 1;
+        self.levels[level].set(t, value);
     }
 
     fn arrived(&self) -> u64 {
@@ -136,18 +167,24 @@ impl<'a> Tally<'a> {
     }
 
     /// The servers that have an item, finished or not.
-    fn busy(&self, index: usize) -> u64 {
-        let station = &self.model.stations[index];
-        let held = |row: &[Sums]| {
-            if station.blocked == station.start { 0 } else { row[station.blocked + 1].remaining() }
-        };
-        self.rows().map(|row| row[station.start + 1].remaining() + held(row)).sum()
+    fn busy(&mut self, station: usize) -> u64 {
+        if self.occupying.is_empty() {
+            self.occupying.resize(self.model.stations.len(), Vec::new());
+            let kinds = &self.model.kinds;
+            for index in (0..self.sums.len()).filter(|index| index % (kinds.len() + 1) > 0) {
+                if let Effect::Serve(at) | Effect::Hold(at) = kinds[index % (kinds.len() + 1) - 1].effect {
+                    self.occupying[at].push(index as u32);
+                }
+            }
+        }
+        self.occupying[station].iter().map(|&index| self.sums[index as usize].remaining()).sum()
     }
 
-    pub(crate) fn has_free_server(&self, station: usize) -> bool {
+    pub(crate) fn has_free_server(&mut self, station: usize) -> bool {
         let on_shift =
             self.rosters.iter().find(|roster| roster.station == station).map(|roster| roster.servers);
-        on_shift.or(self.model.stations[station].servers).is_none_or(|servers| self.busy(station) < servers)
+        let servers = on_shift.or(self.model.stations[station].servers);
+        servers.is_none_or(|servers| self.busy(station) < servers)
     }
 
     #[cold]
@@ -155,7 +192,8 @@ impl<'a> Tally<'a> {
         let elapsed = u128::from(t - std::mem::replace(&mut self.reckoned, t));
         for index in 0..self.rosters.len() {
             let Roster { station, servers, .. } = self.rosters[index];
-            self.rosters[index].available += elapsed * u128::from(servers.max(self.busy(station)));
+            let in_use = servers.max(self.busy(station));
+            self.rosters[index].available += elapsed * u128::from(in_use);
         }
     }
 
@@ -189,13 +227,13 @@ impl<'a> Tally<'a> {
             mean_in_service: busy,
             mean_queue: queue.level(self.start, end),
             // After a silent route the gap is the service upstream, but nothing waits for unlimited servers.
-            mean_wait: service.mean(if servers.is_some() { service.gaps } else { 0 }),
+            mean_wait: service.mean(if self.model.stations[index].has_queue() { service.gaps } else { 0 }),
             queue_at_end: queue.remaining(),
             overflowed: sent_on(Detour::Full),
             timed_out: sent_on(Detour::Timeout),
             gave_up: sent_on(Detour::GaveUp),
             blocked: held.count,
-            interrupted: interrupted.count,
+            interrupted: interrupted.count + sent_on(Detour::Interrupted),
         }
     }
 
@@ -222,7 +260,7 @@ impl<'a> Tally<'a> {
         };
         let (done, lost) = (self.total(&completes), self.total(&loses).count);
         Stats {
-            events: self.total(&|_| true).count + self.capacity_events,
+            events: self.total(&|_| true).count + self.other_events,
             horizon: model.horizon,
             time_unit: model.unit,
             per,
@@ -235,12 +273,16 @@ impl<'a> Tally<'a> {
             sources: Named::new(model.sources.iter().map(|it| &it.name), self.rows().map(source)),
             stations: Named::new(model.station_names(), (0..model.stations.len()).map(|i| self.station(i))),
             exits: Named::new(model.exits.iter(), (0..model.exits.len()).map(exit)),
+            levels: Named::new(
+                model.levels.iter(),
+                self.levels.iter().map(|it| it.finish(self.start, ticks(model.horizon))),
+            ),
         }
     }
 }
 
-impl<'a> AsRef<Self> for Tally<'a> {
-    fn as_ref(&self) -> &Self {
+impl<'a> AsMut<Self> for Tally<'a> {
+    fn as_mut(&mut self) -> &mut Self {
         self
     }
 }
@@ -261,7 +303,7 @@ impl Sink for Tally<'_> {
     }
 
     fn capacity(&mut self, _: Ticks, kind: usize, servers: u64) {
-        self.capacity_events += 1;
+        self.other_events += 1;
         let effect = self.model.kinds[kind].effect;
         for roster in self.rosters.iter_mut().filter(|roster| effect == Effect::Capacity(roster.station)) {
             roster.servers = servers;

@@ -57,10 +57,11 @@ pub fn time_text(t: f64) -> String {
 }
 
 /// The unit of a model's times, and of the period that rates are quoted over.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Deserialize, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Unit {
     S,
+    #[default]
     Min,
     H,
     Day,

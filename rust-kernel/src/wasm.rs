@@ -22,7 +22,7 @@ pub fn measure(log: &[u8]) -> Result<String, JsError> {
 /// Where to draw a header's model. `labels` is a JSON object of display text by name.
 #[wasm_bindgen]
 pub fn layout(header: &str, labels: &str) -> Result<String, JsError> {
-    Ok(json::text(&crate::layout(&Header::parse(header)?, &serde_json::from_str(labels)?)?)?)
+    Ok(json::text(&crate::layout(header, &serde_json::from_str(labels)?)?)?)
 }
 
 /// A row of means for each seed, on keyed streams.

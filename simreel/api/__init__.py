@@ -4,17 +4,21 @@ import os
 from collections.abc import Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 from simreel import log as logs
 from simreel.engines import get_engine
+from simreel.engines import script as scripts
 from simreel.engines.cache import Cache
 from simreel.files import read_bytes
-from simreel.log import Stats
+from simreel.log import Stats, importing
+from simreel.log import export as exporting
 from simreel.log.diff import Difference, compare_logs
 from simreel.model import ClosedForm, Model, closed_form, load_model
 from simreel.model.actions import checked_actions, read_actions
 from simreel.portable.errors import CheckFailed, InputError, RunError, SimreelError
+from simreel.portable.explicit import simulation
+from simreel.portable.recorder import Recorder
 from simreel.portable.spec import Json, Limits
 from simreel.progress import Progress
 from simreel.site import build as building
@@ -36,6 +40,7 @@ __all__ = [
     "InputError",
     "Log",
     "Model",
+    "Recorder",
     "RunError",
     "SimreelError",
     "SiteVerification",
@@ -47,13 +52,17 @@ __all__ = [
     "check",
     "compare",
     "diff",
+    "export",
+    "import_csv",
     "load_model",
     "new",
     "read_log",
     "run",
+    "simulation",
     "stats",
     "study",
     "sweep",
+    "trace",
     "verify",
 ]
 
@@ -65,6 +74,8 @@ class Log(logs.Log):
     """A checked event log. In a notebook it shows its replayer."""
 
     labels: Mapping[str, str] = {}
+    notes: Sequence[str] = ()
+    """What could not be traced, or what an import guessed."""
 
     def _repr_html_(self) -> str:
         return replayer_html(self, self.labels)
@@ -72,6 +83,10 @@ class Log(logs.Log):
 
 def _model(model: Model | AnyPath, params: Params) -> Model:
     return model.with_params(params or {}) if isinstance(model, Model) else load_model(model, params)
+
+
+def _subject(model: Model | AnyPath, params: Params) -> Model:
+    return _model(model, params) if isinstance(model, Model) else scripts.load_subject(model, params)
 
 
 def _log(log: logs.Log | AnyPath) -> logs.Log:
@@ -103,6 +118,35 @@ def read_log(path: AnyPath) -> Log:
     return Log(read_bytes(Path(path)), str(path))
 
 
+def trace(
+    script: AnyPath,
+    *,
+    seed: int | None = None,
+    params: Params = None,
+    env: int | None = None,
+    time_unit: str | None = None,
+    args: Sequence[str] = (),
+) -> Log:
+    """Run a script in a Python of its own, and record its log. What it prints is dropped."""
+    [traced] = scripts.trace(scripts.script_at(Path(script), env, time_unit, args), [seed], params or {})
+    log = Log(traced.log.text, str(script))
+    log.notes = traced.notes
+    return log
+
+
+def import_csv(path: AnyPath, **choices: Any) -> Log:
+    """The keywords are the fields of `simreel.log.importing.Choices`."""
+    imported, guesses = importing.import_csv(Path(path), importing.Choices(**choices))
+    log = Log(imported.text, str(path))
+    log.notes = [f"{what}: {guess}" for what, guess in guesses.items()]
+    return log
+
+
+def export(log: logs.Log | AnyPath, *, format: str = "events") -> str:
+    """A log as CSV text: `events`, `vidigi` or `mining`."""
+    return exporting.export(_log(log), format)
+
+
 def stats(log: logs.Log | AnyPath) -> Stats:
     return _log(log).stats
 
@@ -116,11 +160,19 @@ def diff(left: logs.Log | AnyPath, right: logs.Log | AnyPath) -> Difference:
     return compare_logs(_log(left), _log(right))
 
 
-def verify(what: logs.Log | AnyPath) -> Verification | SiteVerification:
-    """Regenerate a log, or every log of a built site. The result's `ok` is the verdict."""
+def verify(
+    what: logs.Log | AnyPath, *, script: AnyPath | None = None, args: Sequence[str] = ()
+) -> Verification | SiteVerification:
+    """Regenerate a log, or every log of a built site. The result's `ok` is the verdict.
+
+    A traced log needs its `script`, which is then run.
+    """
+    named = None if script is None else Path(script)
     if isinstance(what, logs.Log):
-        return verify_text(what.text, what.name)
-    return verify_site(Path(what), Progress()) if Path(what).is_dir() else verify_file(Path(what))
+        return verify_text(what.text, what.name, named, args)
+    return (
+        verify_site(Path(what), Progress()) if Path(what).is_dir() else verify_file(Path(what), named, args)
+    )
 
 
 def new(folder: AnyPath) -> None:
@@ -161,7 +213,7 @@ def study(
 ) -> Study:
     """Replicate a model. With a `precision`, go on until the interval of `metric` is within that share."""
     with Workers(workers, scheduler) as pool:
-        return run_study(_model(model, params), Design(**design), pool, Progress(), precision, metric)
+        return run_study(_subject(model, params), Design(**design), pool, Progress(), precision, metric)
 
 
 def compare(
@@ -175,7 +227,7 @@ def compare(
 ) -> Comparison:
     """Compare named sets of parameters with the model as it is, by paired differences."""
     with Workers(workers, scheduler) as pool:
-        return run_comparison(_model(model, params), scenarios, Design(**design), pool, Progress())
+        return run_comparison(_subject(model, params), scenarios, Design(**design), pool, Progress())
 
 
 def sweep(
@@ -191,4 +243,6 @@ def sweep(
     """Replicate every point of a grid. With the cache, an interrupted sweep resumes."""
     with Workers(workers, scheduler, Cache.default() if cache else None) as pool:
         first = {name: values[0] for name, values in grid.items() if len(values)}
-        return run_sweep(_model(model, {**(params or {}), **first}), grid, Design(**design), pool, Progress())
+        return run_sweep(
+            _subject(model, {**(params or {}), **first}), grid, Design(**design), pool, Progress()
+        )

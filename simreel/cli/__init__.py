@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import simreel
-from simreel.cli import logs, models, sites, studies
+from simreel.cli import bringing, logs, models, sites, studies
 from simreel.portable.errors import SimreelError
 
 app = typer.Typer(
@@ -18,9 +18,10 @@ for command in (
     *(sites.new, sites.build, sites.serve),
     *(models.check, logs.run, logs.stats, logs.diff, logs.verify),
     *(studies.study, studies.compare, studies.sweep),
+    *(bringing.trace, bringing.import_, bringing.export),
     *(sites.fetch, models.schema),
 ):
-    app.command()(command)
+    app.command(command.__name__.rstrip("_"))(command)
 
 
 def _print_version(asked: bool) -> None:

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from simreel.cli.options import AsJson, EngineName, LogPath, ModelPath, Settings, overrides
+from simreel.portable.errors import InputError
 from simreel.portable.spec import Limits
 
 
@@ -69,6 +70,8 @@ def diff(left: LogPath, right: LogPath, as_json: AsJson = False) -> None:
 
 def verify(
     what: Annotated[Path, typer.Argument(metavar="LOG-or-DIST", help="A log file, or a built site.")],
+    args: Annotated[list[str] | None, typer.Argument(metavar="[-- ARGS]", help="For the script.")] = None,
+    script: Annotated[Path | None, typer.Option(help="The script of a traced log. It will be run.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Regenerate a log from its header, or every log of a site, and compare."""
@@ -77,13 +80,17 @@ def verify(
     from simreel.site.verification import SiteVerification, verify_site
     from simreel.studies.verification import verify_file
 
-    result = verify_site(what, TerminalProgress()) if what.is_dir() else verify_file(what)
+    if (script and what.is_dir()) or (args and not script):
+        raise InputError("verify takes one log or site, and --script goes with a traced log")
+    result = verify_site(what, TerminalProgress()) if what.is_dir() else verify_file(what, script, args or ())
     if as_json:
         print(json.dumps({"ok": result.ok} | result.model_dump(), indent=2))
     elif isinstance(result, SiteVerification):
         for log in result.logs:
             print_verification(log)
         matching = f"{sum(log.ok for log in result.logs)} of {len(result.logs)} logs match"
+        for name in result.not_run:
+            print(f"{name}: traced or imported, so only its hash is checked")
         print(*result.problems, f"{what}: {'verified' if result.ok else 'FAILED'}; {matching}", sep="\n")
     else:
         print_verification(result)

@@ -8,6 +8,9 @@ import typer
 from simreel.portable.errors import InputError
 
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file.")]
+SubjectPath = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="A model file, or a script with a function.")
+]
 LogPath = Annotated[Path, typer.Argument(metavar="LOG", help="A log file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 EngineName = Annotated[
@@ -19,12 +22,12 @@ Settings = Annotated[
 ]
 
 
-def overrides(settings: list[str] | None) -> dict[str, float]:
+def overrides(settings: list[str] | None, option: str = "--set") -> dict[str, float]:
     values = {}
     for setting in settings or []:
-        name, _, value = setting.partition("=")
+        name, _, value = setting.rpartition("=")
         try:
-            values[name.strip()] = float(value)
+            values[name.strip()] = float(value if name else "")
         except ValueError:
-            raise InputError(f"--set {setting}: write NAME=VALUE, where VALUE is a number") from None
+            raise InputError(f"{option} {setting}: write NAME=VALUE, where VALUE is a number") from None
     return values

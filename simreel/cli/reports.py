@@ -12,8 +12,11 @@ from simreel.studies.verification import Verification
 
 def print_stats(log: Log) -> None:
     stats, unit = log.stats, log.stats.time_unit
+    labels = log.places.labels
     counts = f"{stats.arrived:,} arrived, {stats.completed:,} completed, {stats.lost:,} lost"
-    print(f"engine          {log.header['engine']}, seed {log.header.get('seed', 'unknown')}")
+    origin = f" ({log.header['origin']})" if "origin" in log.header else ""
+    seed = f", seed {log.header['seed']}" if "seed" in log.header else ""
+    print(f"engine          {log.header['engine']}{origin}{seed}")
     if actions := log.header.get("actions"):
         print(f"actions         {len(actions):,}, from {exact(actions[0]['at'])} {unit} on")
     print(f"sha256          {log.sha256}")
@@ -21,7 +24,7 @@ def print_stats(log: Log) -> None:
     print(f"items           {counts}, {stats.in_system:,} unfinished")
     print(f"throughput      {rate(stats.throughput)} {per(stats.per)}")
     print(f"time in system  {rounded(stats.time_in_system)} {unit}, the mean over completed items")
-    stations = stats.stations.items()
+    stations = [(labels.get(name, name), it) for name, it in stats.stations.items()]
     print_table(
         [
             "station",
@@ -46,10 +49,16 @@ def print_stats(log: Log) -> None:
     sources = {
         name: (it.arrived, it.completed, it.lost, it.time_in_system) for name, it in stats.sources.items()
     }
-    rows = ([name, *map(rounded, figures)] for name, figures in sources.items() if len(sources) > 1)
+    rows = (
+        [labels.get(name, name), *map(rounded, figures)]
+        for name, figures in sources.items()
+        if len(sources) > 1
+    )
     print_table(["source", "arrived", "completed", "lost", f"time in system ({unit})"], rows)
-    exits = ([name, decimal(it.count), rate(it.rate)] for name, it in stats.exits.items())
+    exits = ([labels.get(name, name), decimal(it.count), rate(it.rate)] for name, it in stats.exits.items())
     print_table(["exit", "items", per(stats.per)], exits)
+    levels = ([labels[name], rounded(it.mean), rounded(it.at_end)] for name, it in stats.levels.items())
+    print_table(["level", "mean", "final"], levels)
 
 
 def print_closed_form(model: Model, solved: ClosedForm, obstacles: Mapping[str, str | None]) -> None:

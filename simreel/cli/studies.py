@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from simreel.cli.options import AsJson, EngineName, ModelPath, Settings, overrides
+from simreel.cli.options import AsJson, EngineName, Settings, SubjectPath, overrides
 from simreel.portable.errors import InputError
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def _footer(report: "Report", warnings: Iterable[str]) -> None:
 
 
 def study(
-    model: ModelPath,
+    model: SubjectPath,
     replications: Replications = 200,
     warmup: Warmup = 0,
     precision: Annotated[
@@ -56,13 +56,13 @@ def study(
     """Replicate a model, and print each metric with its confidence interval."""
     from simreel.cli.study_reports import print_study
     from simreel.cli.terminal import TerminalProgress
-    from simreel.model import load_model
+    from simreel.engines.script import load_subject
     from simreel.studies.sampling import Design
     from simreel.studies.single import run_study
     from simreel.studies.workers import Workers
 
     checked, design = (
-        load_model(model, overrides(settings)),
+        load_subject(model, overrides(settings)),
         Design(engine, replications, seed, warmup, confidence),
     )
     with Workers(workers, scheduler) as pool:
@@ -80,7 +80,7 @@ def study(
 
 
 def compare(
-    model: ModelPath,
+    model: SubjectPath,
     scenario: Annotated[
         list[str], typer.Option(metavar="[LABEL:]NAME=VALUE,...", help="What to change; may be repeated.")
     ],
@@ -97,14 +97,14 @@ def compare(
     """Compare scenarios with the model as it is, by paired differences on keyed streams."""
     from simreel.cli.study_reports import print_comparison
     from simreel.cli.terminal import TerminalProgress
-    from simreel.model import load_model
+    from simreel.engines.script import load_subject
     from simreel.studies import notation
     from simreel.studies.sampling import Design
     from simreel.studies.scenarios import run_comparison
     from simreel.studies.workers import Workers
 
     checked, design = (
-        load_model(model, overrides(settings)),
+        load_subject(model, overrides(settings)),
         Design(engine, replications, seed, warmup, confidence),
     )
     with Workers(workers, scheduler) as pool:
@@ -117,7 +117,7 @@ def compare(
 
 
 def sweep(
-    model: ModelPath,
+    model: SubjectPath,
     grid: Annotated[
         list[str], typer.Option(metavar="NAME=A,B,C|NAME=FROM:TO:STEP", help="One axis; may be repeated.")
     ],
@@ -136,7 +136,7 @@ def sweep(
     """Replicate every point of a grid, and write tidy CSV or JSON. Run it again to resume."""
     from simreel.cli.terminal import TerminalProgress
     from simreel.engines.cache import Cache
-    from simreel.model import load_model
+    from simreel.engines.script import load_subject
     from simreel.studies import notation
     from simreel.studies.sampling import Design
     from simreel.studies.scenarios import run_sweep
@@ -147,7 +147,7 @@ def sweep(
         raise InputError(f"{output}: name the file {' or '.join(suffixes)}")
     axes, design = notation.grid(grid), Design(engine, replications, seed, warmup, confidence)
     # The file's own values of the swept parameters are never run, so they need not be valid.
-    checked = load_model(model, overrides(settings) | {name: values[0] for name, values in axes.items()})
+    checked = load_subject(model, overrides(settings) | {name: values[0] for name, values in axes.items()})
     progress = TerminalProgress()
     with Workers(workers, scheduler, Cache.default() if cache else None) as pool:
         result = run_sweep(checked, axes, design, pool, progress)

@@ -1,5 +1,6 @@
 """Progress on stderr and tables on stdout. Users' text is never read as markup."""
 
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from time import perf_counter
@@ -11,11 +12,16 @@ from rich.table import Table
 from simreel.progress import Item, Progress
 
 
+def printable(text: str) -> str:
+    """A label from a file must not be able to command the terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+
+
 class TerminalProgress(Progress):
     """A bar while a step runs, on a terminal, and a line when it is done."""
 
     def note(self, message: str) -> None:
-        print(f"note: {message}", file=sys.stderr)
+        print(f"note: {printable(message)}", file=sys.stderr)
 
     def track(self, items: Iterable[Item], what: str, total: int) -> Iterator[Item]:
         start = perf_counter()
@@ -39,7 +45,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     for index, heading in enumerate(headings):
         table.add_column(heading, justify="right" if index else "left", overflow="fold")
     for row in rows:
-        table.add_row(*row)
+        table.add_row(*map(printable, row))
     if table.rows:
         print()
         Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200).print(

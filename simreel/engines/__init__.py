@@ -4,6 +4,7 @@ from simreel.engines import support
 from simreel.engines.base import Engine
 from simreel.engines.native import CiwEngine, PythonEngine, RustEngine
 from simreel.engines.node import NodeEngine, SimScriptEngine
+from simreel.engines.script import SCRIPT
 from simreel.portable.errors import InputError, suggest
 
 _KERNEL_ID = "rust-wasm-0.1.0"
@@ -28,6 +29,8 @@ ON_SERVER = ("rust", "simpy")
 
 
 def get_engine(name: str) -> Engine:
+    if name == SCRIPT.name:
+        return SCRIPT
     if name not in ENGINES:
         raise InputError(f"there is no engine `{name}`{suggest(name, ENGINES)}")
     return ENGINES[name]

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from simreel.log.reading import Log
 from simreel.portable.canonical import time_text
-from simreel.portable.spec import Json
+from simreel.portable.spec import Json, implied_model
 
 
 class EventDifference(BaseModel, frozen=True):
@@ -45,13 +45,19 @@ class Difference(BaseModel, frozen=True):
 
 
 def compare_logs(left: Log, right: Log) -> Difference:
-    ours, theirs = (log.header | {"model": log.spec.model} for log in (left, right))
+    ours, theirs = (_comparable(log.header) for log in (left, right))
     return Difference(
         identical=left.text == right.text,
         first_event=first_difference(left, right),
         header=_changes(ours, theirs),
         stats=_changes(left.stats.model_dump(), right.stats.model_dump()),
     )
+
+
+def _comparable(header: Json) -> Json:
+    """A list of item labels would bury every other difference."""
+    model = header.get("model") or implied_model()
+    return header | {"model": {key: it for key, it in model.items() if key != "items"}}
 
 
 def _changes(left: Json, right: Json) -> dict[str, tuple[Any, Any]]:

@@ -1,36 +1,51 @@
 """The state of a run at chosen times, from its log alone. Stills are drawn from it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
+from simreel.log.places import Meaning
 from simreel.log.reading import Log
-from simreel.portable.plan import Plan
+from simreel.portable.assembly import claim_index
+from simreel.portable.spec import Json
 
-Census = Counter[tuple[str, str]]
+Census = Counter[tuple[str, Hashable]]
 """How many items have each effect at each place; a requeued one counts as queued. `("source", name)`
-counts what a source has made, and `("capacity", name)` is the servers that a station has now."""
+counts what a source has made. `("capacity", name)` and `("level", name)` are the present values."""
+
+Claim = tuple[str, Hashable]
+
+
+def steps(log: Log) -> Iterator[tuple[Json, Meaning, Claim | None]]:
+    """Each event, with its meaning and the stay that it ends: an effect and a place, or the source."""
+    places, claims = log.places, dict[int, list[Claim]]()
+    for event in log.events:
+        meaning = places.events[event["type"]]
+        if "value" in event:
+            yield event, meaning, None
+            continue
+        own = claims.get(event["id"]) or [("source", event.get("source", places.sources[0]))]
+        index = claim_index(own, meaning.effect, meaning.place, meaning.why)
+        keeps = index is None and meaning.keeps and event["id"] in claims
+        yield event, meaning, None if keeps else own.pop(index or 0)
+        claims[event["id"]] = own + [(meaning.effect, meaning.place)] * (meaning.effect != "release")
+        if meaning.effect == "exit":
+            del claims[event["id"]]
 
 
 def censuses(log: Log, times: Iterable[float]) -> Iterator[Census]:
     """The state after all events up to each of `times`, which must not decrease."""
-    plan = Plan(log.spec)
-    effects = {
-        kind: ("queue" if it == "requeue" else it, place) for kind, (it, place) in plan.effects().items()
-    }
-    events = log.events
-    states: dict[int, tuple[str, str]] = {}
-    census: Census = Counter({("capacity", name): it.servers or 0 for name, it in plan.stations.items()})
-    done = 0
+    stations = log.places.stations.items()
+    census: Census = Counter(
+        {("capacity", name): it.servers for name, it in stations if isinstance(it.servers, int)}
+    )
+    pending, counted = steps(log), {"requeue": "queue"}
+    step = next(pending, None)
     for time in times:
-        while done < len(events) and (event := events[done])["t"] <= time:
-            done += 1
-            if "value" in event:
-                census[effects[event["type"]]] = event["value"]
-                continue
-            if event["id"] in states:
-                census[states[event["id"]]] -= 1
-            else:
-                census["source", event.get("source", plan.sources[0].name)] += 1
-            states[event["id"]] = effects[event["type"]]
-            census[effects[event["type"]]] += 1
+        while step and step[0]["t"] <= time:
+            event, (effect, place, *_), ended = step
+            key = counted.get(effect, effect), place
+            census[key] = event.get("value", census[key] + 1)
+            if ended:
+                census[counted.get(ended[0], ended[0]), ended[1]] += 1 if ended[0] == "source" else -1
+            step = next(pending, None)
         yield census.copy()

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from simreel import _kernel
 from simreel.files import read_bytes, replacing
+from simreel.log.places import Places
 from simreel.log.stats import Stats
 from simreel.portable.errors import InputError
 from simreel.portable.spec import Json, Spec
@@ -45,8 +46,19 @@ class Log:
         events: list[Json] = self._json["events"]
         return events
 
+    @classmethod
+    def empty(cls, header: Json, name: str = "log") -> "Log":
+        """Checks a header alone."""
+        return Log(json.dumps({"events": [], "header": header}).encode(), name)
+
+    @cached_property
+    def places(self) -> Places:
+        return Places.of(self.header)
+
     @property
     def spec(self) -> Spec:
+        if origin := self.header.get("origin"):
+            raise InputError(f"{self.name}: this log was {origin}, so it has no model to run")
         return Spec.from_header(self.header)
 
     def save(self, path: str | os.PathLike[str]) -> None:

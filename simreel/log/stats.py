@@ -6,7 +6,7 @@ from pydantic import BaseModel
 class StationStats(BaseModel, frozen=True):
     started: int
     utilisation: float | None
-    """Busy server time over available server time; None at an unlimited station."""
+    """Busy server time over available server time; None when the servers are unlimited or not known."""
     mean_in_service: float
     mean_queue: float
     mean_wait: float | None
@@ -33,6 +33,12 @@ class ExitStats(BaseModel, frozen=True):
     rate: float
 
 
+class LevelStats(BaseModel, frozen=True):
+    mean: float
+    """Over time."""
+    at_end: float
+
+
 class Stats(BaseModel, frozen=True):
     """Times are in `time_unit`, and rates are over one `per`."""
 
@@ -52,3 +58,4 @@ class Stats(BaseModel, frozen=True):
     sources: dict[str, SourceStats]
     stations: dict[str, StationStats]
     exits: dict[str, ExitStats]
+    levels: dict[str, LevelStats] = {}

@@ -88,7 +88,7 @@ def _table_at(schema: type[Table], key: Key) -> type[Table]:
 class Document:
     def __init__(self, name: str, text: str) -> None:
         self.name = name
-        self._text = text
+        self.text = text
         self._problems: list[tuple[int, str]] = []
         try:
             self.data: Json = tomllib.loads(text)
@@ -103,14 +103,14 @@ class Document:
         if isinstance(error, RecursionError):
             return f"{self.name}: not valid TOML: it is nested too deeply"
         cause, _, place = str(error).partition(" (at ")
-        lines = self._text.split("\n")
+        lines = self.text.split("\n")
         found = re.match(r"line (\d+)", place)
         line = int(found[1]) if found else len(lines)
         return f"{self.name}:{line}: not valid TOML: {cause[0].lower()}{cause[1:]}: {lines[line - 1][:80]}"
 
     @cached_property
     def _lines(self) -> dict[str, int]:
-        return _kernel.toml_lines(self._text)
+        return _kernel.toml_lines(self.text)
 
     def line(self, key: Key) -> int:
         """The line of a value, or of the nearest table around it."""

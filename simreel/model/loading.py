@@ -22,18 +22,21 @@ class Model:
     """The display text of every place, by name."""
     params: Mapping[str, float]
     form: Json = field(repr=False)
-    document: Document = field(repr=False, compare=False)
+    document: Document | None = field(repr=False, compare=False)
 
     def spec(self, seed: int = 0, actions: Iterable[Json] = ()) -> Spec:
         return Spec(self.form, self.params, seed, tuple(actions))
 
     def with_params(self, overrides: Mapping[str, float]) -> "Model":
         """The same model with some parameters changed, checked again."""
+        assert self.document
         return checked_model(self.document, {**self.params, **overrides})
 
 
 def load_model(path: str | os.PathLike[str], params: Mapping[str, float] | None = None) -> Model:
     """Read a model file. Raises InputError with every problem in it, each with its line."""
+    if Path(path).suffix == ".py":
+        raise InputError(f"{path}: this needs a model file; `simreel trace` runs a script")
     return checked_model(Document.read(Path(path)), params or {})
 
 

@@ -1,11 +1,16 @@
 """What the page's Pyodide worker calls."""
 
+import io
 import json
+import os
 import platform
+from contextlib import redirect_stdout
+from dataclasses import replace
 from importlib import import_module
+from pathlib import Path
 from time import perf_counter
 
-from simreel.portable.spec import Json, Limits, Spec
+from simreel.portable.spec import Json, Limits, Script, Spec
 
 
 def run(engine: str, header: str, max_events: int) -> Json:
@@ -19,12 +24,27 @@ def run(engine: str, header: str, max_events: int) -> Json:
 
 def film(header: str, script: str, max_events: int) -> Json:
     """Film a header's run with salabim, and hash the pixels that the file decodes to."""
+    from simreel.portable import film_scene
     from simreel.portable.film import decode, render
-    from simreel.portable.film_scene import Script
 
     start = perf_counter()
-    made = render(Spec.from_header(json.loads(header)), Script(**json.loads(script)), Limits(max_events))
+    made = render(
+        Spec.from_header(json.loads(header)), film_scene.Script(**json.loads(script)), Limits(max_events)
+    )
     return {**_timed(start), "bytes": made.log, "webp": made.webp, "pixels": decode(made.webp).pixels}
+
+
+def trace(job: str, seed: str) -> Json:
+    """Trace a script that has been unpacked beside this package. What it prints is dropped."""
+    from simreel.portable import scripts
+
+    script, pieces = Script(**json.loads(job)), list[bytes]()
+    os.environ["MPLBACKEND"] = "agg"
+    start = perf_counter()
+    with redirect_stdout(io.StringIO()):
+        path = Path(__file__).parents[2] / script.path
+        scripts.run(replace(script, path=str(path)), json.loads(seed), {}, pieces.append)
+    return {**_timed(start), "bytes": b"".join(pieces)}
 
 
 def _timed(start: float) -> Json:

@@ -36,10 +36,12 @@ class _Quoted(dict[str, str]):
 class LogWriter:
     """Turns events into canonical text, a chunk at a time, and enforces the limits."""
 
-    def __init__(self, sink: Sink, limits: Limits) -> None:
+    def __init__(self, sink: Sink, limits: Limits, stalls: bool = True) -> None:
+        """`stalls` is whether the clock standing still for long is an error."""
+        self._stalls = stalls
         self._sink = sink
         self._limits = limits
-        self.pending: list[tuple[int, float, str, str | int | None]] = []
+        self.pending: list[tuple[int, float, str, str | float | None]] = []
         """A hot loop may append here itself, if it calls `flush` when there are `CHUNK`."""
         self._quoted = _Quoted()
         self._written = 0
@@ -47,8 +49,8 @@ class LogWriter:
         self._clock = -1.0
         sink(b'{"events":[')
 
-    def emit(self, item: int, t: float, kind: str, extra: str | int | None = None) -> None:
-        """`extra` is the source of an item's first event, or the value of a capacity event."""
+    def emit(self, item: int, t: float, kind: str, extra: str | float | None = None) -> None:
+        """`extra` is the source of an item's first event, or the value of a capacity or a level."""
         self.pending.append((item, t, kind, extra))
         if len(self.pending) >= CHUNK:
             self.flush()
@@ -71,7 +73,8 @@ class LogWriter:
             elif isinstance(extra, str):
                 events.append(f'{{"id":{item},"source":{quoted[extra]},"t":{when},"type":{quoted[kind]}}}')
             else:
-                events.append(f'{{"id":{item},"t":{when},"type":{quoted[kind]},"value":{extra}}}')
+                value = extra if isinstance(extra, int) else rfc8785.dumps(extra).decode()
+                events.append(f'{{"id":{item},"t":{when},"type":{quoted[kind]},"value":{value}}}')
         self.pending.clear()
         self._sink((lead + ",".join(events)).encode())
 
@@ -82,5 +85,5 @@ class LogWriter:
         now = self.pending[-1][1]
         self._stalled = self._stalled + len(self.pending) if now == self._clock else 0
         self._clock = now
-        if self._stalled > _STALL_EVENTS:
+        if self._stalls and self._stalled > _STALL_EVENTS:
             raise RunError(f"the clock is stuck at {time_text(now)}: a loop takes no time")

@@ -15,6 +15,7 @@ Sink = Callable[[bytes], object]
 
 SCHEMA = 1
 MAX_SEED = 999_999_999
+TRACE_ID = "trace-1"
 
 
 @cache
@@ -32,6 +33,18 @@ class Limits:
 
 
 @dataclass(frozen=True)
+class Script:
+    """An author's script, and how to trace it."""
+
+    path: str
+    environment: int | None = None
+    time_unit: str | None = None
+    args: tuple[str, ...] = ()
+    sources: str = ""
+    """The hash of the files that it read, once it has run."""
+
+
+@dataclass(frozen=True)
 class Spec:
     """A model in its header form, its parameters, a seed and actions: all that a run depends on."""
 
@@ -39,6 +52,8 @@ class Spec:
     params: Mapping[str, float]
     seed: int
     actions: tuple[Json, ...] = ()
+    script: Script | None = None
+    """With a script, the model is only what one run of it showed."""
 
     def __post_init__(self) -> None:
         if type(self.seed) is not int or not 0 <= self.seed <= MAX_SEED:
@@ -56,6 +71,8 @@ class Spec:
         header = {"engine": engine_id, "params": dict(self.params), "schema": SCHEMA, "seed": self.seed}
         if self.model != implied_model():
             header["model"] = self.model
+        if self.script:
+            header |= {"origin": "traced", "sources": self.script.sources}
         if self.actions:
             header["actions"] = list(self.actions)
         return header

@@ -92,8 +92,10 @@ def _previewing(preview: Preview) -> FastAPI:
 
 def _built_models(folder: Path) -> dict[str, Spec]:
     try:
-        names = [*map(str, json.loads(read_bytes(folder / MANIFEST))["models"])]
-    except (ValueError, LookupError, TypeError, RecursionError):
+        names = [
+            name for name, it in json.loads(read_bytes(folder / MANIFEST))["models"].items() if "band" in it
+        ]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise InputError(f"{folder / MANIFEST}: simreel did not write this; build the site again") from None
     return {name: load_model(folder / model_file(name)).spec() for name in names}
 

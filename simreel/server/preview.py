@@ -49,7 +49,9 @@ class Preview:
         try:
             site = render_site(self._source, self._progress, self._cache, api=self._api)
             self.files = site.files.contents()
-            self.models = {name: results.model.spec() for name, results in site.results.items()}
+            self.models = {
+                name: it.model.spec() for name, it in site.results.items() if it.kind == "model file"
+            }
             state: dict[str, Any] = {"build": attempt, "error": None}
         except SimreelError as error:
             state = {"error": str(error)}

@@ -8,6 +8,7 @@ from simreel.model import Model, load_model
 from simreel.portable.errors import InputError
 from simreel.progress import Progress
 from simreel.site import sources
+from simreel.site.brought import stored_log, traced_script
 from simreel.site.config import load_config, model_files
 from simreel.site.context import Site
 from simreel.site.licences import add_licences
@@ -16,8 +17,8 @@ from simreel.site.manifest import add_manifest, add_timings
 from simreel.site.markdown import raise_problems
 from simreel.site.output import files_we_wrote, publish
 from simreel.site.pages import Page
-from simreel.site.references import log_file, model_file
-from simreel.site.results import run_model
+from simreel.site.references import log_file
+from simreel.site.results import Results, run_model
 from simreel.site.templating import authors_errors
 
 _OUR_MARK = b'<meta name="generator" content="simreel'
@@ -59,13 +60,19 @@ def render_site(
     paths = model_files(source)
     pages = [Page(source, file, paths) for file in ([only] if only else sources.page_files(source))]
     pages.sort(key=lambda page: (page.path != "index.html", page.article.front.order, page.path))
-    models = _load_models({name: paths[name] for page in pages for name in page.models}, pages)
+    used = {name: paths[name] for page in pages for name in page.models}
+    models = _load_models({name: path for name, path in used.items() if path.suffix == ".toml"}, pages)
 
-    results = {
-        name: run_model(name, it, config.settings(name), progress, cache) for name, it in models.items()
-    }
+    def run(name: str) -> Results:
+        if name in models:
+            return run_model(name, models[name], config.settings(name), progress, cache)
+        if used[name].suffix == ".py":
+            return traced_script(name, used[name], config.settings(name), progress, cache)
+        return stored_log(name, used[name], config.settings(name))
+
+    results = {name: run(name) for name in used}
     site = Site(source, config, progress, cache, results, single_file=only is not None)
-    _add_inputs(site, paths)
+    _add_inputs(site)
     with authors_errors(source / sources.TEMPLATES):
         for page in progress.track(pages, "pages", len(pages)):
             page.draw(site)
@@ -101,9 +108,10 @@ def _load_models(paths: dict[str, Path], pages: list[Page]) -> dict[str, Model]:
     return models
 
 
-def _add_inputs(site: Site, paths: dict[str, Path]) -> None:
+def _add_inputs(site: Site) -> None:
     for name, results in site.results.items():
-        site.files.add(model_file(name), read_text(paths[name]).encode())
+        for file, path in results.published.items():
+            site.files.add(path, results.files[file])
         for engine, runs in results.paths.items():
             for seed, log in runs.logs.items():
                 site.files.add(log_file(name, engine, seed), log.text)

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -31,6 +31,10 @@ class RunSettings(Table):
     """The SimPy runs that make the band."""
     engine_replications: int = Field(default=20, ge=1, le=100_000)
     """The runs on which each other engine is held to the band."""
+    time_unit: Literal["s", "min", "h", "day"] | None = None
+    """Of a script."""
+    environment: int | None = Field(default=None, ge=1)
+    """Which of a script's environments is traced."""
 
 
 class Config(RunSettings):
@@ -48,12 +52,13 @@ class Config(RunSettings):
 
 
 def model_files(source: Path) -> dict[str, Path]:
-    """A site's models, each named after its file."""
+    """A site's models, each named after its file: model files, scripts and logs."""
     files = {path.stem: path for path in sorted((source / "models").glob("[!.]*.toml"))}
     for name, path in files.items():
         if not re.fullmatch(NAME, name):
             raise InputError(f"{path}: name the file with a letter, then only letters, digits, _ and -")
-    return files
+    others = (path for kind in ("json", "py") for path in sorted((source / "models").glob(f"*.{kind}")))
+    return {path.stem: path for path in others if re.fullmatch(NAME, path.stem)} | files
 
 
 def load_config(source: Path) -> Config:
@@ -67,7 +72,9 @@ def load_config(source: Path) -> Config:
     for name, settings in config.models.items():
         tables["models", name] = settings
         if name not in (files := model_files(source)):
-            document.complain(("models", name), f"there is no models/{name}.toml{suggest(name, files)}")
+            document.complain(
+                ("models", name), f"there is no models/{name}.toml, .py or .json{suggest(name, files)}"
+            )
     for key, settings in tables.items():
         for name in settings.engines:
             if name not in ENGINES:

@@ -13,7 +13,7 @@ from simreel import _kernel
 from simreel.engines import Engine
 from simreel.engines.cache import Cache
 from simreel.files import ASSETS
-from simreel.portable.spec import Json, Spec
+from simreel.portable.spec import Json
 from simreel.progress import Progress
 from simreel.site.config import Config
 from simreel.site.output import File, Files
@@ -26,8 +26,8 @@ TIMINGS = "timings.json"
 _NOT_FOR_PAGES = {"node-runner.js", "package.json", "generated.json", "licences.txt", "unpack.js"}
 
 
-def layouts(spec: Spec, labels: Mapping[str, str]) -> Json:
-    drawn: Json = json.loads(_kernel.layout(spec.header_json(), dict(labels)))
+def layouts(header: Json, labels: Mapping[str, str]) -> Json:
+    drawn: Json = json.loads(_kernel.layout(json.dumps(header), dict(labels)))
     return drawn
 
 
@@ -78,8 +78,11 @@ class Site:
             return []
         return [Download.of(self.assets["pyodide-worker.js"]), *self.python.download(bundle)]
 
-    def download(self, engine: Engine) -> list[Download]:
+    def download(self, engine: Engine, results: Results | None = None) -> list[Download]:
         """What a reader fetches to run an engine; nothing when a page cannot."""
+        if results and results.kind == "script":
+            bundle = None if self.single_file else self.python.script_bundle(results.name, results.files)
+            return self.python_download(bundle) if bundle else []
         if engine.in_browser == "pyodide":
             return self.python_download(engine.name)
         if engine.in_browser is None:
@@ -87,7 +90,7 @@ class Site:
         names = [f"engine-{engine.in_browser}.js", *(["kernel.wasm"] if engine.in_browser == "wasm" else [])]
         return [Download.of(self.assets[name]) for name in names]
 
-    def payload(self, engine: Engine) -> int | None:
+    def payload(self, engine: Engine, results: Results | None = None) -> int | None:
         """The size of that download, gzipped."""
-        files = self.download(engine)
+        files = self.download(engine, results)
         return sum(file.gzipped for file in files) if files else None

@@ -1,5 +1,8 @@
 """The licences of everything that a site passes on, gathered in one file."""
 
+import io
+import re
+import zipfile
 from collections.abc import Iterator
 from importlib.metadata import distribution
 from pathlib import Path
@@ -17,6 +20,16 @@ def _installed(name: str) -> str:
     return "\n".join([f"{package.name}\n", *(path.read_text("utf-8") for path in paths)])
 
 
+def _in_wheel(archive: bytes) -> list[str]:
+    with zipfile.ZipFile(io.BytesIO(archive)) as wheel:
+        names = (
+            it
+            for it in wheel.namelist()
+            if re.search(r"\.dist-info/(.*/)?(LICEN[CS]E|COPYING)[^/]*$", it, re.I)
+        )
+        return [wheel.read(it).decode(errors="replace") for it in names]
+
+
 def _sections(files: Files) -> Iterator[str]:
     yield (ASSETS / FILE).read_text("utf-8")
     if "pyodide/pyodide.mjs" in files:
@@ -24,8 +37,10 @@ def _sections(files: Files) -> Iterator[str]:
     for name in (Path(path).stem for path in sorted(files) if path.startswith("python/")):
         if name == "dejavu":
             yield (_TEXTS / "dejavu.txt").read_text("utf-8")
-        elif name != "simreel":
+        elif notices := _in_wheel(files[f"python/{name}.zip"].data):
             # Pillow's own file also covers the image and font libraries that are compiled into it.
+            yield "\n".join([f"{name}\n", *notices])
+        elif name != "simreel" and not name.startswith("script-"):
             yield _installed(name)
 
 

@@ -24,8 +24,8 @@ def _model(results: Results, site: Site) -> Json:
         name: {
             "id": it.engine.id,
             "runtime": it.engine.runtime(),
-            "payload_gzipped": site.payload(it.engine),
-            "replications": {"n": len(it.throughputs), "mean": it.mean},
+            "payload_gzipped": site.payload(it.engine, results),
+            "replications": {"n": len(it.throughputs), "mean": it.mean} if it.throughputs else None,
             "runs": [
                 {
                     "seed": seed,
@@ -38,6 +38,8 @@ def _model(results: Results, site: Site) -> Json:
         }
         for name, it in results.engines.items()
     }
+    if results.kind != "model file":
+        return {"params": results.model.params, "engines": engines, "kind": results.kind}
     return {
         "params": results.model.params,
         "closed_form": results.closed_form.model_dump(),

@@ -135,7 +135,7 @@ def _bound(_: object, tokens: list[Token], index: int, *__: object) -> str:
     return Markup("{text}" if token.meta["in_link"] else link).format(text=token.content, **token.meta)
 
 
-def _highlight(code: str, language: str, _: str) -> str:
+def highlight(code: str, language: str, _: str) -> str:
     """Nothing, for the parser's plain rendering, when the language is not known."""
     try:
         return str(pygments.highlight(code, get_lexer_by_name(language), HtmlFormatter(nowrap=True)))
@@ -162,7 +162,7 @@ def _label_cells(state: StateCore) -> None:
 
 @cache
 def parser() -> MarkdownIt:
-    markdown = MarkdownIt("commonmark", {"html": False, "typographer": True, "highlight": _highlight})
+    markdown = MarkdownIt("commonmark", {"html": False, "typographer": True, "highlight": highlight})
     markdown.enable(["table", "strikethrough", "smartquotes"])
     markdown.use(container_plugin, "figure", validate=lambda *_: True)
     markdown.use(front_matter_plugin).use(footnote_plugin)

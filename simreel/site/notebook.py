@@ -7,7 +7,7 @@ from markupsafe import Markup
 from simreel.files import ASSETS
 from simreel.log import Log
 from simreel.model.loading import default_label
-from simreel.portable.plan import Plan
+from simreel.portable.spec import Json
 from simreel.site import single_file
 from simreel.site.figures.replayer import still
 from simreel.site.templating import templates
@@ -17,13 +17,22 @@ _AROUND_THE_STAGE = 400
 
 def replayer_html(log: Log, labels: Mapping[str, str]) -> str:
     """An iframe, so that neither its styles nor its script touch the notebook."""
-    plan, engine, seed = Plan(log.spec), log.header["engine"], log.spec.seed
-    names = [*(source.name for source in plan.sources), *plan.stations, *plan.exits]
-    labels = {name: labels.get(name, default_label(name)) for name in names}
+    places, engine, seed = (
+        log.places,
+        str(log.header.get("origin", log.header["engine"])),
+        log.header.get("seed") or 0,
+    )
+    names = [*places.sources, *places.stations, *places.exits]
+    labels = {name: labels.get(name, default_label(name)) for name in names} | places.labels
     drawn = still(log, labels, 0, engine)
-    entry = {"id": engine, "label": engine, "names": [], "runner": None}
+    entry: Json = {"id": engine, "label": engine, "names": [], "runner": None}
     entry["references"] = {seed: {"url": "log.json", "sha256": None}}
-    model = {"header": log.header, "labels": labels, "layouts": drawn["layouts"], "engines": {"log": entry}}
+    model = {
+        "header": {"seed": seed},
+        "labels": labels,
+        "layouts": drawn["layouts"],
+        "engines": {"log": entry},
+    }
     files = {"assets/page.js": (ASSETS / "page.js").read_bytes(), "log.json": log.text}
     options = {"model": "log", "engine": "log", "seed": seed, "at": 0, "prefix": "", "eager": True}
     document = templates().get_template("notebook.html")

@@ -1,9 +1,12 @@
 """What the build tells a page's script: `SiteData` in web/site.ts."""
 
 from collections.abc import Iterable
+from dataclasses import asdict
 
+from simreel.engines.script import SCRIPT, ScriptModel
 from simreel.portable.spec import Json
 from simreel.site.context import TIMINGS, Site, layouts
+from simreel.site.python_bundles import script_folder
 from simreel.site.references import log_file
 from simreel.site.results import Results
 
@@ -27,20 +30,23 @@ def _model(results: Results, site: Site, root: str) -> Json:
         present = not site.single_file or file.path in site.opening_logs
         return {"url": root + file.url if present else None, "sha256": file.sha256}
 
-    engines = {
+    engines: dict[str, Json] = {
         name: {
             "id": it.engine.id,
             "label": it.engine.label,
             "names": [other for other in results.engines if results.path(other) == name],
-            "runner": it.engine.in_browser if site.download(it.engine) else None,
+            "runner": it.engine.in_browser if site.download(it.engine, results) else None,
             "references": {seed: reference(name, seed) for seed in it.logs},
         }
         for name, it in results.paths.items()
     }
-    return {
-        "header": results.model.spec(results.seed).header(),
-        "labels": results.model.labels,
-        "layouts": layouts(results.model.spec(), results.model.labels),
-        "engines": engines,
-        "band": {"low": results.band.low, "high": results.band.high},
-    }
+    model = results.model
+    shown = {"labels": model.labels, "layouts": layouts(results.log.header, model.labels), "engines": engines}
+    if isinstance(model, ScriptModel):
+        job = asdict(model.script) | {"path": f"{script_folder(results.name)}/{model.title}"}
+        script = {"job": job, "bundle": f"script-{results.name}", "takesSeed": model.is_function}
+        engines[SCRIPT.name] |= {"script": script}
+    if results.kind != "model file":
+        return shown | {"header": {"seed": results.seed}}
+    band = {"low": results.band.low, "high": results.band.high}
+    return shown | {"header": model.spec(results.seed).header(), "band": band}

@@ -1,7 +1,7 @@
 """One article into an HTML page and its Markdown twin."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
@@ -28,7 +28,7 @@ from simreel.site.twin import twin
 class Page:
     """Problems go to the article, so that those of all pages are reported together."""
 
-    def __init__(self, source: Path, file: Path, models: Collection[str]) -> None:
+    def __init__(self, source: Path, file: Path, models: Mapping[str, Path]) -> None:
         self.article = article = read_article(file)
         self.path = file.relative_to(source).with_suffix(".html").as_posix()
         self.twin_path = file.relative_to(source).as_posix()

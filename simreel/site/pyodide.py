@@ -149,6 +149,14 @@ def wheels_for(packages: Iterable[str]) -> list[Pin]:
     return list(pins.values())
 
 
+def wheels_that_provide(modules: list[str]) -> tuple[list[Pin], list[str]]:
+    """The wheels for some imports, and the imports that Pyodide has none for."""
+    known = json.loads(cached(LOCK) or b'{"packages": {}}')["packages"]
+    providers = {module: name for name, it in known.items() for module in it["imports"]}
+    found = wheels_for(providers[it] for it in modules if it in providers) if known else []
+    return found, [it for it in modules if it not in providers]
+
+
 def _is_address(origin: str) -> bool:
     return origin.startswith(("https://", "http://"))
 

@@ -12,8 +12,10 @@ from typing import NamedTuple
 import simreel
 from simreel.portable.errors import RunError
 from simreel.portable.spec import Json
+from simreel.portable.wording import listed
 from simreel.progress import Progress
 from simreel.site import pyodide
+from simreel.site.brought import libraries
 from simreel.site.output import File, Files
 
 _LIBRARIES = {
@@ -39,6 +41,11 @@ class Download(NamedTuple):
     @property
     def elsewhere(self) -> bool:
         return self.url.startswith(pyodide.CDN)
+
+
+def script_folder(model: str) -> str:
+    """Where a script's files are unpacked, among the packages."""
+    return f"simreel-scripts/{model}"
 
 
 def _zip(members: Mapping[str, bytes]) -> bytes:
@@ -73,15 +80,12 @@ class Python:
     progress: Progress
     runtime: list[Download] = field(default_factory=list)
     packages: dict[str, list[Download]] = field(default_factory=dict)
+    refused: dict[str, str] = field(default_factory=dict)
+    """For a script that cannot run there, what it lacks."""
 
     def download(self, bundle: str) -> list[Download]:
-        """Every file that a reader needs for `bundle`: an engine's name, or `film`."""
-        if not self.runtime:
-            try:
-                pyodide.fetch_core_with_npm()
-            except RunError as error:
-                self._note_cdn(f"Pyodide ({error})")
-            self.runtime = [self._pinned(pin) for pin in pyodide.CORE]
+        """Every file that a reader needs for `bundle`: an engine's name, `film`, or a script's bundle."""
+        self._need_runtime()
         if bundle not in self.packages:
             self.packages[bundle] = [self._archive(name) for name in ("simreel", *_LIBRARIES[bundle])]
             if bundle == "film":
@@ -90,8 +94,45 @@ class Python:
                     self._note_cdn("Pillow")
         return [*self.runtime, *self.packages[bundle]]
 
-    def _note_cdn(self, what: str) -> None:
-        self.progress.note(f"readers who opt in will get {what} from Pyodide's CDN; `simreel fetch` hosts it")
+    def _need_runtime(self) -> None:
+        if not self.runtime:
+            try:
+                pyodide.fetch_core_with_npm()
+            except RunError as error:
+                self._note_cdn(f"Pyodide ({error})")
+            self.runtime = [self._pinned(pin) for pin in pyodide.CORE]
+
+    def script_bundle(self, model: str, files: dict[str, bytes]) -> str | None:
+        """The name of a script's bundle; None when Pyodide lacks something that it imports."""
+        bundle = f"script-{model}"
+        if bundle not in self.packages and bundle not in self.refused:
+            self._need_runtime()
+            wheels, missing = pyodide.wheels_that_provide(libraries(files))
+            if missing:
+                self.refused[bundle] = listed(missing)
+                self.progress.note(
+                    f"{model}: readers cannot rerun it, because Pyodide has no {listed(missing)}"
+                )
+                return None
+            archive = self.files.add(
+                f"python/{bundle}.zip", _zip({f"{script_folder(model)}/{k}": v for k, v in files.items()})
+            )
+            pinned = [*map(self._pinned, wheels)]
+            self.packages[bundle] = [
+                *map(self._archive, ("simreel", *_LIBRARIES["simpy"])),
+                Download.of(archive),
+                *pinned,
+            ]
+            if elsewhere := [
+                pin.name.partition("-")[0] for pin, it in zip(wheels, pinned, strict=True) if it.elsewhere
+            ]:
+                self._note_cdn(listed(elsewhere), " ".join(["", *elsewhere]))
+        return None if bundle in self.refused else bundle
+
+    def _note_cdn(self, what: str, packages: str = "") -> None:
+        self.progress.note(
+            f"readers who opt in will get {what} from Pyodide's CDN; `simreel fetch{packages}` hosts it"
+        )
 
     def _archive(self, name: str) -> Download:
         path = f"python/{name}.zip"

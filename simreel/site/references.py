@@ -37,10 +37,10 @@ def model_file(model: str) -> str:
 def _group(results: Results, name: str) -> tuple[Json, Origin]:
     """The values under `model.name`, and their origin."""
     model, anchor = results.model, f"origin-{results.name}-{name}"
-    written = model_file(results.name)
+    written = results.published.get(model.title, next(iter(results.published.values()), "manifest.json"))
     if name == "params":
         return dict(model.params), Origin(anchor, model.title, "a parameter of the model", file=written)
-    if name == "model":
+    if name == "model" and results.kind == "model file":
         return _with_values(model.form, model.params), Origin(
             anchor, model.title, "a setting of the model", file=written
         )
@@ -53,14 +53,15 @@ def _group(results: Results, name: str) -> tuple[Json, Origin]:
     if name == "band":
         detail = f"{results.band.n} SimPy runs, seeds {FIRST_SEED} to {FIRST_SEED + results.band.n - 1}"
         return asdict(results.band), Origin(anchor, model.title, detail, file="manifest.json")
-    if name not in ENGINES:
-        choices = ["params", "model", "closed_form", "band", *results.engines]
+    if name not in (*ENGINES, *results.engines):
+        choices = ["params", *["model", "closed_form", "band"] * bool(results.throughputs), *results.engines]
         raise InputError(f"`{results.name}` has no `{name}`{suggest(name, choices)}")
     path = results.path(name)
     run = results.paths[path]
     log = run.logs[results.seed]
-    values = log.stats.model_dump() | {"seed": str(results.seed), "sha256": log.sha256}
-    detail = f"one run on {run.engine.label}, seed {results.seed}"
+    values = log.stats.model_dump() | {"seed": str(log.header.get("seed", "none")), "sha256": log.sha256}
+    detail = {"script": "one run of the script", "log": "the log"}.get(name, f"one run on {run.engine.label}")
+    detail += f", seed {log.header['seed']}" if "seed" in log.header else ""
     return values, Origin(anchor, model.title, detail, log.sha256, log_file(results.name, path, results.seed))
 
 

@@ -1,10 +1,12 @@
 """Running a site's model on every engine, and refusing to go on unless they repeat and agree."""
 
 import statistics
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from simreel.engines import ENGINES, Engine
 from simreel.engines.cache import Cache
+from simreel.engines.script import ScriptModel
 from simreel.log import Log
 from simreel.log.diff import event_text, first_difference
 from simreel.model import ClosedForm, Model, closed_form
@@ -38,13 +40,48 @@ class Results:
     name: str
     model: Model
     seed: int
-    closed_form: ClosedForm
-    band: Band
-    throughputs: list[float]
-    """Of the replications that make the band."""
     engines: dict[str, EngineResults]
-    left_out: dict[str, str]
+    left_out: dict[str, str] = field(default_factory=dict)
     """The engines that did not run, and why."""
+    throughputs: list[float] = field(default_factory=list)
+    """Of the replications that make the band. A script or a stored log has none."""
+    files: dict[str, bytes] = field(default_factory=dict)
+    """The model's file, or all that a script reads."""
+
+    @property
+    def kind(self) -> str:
+        return (
+            "script"
+            if isinstance(self.model, ScriptModel)
+            else "model file"
+            if self.model.document
+            else "log"
+        )
+
+    @property
+    def published(self) -> dict[str, str]:
+        """Where each of its files is in the site."""
+        folder = f"models/{self.name}" if self.kind == "script" else "models"
+        return {name: f"{folder}/{name}" for name in self.files}
+
+    @property
+    def log(self) -> Log:
+        """The first reference run of the first engine."""
+        return self.paths[self.path(None)].logs[self.seed]
+
+    @cached_property
+    def closed_form(self) -> ClosedForm:
+        self._need_a_model_file("a closed form")
+        return closed_form(self.model.spec())
+
+    @cached_property
+    def band(self) -> Band:
+        self._need_a_model_file("a band")
+        return Band.of(self.throughputs)
+
+    def _need_a_model_file(self, what: str) -> None:
+        if self.kind != "model file":
+            raise InputError(f"`{self.name}` is a {self.kind}, and only a model file has {what}")
 
     @property
     def paths(self) -> dict[str, EngineResults]:
@@ -54,12 +91,14 @@ class Results:
 
     def path(self, engine: str | None) -> str:
         """The name on the page of an engine that ran; by default, of the first."""
-        if engine is None:
-            return next(iter(self.paths))
+        if engine is None or engine in self.paths:
+            return engine or next(iter(self.paths))
         for name, results in self.paths.items():
-            if results.engine.id == ENGINES[engine].id:
+            if engine in ENGINES and results.engine.id == ENGINES[engine].id:
                 return name
-        why = self.left_out.get(engine, "it is not among the site's `engines`")
+        why = self.left_out.get(
+            engine, "it is not among the site's `engines`" if self.throughputs else f"that is a {self.kind}"
+        )
         raise InputError(f"engine `{engine}` did not run `{self.name}`: {why}")
 
 
@@ -68,7 +107,7 @@ def run_model(name: str, model: Model, settings: RunSettings, progress: Progress
     try:
         return _Study(name, model, settings, progress, cache).run()
     except (CheckFailed, RunError) as error:
-        raise type(error)(f"{model.document.name}: {error}") from None
+        raise type(error)(f"{model.document and model.document.name}: {error}") from None
 
 
 @dataclass
@@ -93,9 +132,9 @@ class _Study:
             for other in results.values():
                 _hold_to_twin(result, other)
             results[engine.name] = result
-        solved = closed_form(self.model.spec())
-        seed = self.settings.seeds[0]
-        return Results(self.name, self.model, seed, solved, band, throughputs, results, left_out)
+        assert self.model.document
+        files = {f"{self.name}.toml": self.model.document.text.encode()}
+        return Results(self.name, self.model, self.settings.seeds[0], results, left_out, throughputs, files)
 
     def choose_engines(self) -> tuple[list[Engine], dict[str, str]]:
         wanted = [ENGINES[name] for name in dict.fromkeys(self.settings.engines)]

@@ -21,7 +21,7 @@ def _columns(log: bytes) -> bytes:
     parsed = json.loads(log)
     events = parsed["events"]
     ids, ticks = [it["id"] for it in events], [round(it["t"] * 1e6) for it in events]
-    if ticks and ticks[-1] > 2**51:
+    if (ticks and ticks[-1] > 2**51) or not log.startswith(b'{"events":[{"id"'):
         return log
     kinds = [(it["type"], it.get("source", it.get("value"))) for it in events]
     numbers = {kind: index for index, kind in enumerate(dict.fromkeys(kinds))}

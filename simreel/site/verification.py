@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from simreel.files import read_bytes
+from simreel.log import read_log
 from simreel.portable.errors import InputError, RunError
 from simreel.progress import Progress
 from simreel.site.output import MANIFEST
@@ -17,6 +18,8 @@ class SiteVerification(BaseModel, frozen=True):
     logs: list[Verification]
     problems: list[str]
     """Files that are missing or changed, and logs that could not be regenerated."""
+    not_run: list[str] = []
+    """Traced and imported logs. A site never gets to run its own code here."""
 
     @property
     def ok(self) -> bool:
@@ -29,7 +32,7 @@ def verify_site(folder: Path, progress: Progress) -> SiteVerification:
         hashes = {str(path): entry.get("sha256") for path, entry in files.items()}
     except (ValueError, LookupError, TypeError, AttributeError, InputError, RecursionError):
         raise InputError(f"{folder}: this is not a built site: it has no readable {MANIFEST}") from None
-    problems, logs = [], []
+    problems, logs, not_run = [], [], []
     for path, expected in hashes.items():
         if not (folder / path).is_file():
             problems.append(f"{folder / path}: the manifest lists it, and it is missing")
@@ -38,9 +41,12 @@ def verify_site(folder: Path, progress: Progress) -> SiteVerification:
     paths = sorted([*folder.glob("logs/*/*.json"), *folder.glob("films/*.json")])
     for file in progress.track(paths, "regenerating logs", len(paths)):
         try:
-            logs.append(verify_file(file))
+            if b'"origin":"' in read_bytes(file) and "origin" in read_log(file).header:
+                not_run.append(str(file))
+            else:
+                logs.append(verify_file(file))
         except InputError as error:
             problems.append(str(error))
         except RunError as error:
             problems.append(f"{file}: not regenerated: {error}")
-    return SiteVerification(logs=logs, problems=problems)
+    return SiteVerification(logs=logs, problems=problems, not_run=not_run)

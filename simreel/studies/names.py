@@ -14,6 +14,7 @@ _WORDS = {
     "completed": "items completed",
     "unfinished": "items unfinished",
     "lost": "items lost",
+    "level": "mean level",
 }
 
 

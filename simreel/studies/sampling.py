@@ -3,16 +3,17 @@
 import json
 import struct
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from pydantic import BaseModel, TypeAdapter
 
 from simreel import _kernel
 from simreel.engines import get_engine
+from simreel.engines.script import SCRIPT
+from simreel.log import Log, Stats
 from simreel.model import closed_form
 from simreel.portable.errors import InputError, RunError, suggest
-from simreel.portable.plan import Plan
 from simreel.portable.spec import MAX_SEED, Spec
 from simreel.portable.wording import SECONDS, exact
 from simreel.progress import Progress
@@ -21,6 +22,7 @@ from simreel.studies.workers import Batch, Workers
 
 MOST_REPLICATIONS = 1_000_000
 _SERVICES_IN_A_BATCH = {"rust": 150_000}
+_SCRIPT_BATCH = 25
 _DOUBLE = 8
 
 
@@ -59,12 +61,18 @@ class Design:
         if not 0.5 <= self.confidence <= 0.9999:
             raise InputError(f"the confidence must be from 0.5 to 0.9999, not {self.confidence}")
 
+    def suited_to(self, spec: Spec) -> "Design":
+        """A script is its own engine."""
+        if spec.script and self.engine not in (Design.engine, SCRIPT.name):
+            raise InputError(f"a script runs itself, so it cannot run on engine {self.engine}")
+        return replace(self, engine=SCRIPT.name) if spec.script else self
+
     def gauge(self, points: int = 0, quantiles: bool = True) -> str:
         return json.dumps({"warmup": self.warmup, "quantiles": quantiles, "points": points})
 
     def metrics(self, spec: Spec, gauge: str) -> list[str]:
         """The names of a row's numbers. Raises if this design cannot run this model."""
-        horizon, engine = Plan(spec).horizon, get_engine(self.engine)
+        horizon, engine = empty_run(spec).horizon, get_engine(self.engine)
         if not 0 <= self.warmup < horizon - 1e-6:
             raise InputError(f"the warm-up must be from 0 to below the horizon of {exact(horizon)}")
         if obstacle := engine.obstacle(spec):
@@ -79,13 +87,21 @@ class Design:
             raise InputError(
                 f"the seeds from {seeds[0]:,} to {seeds[-1]:,} leave the range 0 to {MAX_SEED:,}"
             )
-        solved, plan = closed_form(spec), Plan(spec)
-        items = solved.arrivals * plan.horizon * SECONDS[plan.time_unit] / SECONDS[solved.per]
-        services = 1 + items * (1 + sum(it.visits or 0 for it in solved.stations.values()))
-        size = max(1, min(1000, int(_SERVICES_IN_A_BATCH.get(self.engine, 20_000) / services)))
+        size = _SCRIPT_BATCH if spec.script else self._batch_size(spec)
         return (
             Batch(self.engine, spec, seeds[start : start + size], gauge) for start in range(0, count, size)
         )
+
+    def _batch_size(self, spec: Spec) -> int:
+        solved, run = closed_form(spec), empty_run(spec)
+        items = solved.arrivals * run.horizon * SECONDS[run.time_unit] / SECONDS[solved.per]
+        services = 1 + items * (1 + sum(it.visits or 0 for it in solved.stations.values()))
+        return max(1, min(1000, int(_SERVICES_IN_A_BATCH.get(self.engine, 20_000) / services)))
+
+
+def empty_run(spec: Spec) -> Stats:
+    """For its horizon, and the period over which its rates are quoted."""
+    return Log.empty(spec.header()).stats
 
 
 def tables(

@@ -9,13 +9,13 @@ from itertools import product
 
 from pydantic import BaseModel
 
-from simreel.model import Model, closed_form
+from simreel.model import Model
 from simreel.portable.errors import InputError
 from simreel.portable.spec import Spec
 from simreel.portable.wording import counted, listed
 from simreel.progress import Progress
 from simreel.studies.names import unit_of
-from simreel.studies.sampling import Design, Estimate, estimates, in_period, tables
+from simreel.studies.sampling import Design, Estimate, empty_run, estimates, in_period, tables
 from simreel.studies.single import Report, cautions, heading
 from simreel.studies.workers import Workers
 
@@ -62,20 +62,21 @@ class Sweep(Report, frozen=True):
 
 
 def keyed(spec: Spec) -> Spec:
-    return replace(spec, model=spec.model | {"streams": "keyed"})
+    return spec if spec.script else replace(spec, model=spec.model | {"streams": "keyed"})
 
 
 def _outcomes(
     model: Model, changes: Sequence[Mapping[str, float]], design: Design, workers: Workers, progress: Progress
 ) -> Iterator[tuple[Outcome, bytes]]:
     """Every setting is checked before the first is run."""
+    design = design.suited_to(model.spec())
     models, gauge = [model.with_params(it) for it in changes], design.gauge()
-    specs, per = [keyed(it.spec()) for it in models], closed_form(model.spec()).per
+    specs, per = [keyed(it.spec()) for it in models], empty_run(model.spec()).per
     [names] = {tuple(design.metrics(spec, gauge)) for spec in specs}
     what = f"{design.replications:,} replications of {counted(len(specs), 'setting')}"
     sampled = tables(specs, design, gauge, workers, progress, what, range(design.replications))
     for params, variant, own in zip(changes, models, sampled, strict=True):
-        table = in_period(own, len(names), closed_form(variant.spec()).per, per)
+        table = in_period(own, len(names), empty_run(variant.spec()).per, per)
         metrics = dict(zip(names, estimates(table, len(names), design.confidence), strict=True))
         changed = {name: variant.params[name] for name in params}
         yield Outcome(params=changed, metrics=metrics, warnings=cautions(variant, metrics)), table

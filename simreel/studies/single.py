@@ -9,9 +9,8 @@ from pydantic import BaseModel
 from simreel.model import Model, closed_form
 from simreel.portable import wording
 from simreel.portable.errors import InputError
-from simreel.portable.plan import Plan
 from simreel.progress import Progress
-from simreel.studies.sampling import Design, Estimate, estimates, known_metric, tables
+from simreel.studies.sampling import Design, Estimate, empty_run, estimates, known_metric, tables
 from simreel.studies.workers import Workers
 
 POINTS = 80
@@ -51,15 +50,22 @@ class Study(Report, frozen=True):
 
 def heading(model: Model, design: Design) -> dict[str, object]:
     """The fields of a `Report` but its warnings."""
+    design = design.suited_to(model.spec())
     fields = {name: getattr(design, name) for name in ("engine", "replications", "warmup", "confidence")}
-    per = closed_form(model.spec()).per
+    per = empty_run(model.spec()).per
     return fields | {"first_seed": design.seed, "time_unit": model.form["time_unit"], "per": per}
+
+
+def _overloads(model: Model) -> list[str]:
+    if model.spec().script:
+        return []
+    solved = closed_form(model.spec())
+    return ["No steady state: " * solved.exact + it for it in solved.warnings(model.labels)]
 
 
 def cautions(model: Model, metrics: Mapping[str, Estimate]) -> list[str]:
     """Why the times may mislead."""
-    solved = closed_form(model.spec())
-    found = ["No steady state: " * solved.exact + it for it in solved.warnings(model.labels)]
+    found = _overloads(model)
     unfinished, completed = metrics["unfinished"].mean or 0, metrics["completed"].mean or 0
     if unfinished > _MANY_UNFINISHED * (unfinished + completed):
         share = wording.percent(unfinished / (unfinished + completed), 0)
@@ -81,6 +87,7 @@ def run_study(
     """With a `precision`, go on until the half-width of `metric` is within that share of its mean."""
     if precision is not None and not 0 < precision < 1:
         raise InputError(f"the precision is a share of the mean, such as 0.01, not {precision}")
+    design = design.suited_to(model.spec())
     spec, gauge = model.spec(), design.gauge(POINTS)
     names = design.metrics(spec, gauge)
     column = names.index(known_metric(metric, names[:-POINTS]))
@@ -96,10 +103,10 @@ def run_study(
             wanted = min(math.ceil(done * min(4, 1.05 * short * short)), most)
 
     metrics = dict(zip(names[:-POINTS], found, strict=False))
-    horizon, levels = Plan(spec).horizon, [it.mean or 0 for it in found[-POINTS:]]
+    horizon, levels = empty_run(spec).horizon, [it.mean or 0 for it in found[-POINTS:]]
     settled = _settled_after(levels)
     warnings = cautions(model, metrics)
-    if settled is None and not any(it.unstable for it in closed_form(spec).stations.values()):
+    if settled is None and not _overloads(model):
         warnings.append(
             "The number of items in the system does not level off, so these depend on the horizon."
         )

@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from simreel.engines import engine_with_id
+from simreel.engines import Engine, engine_with_id
+from simreel.engines.script import SCRIPT, script_at, trace
 from simreel.files import read_bytes
 from simreel.log import Log
 from simreel.log.diff import event_text, first_difference
@@ -28,23 +30,23 @@ class Verification(BaseModel, frozen=True):
         return self.problem is None
 
 
-def verify_file(path: Path) -> Verification:
-    return verify_text(read_bytes(path), str(path))
+def verify_file(path: Path, script: Path | None = None, args: Sequence[str] = ()) -> Verification:
+    return verify_text(read_bytes(path), str(path), script, args)
 
 
-def verify_text(text: bytes, name: str) -> Verification:
+def verify_text(text: bytes, name: str, script: Path | None = None, args: Sequence[str] = ()) -> Verification:
     """Rerun a log's header on the engine that it names, and compare the bytes.
 
-    Wrong events are a mismatch. Only a log without a sound header is bad input.
+    Wrong events are a mismatch. Only a log without a sound header is bad input. A traced log needs its
+    `script` named: nothing in a log ever chooses code to run.
     """
     header = _header(text, name)
-    if header.get("seed") is None:
-        raise InputError(f"{name}: the header has no seed, so the log cannot be regenerated")
-    try:
-        engine = engine_with_id(header["engine"])
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
-    fresh, _ = engine.record(Spec.from_header(header), Limits(max(Limits.max_events, text.count(b"{"))))
+    if "origin" in header or script:
+        engine: Engine = SCRIPT
+        fresh = _trace_again(header, name, script, args)
+    else:
+        engine = _engine(header, name)
+        fresh, _ = engine.record(Spec.from_header(header), Limits(max(Limits.max_events, text.count(b"{"))))
     return Verification(
         log=name,
         engine=engine.name,
@@ -54,19 +56,55 @@ def verify_text(text: bytes, name: str) -> Verification:
     )
 
 
+def _engine(header: Json, name: str) -> Engine:
+    if header.get("seed") is None:
+        raise InputError(f"{name}: the header has no seed, so the log cannot be regenerated")
+    try:
+        return engine_with_id(header["engine"])
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def _trace_again(header: Json, name: str, script: Path | None, args: Sequence[str]) -> Log:
+    if header.get("origin") == "imported":
+        raise InputError(
+            f"{name}: this log was imported, so nothing can regenerate it; `simreel stats` checks it"
+        )
+    if header.get("origin") != "traced":
+        raise InputError(f"{name}: this log was not traced from a script; leave out --script")
+    if script is None:
+        raise InputError(
+            f"{name}: this log was traced from a script; if you trust that, name it with --script"
+        )
+    if header.get("args", []) != list(args):
+        raise InputError(
+            f"{name}: its script had the arguments {json.dumps(header.get('args', []))}; give them after --"
+        )
+    environment = header.get("environment")
+    job = script_at(
+        script, environment if type(environment) is int else None, header["model"]["time_unit"], args
+    )
+    [run] = trace(job, [header.get("seed")], header["params"])
+    return run.log
+
+
 def _header(text: bytes, name: str) -> Json:
     try:
         header = json.loads(text)["header"]
     except (ValueError, LookupError, TypeError, RecursionError):
         return Log(text, name).header  # The kernel says better what is wrong.
-    return Log(json.dumps({"events": [], "header": header}).encode(), name).header
+    return Log.empty(header, name).header
 
 
 def _problem(text: bytes, fresh: Log) -> str:
     try:
-        at = first_difference(Log(text, "the model does not allow it"), fresh)
+        at = first_difference(given := Log(text, "the model does not allow it"), fresh)
     except InputError as error:
         return str(error)
+    if given.header.get("sources") != fresh.header.get("sources"):
+        return "the script, or a file that it reads, is not the one that this log was traced from"
+    if at is None and given.header != fresh.header:
+        return "the events are the same, but the headers differ"
     if at is None:
         return "the events are the same, but the text is not canonical: something has saved it anew"
     return f"event {at.number} is {event_text(at.left)}, but the engine gives {event_text(at.right)}"

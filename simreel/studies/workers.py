@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
-from simreel.engines import ENGINES
+from simreel.engines import get_engine
 from simreel.engines.cache import Cache
 from simreel.engines.native import PythonEngine
 from simreel.portable.errors import InputError, RunError
@@ -31,7 +31,7 @@ class Batch:
 
     @property
     def key(self) -> list[Any]:
-        engine = ENGINES[self.engine]
+        engine = get_engine(self.engine)
         return [
             "batch",
             engine.name,
@@ -44,7 +44,7 @@ class Batch:
 
 def run_batch(batch: Batch) -> bytes:
     """A row of doubles for each seed."""
-    return ENGINES[batch.engine].sample(batch.spec, batch.seeds, batch.gauge, Limits())
+    return get_engine(batch.engine).sample(batch.spec, batch.seeds, batch.gauge, Limits())
 
 
 class Workers:
@@ -96,8 +96,8 @@ class Workers:
         return batch, rows
 
     def _submit(self, batch: Batch) -> Any:
-        # Rust and Node leave Python's lock free. The libraries need processes, and have global state.
-        own_process = isinstance(ENGINES[batch.engine], PythonEngine)
+        # The others leave Python's lock free. The libraries need processes, and have global state.
+        own_process = isinstance(get_engine(batch.engine), PythonEngine)
         local = self._start_processes if own_process else self._start_threads
         start = self._start_cluster if self._scheduler else local
         if start not in self._pools:

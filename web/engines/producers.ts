@@ -45,8 +45,13 @@ export function createProducers(site: SiteData): Producers {
     },
 
     async live(key) {
-      const { id, runner } = engineOf(key);
+      const { id, runner, script } = engineOf(key);
       if (!runner) throw new Error("this page can neither run that engine nor fetch its log");
+      if (script) {
+        const seed = script.takesSeed ? key.seed : null;
+        const { bytes, ...live } = await (await python.ready(script.bundle)).call("trace", script.job, seed);
+        return { ...(await hashed(key, bytes)), live };
+      }
       const header = { ...modelOf(key).header, engine: id, seed: key.seed };
       const { bytes, ...live } = await (runner === "pyodide"
         ? (await python.ready(key.engine)).call("run", key.engine, header, MAX_EVENTS)
@@ -71,7 +76,8 @@ export function createProducers(site: SiteData): Producers {
     },
 
     pythonHas: (bundle) => python.has(bundle),
-    needsConsent: (key) => engineOf(key).runner === "pyodide" && !python.has(key.engine),
+    needsConsent: (key) =>
+      engineOf(key).runner === "pyodide" && !python.has(engineOf(key).script?.bundle ?? key.engine),
     measure: (log) => kernels.call("measure", filesOf("wasm"), log),
     layout: (header, labels) => kernels.call("layout", filesOf("wasm"), header, labels),
     closedForm: (header) => kernels.call("closedForm", filesOf("wasm"), header),

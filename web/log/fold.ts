@@ -39,7 +39,7 @@ class Queue {
 }
 
 export class PlaceState {
-  /** Items that a source has made, or that an exit has taken. */
+  /** Items that a source has made, or that an exit has taken; or a level's value. */
   total = 0;
   readonly queue = new Queue();
   /** Those in service that have finished, and wait for room ahead. */
@@ -103,18 +103,18 @@ export class Fold {
   }
 
   private apply(index: number): void {
-    const id = this.log.id(index);
+    const id = this.log.stay(index);
     const kind = this.log.kind(index);
     const place = this.at(kind.place);
-    if (kind.effect === "capacity") {
-      place.servers = this.log.values.get(index) ?? 0;
+    if (kind.effect === "capacity" || kind.effect === "level") {
+      place[kind.effect === "level" ? "total" : "servers"] = this.log.values.get(index) ?? 0;
       return;
     }
-    const [before, source] = [this.items.get(id), this.log.sources[id] ?? 0];
-    if (!before) this.at(source).total++;
-    else if (kind.effect !== "hold") this.at(before.place).release(id);
-    if (kind.effect === "exit") {
-      place.total++;
+    const [before, source] = [this.items.get(id), this.log.sources[this.log.id(index)] ?? 0];
+    if (this.log.from(index) === source) this.at(source).total++;
+    if (before && kind.effect !== "hold") this.at(before.place).release(id);
+    if (kind.effect === "exit" || kind.effect === "release") {
+      if (kind.effect === "exit") place.total++;
       this.items.delete(id);
       return;
     }

@@ -42,6 +42,25 @@ export interface ModelForm {
   exit: { name: string }[];
 }
 
+/** The model of a traced or imported log: only what its events show. */
+export interface ObservedForm
+  extends Partial<Record<"source" | "station" | "exit" | "level", ObservedPlace[]>> {
+  time_unit: TimeUnit;
+  horizon: number;
+  events: Record<string, { effect: string; place: string; keeps?: boolean; why?: string; at?: string }>;
+  /** The original label of each item. */
+  items?: string[];
+}
+
+interface ObservedPlace {
+  name: string;
+  label?: string;
+  servers?: number | "unlimited";
+  capacity?: number;
+  /** The most that was seen, where there is no limit that is known. */
+  most?: number;
+}
+
 export interface Header {
   engine: string;
   schema: number;
@@ -49,6 +68,8 @@ export interface Header {
   params: Record<string, number>;
   model?: ModelForm;
   actions?: Action[];
+  /** With this, `model` is an ObservedForm. */
+  origin?: "traced" | "imported";
 }
 
 export const MAX_SEED = 999_999_999;

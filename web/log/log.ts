@@ -1,5 +1,6 @@
 /** A log in columns, ready to replay. */
 
+import { Claims, LANE } from "./claims.ts";
 import type { Header } from "./header.ts";
 import { type EventKind, type Place, type Places, placesOf } from "./places.ts";
 
@@ -29,11 +30,12 @@ export class Log {
   items = 0;
   /** By item, the index of its source. */
   readonly sources: number[] = [0];
-  /** By index, the servers that a capacity event gives. */
+  /** By index, the value of an event that has no item. */
   readonly values = new Map<number, number>();
   private readonly times: Float64Array;
   private readonly ids: Uint32Array;
   private readonly kinds: Uint16Array;
+  private readonly lanes: Uint8Array;
   private readonly origins: Int16Array;
   /** For a move, the index of the same item's next move; 0 if there is none. */
   private readonly nextMoves: Uint32Array;
@@ -51,6 +53,7 @@ export class Log {
     this.times = new Float64Array(this.length);
     this.ids = new Uint32Array(this.length);
     this.kinds = new Uint16Array(this.length);
+    this.lanes = new Uint8Array(this.length);
     this.origins = new Int16Array(this.length).fill(NOWHERE);
     this.nextMoves = new Uint32Array(this.length);
     this.index(events);
@@ -60,14 +63,15 @@ export class Log {
     const { kinds, places } = this.model;
     const byType = new Map(kinds.map((kind, index) => [kind.type, index]));
     const latest: number[] = [];
-    const latestMove: number[] = [];
+    const latestMove = new Map<number, number>();
+    const claims = this.header.origin && new Claims();
     events.forEach(({ id, t, type, source, value }, index) => {
       const kind = byType.get(type);
       if (kind === undefined) throw new Error(`event ${index + 1} has the unknown type "${type}"`);
       if (!(t >= (this.times[index - 1] ?? 0))) throw new Error(`event ${index + 1} goes back in time`);
       this.times[index] = t;
       this.kinds[index] = kind;
-      if (kinds[kind]?.effect === "capacity") {
+      if (value !== undefined) {
         this.values.set(index, Number(value));
         return;
       }
@@ -76,6 +80,8 @@ export class Log {
       }
       this.ids[index] = id;
       const before = latest[id];
+      const [lane, wasThere] = claims?.take(id, this.kind(index)) ?? [0];
+      this.lanes[index] = lane;
       latest[id] = index;
       if (before === undefined) {
         this.items = id;
@@ -84,11 +90,12 @@ export class Log {
       } else {
         const [was, { effect }] = [this.kind(before), this.kind(index)];
         const waited = was.effect === "queue" || was.effect === "requeue";
-        if (effect === "hold" || effect === "requeue" || (waited && effect === "serve")) return;
+        if (wasThere ?? (effect === "hold" || effect === "requeue" || (waited && effect === "serve"))) return;
         this.origins[index] = was.place;
-        this.nextMoves[latestMove[id] ?? 0] = index;
+        const previous = latestMove.get(this.stay(index));
+        if (previous !== undefined) this.nextMoves[previous] = index;
       }
-      latestMove[id] = index;
+      latestMove.set(this.stay(index), index);
     });
   }
 
@@ -98,6 +105,17 @@ export class Log {
 
   id(index: number): number {
     return this.ids[index] ?? 0;
+  }
+
+  /** What tells an event's stay from the same item's others. With one at a time, it is the item's id. */
+  stay(index: number): number {
+    return this.id(index) + (this.lanes[index] ?? 0) * LANE;
+  }
+
+  /** An item's number, and its original label if it has one. */
+  itemName(id: number): string {
+    const label = this.model.items?.[id - 1];
+    return label === undefined ? String(id) : `${id} (${label})`;
   }
 
   kind(index: number): EventKind {

@@ -1,13 +1,25 @@
 /** All that a view knows of a model: its places, and the one effect of each event type. */
 
-import { type Header, modelOf, resolve, type StationForm, type TimeUnit, type Value } from "./header.ts";
+import {
+  type Header,
+  modelOf,
+  type ObservedForm,
+  resolve,
+  type StationForm,
+  type TimeUnit,
+  type Value,
+} from "./header.ts";
 
-export type Effect = "queue" | "requeue" | "serve" | "hold" | "exit" | "capacity";
+export type Effect = "queue" | "requeue" | "serve" | "hold" | "release" | "exit" | "capacity" | "level";
 
 export interface Place {
   name: string;
-  kind: "source" | "station" | "exit";
-  /** At the start: Infinity at an unlimited station, and 0 where there are none. */
+  kind: "source" | "station" | "exit" | "level";
+  /** Only a traced or imported log has its own. */
+  label?: string;
+  /** Whether `servers` is only the most that was seen in use, or that a level was seen to hold. */
+  uncounted?: boolean;
+  /** At the start: Infinity at an unlimited station, and 0 where there are none. A level's is its top. */
   servers: number;
   queueLimit: number;
   /** Of a source's items. Lower is served first. */
@@ -20,20 +32,49 @@ export interface EventKind {
   /** An index into `places`. */
   place: number;
   /** When a place turned the item away: which, and why. */
-  detour?: { at: number; why: "full" | "timeout" | "gave_up" | "unbound" };
+  detour?: { at: number; why: "full" | "timeout" | "gave_up" | "unbound" | "interrupted" };
+  /** Whether the item also stays where it was. */
+  keeps?: boolean;
 }
 
 export interface Places {
   unit: TimeUnit;
   horizon: number;
-  /** Sources, then stations, then exits. */
+  /** Sources, then stations, then exits, then levels. */
   places: Place[];
   kinds: EventKind[];
+  /** The original labels of items. */
+  items?: string[];
 }
 
 const DETOURS = { when_full: "full", on_timeout: "timeout", on_max_visits: "gave_up" } as const;
 
+function observed(form: ObservedForm): Places {
+  const places = (["source", "station", "exit", "level"] as const).flatMap((kind) =>
+    (form[kind] ?? []).map(({ name, label = name, servers, capacity, most }): Place => {
+      const known = servers === "unlimited" ? Infinity : (servers ?? capacity);
+      const uncounted = known === undefined;
+      return {
+        name,
+        kind,
+        label,
+        servers: Number(known ?? most ?? 0),
+        uncounted,
+        queueLimit: Infinity,
+        priority: 0,
+      };
+    }),
+  );
+  const index = new Map(places.map(({ name }, at) => [name, at]));
+  const kinds = Object.entries(form.events).map(([type, { effect, place, keeps, why, at = "" }]) => {
+    const detour = why && { detour: { why, at: index.get(at) } };
+    return { type, effect, place: index.get(place), keeps: keeps === true, ...detour } as EventKind;
+  });
+  return { unit: form.time_unit, horizon: form.horizon, places, kinds, items: form.items ?? [] };
+}
+
 export function placesOf(header: Header): Places {
+  if (header.origin) return observed(header.model as unknown as ObservedForm);
   const model = modelOf(header);
   const stations = model.station ?? [];
   const number = (value: Value | undefined, otherwise: number) =>

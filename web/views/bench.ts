@@ -152,7 +152,7 @@ class Row {
   private showStats(stats: Stats): void {
     const { band } = this.model;
     const station = stats.stations[this.options.station ?? ""];
-    const inside = band.low <= stats.throughput && stats.throughput <= band.high;
+    const inside = !!band && band.low <= stats.throughput && stats.throughput <= band.high;
     this.cell("throughput", rate(stats.throughput));
     this.cell("utilisation", station?.utilisation == null ? "–" : percent(station.utilisation));
     this.cell("queue", station ? decimal(station.queue_at_end) : "–");

@@ -13,6 +13,8 @@ export interface CardView {
   count: SVGTextElement;
   busy: SVGTextElement;
   seats: SVGRectElement[];
+  /** A level's bar. */
+  gauge: SVGRectElement | undefined;
 }
 
 export class Diagram {
@@ -63,9 +65,12 @@ export class Diagram {
       count,
       busy,
     );
+    let gauge: SVGRectElement | undefined;
     if (area) {
       const [x, y, width, height] = area;
-      group.append(svg("rect", { class: card.queue.length ? "lane" : "floor", x, y, width, height, rx: 7 }));
+      const box = { x, y, width, height, rx: station ? 7 : 4 };
+      group.append(svg("rect", { class: card.queue.length ? "lane" : "floor", ...box }));
+      if (!station) gauge = group.appendChild(svg("rect", { class: "gauge", ...box }));
     }
     const size = pitch * 0.84;
     const seats = (card.queue.length ? card.seats : []).map(([x, y]) => {
@@ -75,7 +80,7 @@ export class Diagram {
       );
     });
     this.root.append(group);
-    return { card, group, count, busy, seats };
+    return { card, group, count, busy, seats, gauge };
   }
 
   light(places: string[]): void {

@@ -7,6 +7,11 @@ export function decimal(value: number, digits = 0): string {
   return value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
 }
 
+/** A level: whole, or else to two decimals while it is small. */
+export function amount(value: number): string {
+  return decimal(value, value % 1 === 0 || Math.abs(value) >= 100 ? 0 : 2);
+}
+
 /** To fixed decimals, unless that would leave fewer than three digits. */
 export function rate(value: number, digits = 2): string {
   const small = value > 0 && value < 1;

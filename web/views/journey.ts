@@ -2,7 +2,7 @@
 
 import type { Log, LogEvent } from "../log/log.ts";
 import { html } from "./dom.ts";
-import { clockText, duration } from "./format.ts";
+import { amount, clockText, duration } from "./format.ts";
 
 /** A long loop would otherwise make a list that nobody reads. */
 const MOST_STEPS = 200;
@@ -12,12 +12,14 @@ const VERBS = {
   requeue: "is put back at the head of the queue at",
   serve: "starts at",
   hold: "is blocked at",
+  release: "is done at",
   exit: "leaves at",
 };
 const REASONS = {
   full: "finds no room at",
   timeout: "tires of waiting at",
   gave_up: "has no more tries at",
+  interrupted: "loses its server at",
   unbound: "finds its route unbound at",
 };
 
@@ -27,6 +29,8 @@ export function describe(
   label: (place: number) => string,
 ): string {
   if (effect === "capacity") return `${label(place)} now has ${value} ${value === 1 ? "server" : "servers"}`;
+  if (effect === "level") return `${label(place)} now holds ${amount(value ?? 0)}`;
+  if (effect === "release" && detour) return `${REASONS[detour.why]} ${label(place)}`;
   const reason = detour ? `${REASONS[detour.why]} ${label(detour.at)} and ` : "";
   return `${reason}${VERBS[effect]} ${label(place)}`;
 }

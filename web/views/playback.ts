@@ -52,7 +52,8 @@ export class Playback implements Playhead {
   readonly named = (name: string): string =>
     Object.hasOwn(this.labels, name) ? (this.labels[name] as string) : name;
 
-  readonly label = (place: number): string => this.named(this.log.place(place).name);
+  readonly label = (place: number): string =>
+    this.log.place(place).label ?? this.named(this.log.place(place).name);
 
   /** How many events have been applied. */
   get count(): number {
@@ -240,7 +241,9 @@ export class Playback implements Playhead {
     // A screen reader hears each step, but not the stream of a replay.
     ticker.ariaLive = clock.playing ? "off" : "polite";
     const event = fold.count > 0 ? log.event(fold.count - 1) : undefined;
-    const what = event ? `: ${event.id ? `item ${event.id} ` : ""}${describe(event, this.label)}` : "";
+    const what = event
+      ? `: ${event.id ? `item ${log.itemName(event.id)} ` : ""}${describe(event, this.label)}`
+      : "";
     write(ticker, `Event ${decimal(fold.count)} of ${decimal(log.length)}${what}`);
   }
 }

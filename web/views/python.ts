@@ -15,7 +15,9 @@ interface Options {
 export function python(figure: HTMLElement, { model, engine }: Options, page: Page): void {
   const { producers } = page;
   const [button, status, replay] = [part(figure, "run"), part(figure, "status"), part(figure, "replay")];
-  const label = page.site.models[model]?.engines[engine]?.label;
+  const info = page.site.models[model]?.engines[engine];
+  const label = info?.script ? "the script" : info?.label;
+  const subject = label?.replace(/^the/, "The");
   const offer = button.textContent;
   const relabel = () => {
     write(button, producers.needsConsent({ model, engine, seed: 0 }) ? offer : `Run ${label}`);
@@ -33,7 +35,7 @@ export function python(figure: HTMLElement, { model, engine }: Options, page: Pa
       write(part(figure, "built-seed"), String(seed));
       write(part(figure, "built"), run.expected ?? "not run at build time");
       say(part(figure, "here"), run.sha256, tone);
-      const where = `${label} ran in this tab, on ${run.live?.runtime}`;
+      const where = `${subject} ran in this tab, on ${run.live?.runtime}`;
       say(
         status,
         `${where}: ${decimal(events)} events in ${milliseconds(run.live?.ms ?? 0)}. ${sentence}`,
@@ -44,7 +46,7 @@ export function python(figure: HTMLElement, { model, engine }: Options, page: Pa
       relabel();
     } catch (error) {
       if (error instanceof Cancelled) return say(status, "Cancelled.");
-      say(status, `${label} did not run: ${reason(error)}. The rest of the page still works.`, "bad");
+      say(status, `${subject} did not run: ${reason(error)}. The rest of the page still works.`, "bad");
       write(button, `Retry: ${button.textContent}`.replace("Retry: Retry: ", "Retry: "));
     }
   });

@@ -10,13 +10,14 @@ const COLOURS = 6;
 
 export function drawQueues(figure: HTMLElement, log: Log, label: (place: number) => string): void {
   const { places, horizon } = log.model;
-  const limited = [...places.keys()].filter((place) => {
-    return log.place(place).kind === "station" && Number.isFinite(log.place(place).servers);
-  });
+  const of = (kind: string) =>
+    [...places.keys()].filter((at) => places[at]?.kind === kind && places[at].servers < Infinity);
+  const charted = of("station").length > 0 || of("level").length === 0 ? "station" : "level";
+  const limited = of(charted);
   const fold = new Fold(log);
   const samples = Array.from({ length: SAMPLES + 1 }, (_, step) => {
     fold.seek(log.countAt((horizon * step) / SAMPLES));
-    return limited.map((place) => fold.at(place).queue.size);
+    return limited.map((place) => (charted === "level" ? fold.at(place).total : fold.at(place).queue.size));
   });
   const top = Math.max(1, ...samples.map((sizes) => Math.max(...sizes)));
   const lines = limited.map((_, series) => {
@@ -28,7 +29,7 @@ export function drawQueues(figure: HTMLElement, log: Log, label: (place: number)
   const chart = part<SVGSVGElement>(figure, "queues");
   chart.setAttribute("viewBox", `0 0 ${SAMPLES} 100`);
   chart.replaceChildren(...lines);
-  write(part(figure, "queue-top"), `Queues, 0 to ${decimal(top)}`);
+  write(part(figure, "queue-top"), `${charted === "level" ? "Levels" : "Queues"}, 0 to ${decimal(top)}`);
   part(figure, "queue-key").replaceChildren(
     ...limited.map((place, series) => html("li", { class: `series-${series % COLOURS}` }, label(place))),
   );

@@ -44,6 +44,14 @@ const MOST_BYTES = 250e6;
 /** A pace at which single events can be followed. */
 const EVENTS_A_SECOND = 4;
 
+function ownLabels(log: Log): Record<string, string> {
+  return Object.fromEntries(log.model.places.map(({ name, label }) => [name, label ?? name]));
+}
+
+function seedOf({ header }: Log): string {
+  return header.seed === undefined ? "" : ` · seed ${header.seed}`;
+}
+
 class Replayer {
   private readonly model: ModelInfo;
   private readonly address: Address;
@@ -90,8 +98,7 @@ class Replayer {
     this.opened = true;
     this.wantsToPlay = !prefersStillness();
     this.tell("");
-    this.show(run, 0);
-    this.remember();
+    this.show(run, 0).then(() => this.remember());
     this.figure.scrollIntoView({ behavior: prefersStillness() ? "auto" : "smooth" });
     part(this.figure, "play").focus({ preventScroll: true });
   }
@@ -155,13 +162,13 @@ class Replayer {
       const ours =
         JSON.stringify(Object.keys(this.model.labels)) ===
         JSON.stringify(log.model.places.map((it) => it.name));
-      const labels = ours ? this.model.labels : {};
+      const labels = ours && !log.header.origin ? this.model.labels : ownLabels(log);
       const layouts = await producers.layout(log.header, labels);
       this.run = undefined;
       this.address.set({ engine: undefined, seed: undefined, t: undefined, event: undefined });
       this.present({ log, layouts, labels, bytes, name: file.name }, 0);
       this.label(
-        `${file.name} · ${log.header.engine} · seed ${log.header.seed ?? "unknown"}`,
+        `${file.name} · ${log.header.origin ?? log.header.engine}${seedOf(log)}`,
         await sha256(bytes),
       );
       for (const warning of this.figure.querySelectorAll<HTMLElement>(".warning")) warning.hidden = true;
@@ -178,7 +185,7 @@ class Replayer {
       const run = await produce();
       if (this.playback !== before) return;
       this.tell("");
-      this.show(run, t);
+      await this.show(run, t);
     } catch (error) {
       const retry = { label: "Retry", action: () => this.load(produce, t) };
       if (error instanceof Cancelled) return this.tell("Cancelled.", "plain", retry);
@@ -186,27 +193,28 @@ class Replayer {
     }
   }
 
-  private show(run: Run, t: number): void {
+  private async show(run: Run, t: number): Promise<void> {
     const { figure, model } = this;
     let log: Log;
+    let { layouts } = model;
     try {
       log = new Log(run.bytes);
+      // Another run of a script may have found other places.
+      if (log.header.origin && run.seed !== model.header.seed) {
+        layouts = await this.page.producers.layout(log.header, ownLabels(log));
+      }
     } catch (error) {
       this.tell(`This log cannot be replayed: ${reason(error)}. ${verdictOf(run).sentence}`, "bad");
       return;
     }
     this.run = run;
-    const { layouts, labels } = model;
+    const { labels } = model;
     this.present(
       { log, layouts, labels, bytes: run.bytes, name: `${run.model}-${run.engine}-${run.seed}.json` },
       t,
     );
     const origin = run.live ? "live run" : "reference log";
-    this.label(
-      `${model.engines[run.engine]?.label} · seed ${run.seed} · ${origin}`,
-      run.sha256,
-      verdictOf(run),
-    );
+    this.label(`${model.engines[run.engine]?.label}${seedOf(log)} · ${origin}`, run.sha256, verdictOf(run));
     for (const warning of figure.querySelectorAll<HTMLElement>(".warning")) warning.hidden = false;
   }
 

@@ -1,11 +1,12 @@
 /** Draws the items of a fold on the diagram. A dot travels only when the log moves its item. */
 
 import { standingAt } from "../log/actions.ts";
+import { LANE } from "../log/claims.ts";
 import type { Fold } from "../log/fold.ts";
 import type { Card, Layout, Point } from "../site.ts";
 import { type CardView, Diagram } from "./diagram.ts";
 import { assign, svg, write } from "./dom.ts";
-import { decimal } from "./format.ts";
+import { amount, decimal } from "./format.ts";
 
 /** More dots than this on the routes would only be a blur. */
 const MOST_TRAVELLERS = 120;
@@ -58,7 +59,7 @@ export class Stage {
       this.shown.delete(id);
     }
     for (const [id, dot] of dots) this.drawDot(id, dot, travelling.has(id) ? 1 : motion.ease);
-    const [cx, cy] = this.shown.get(this.followed ?? 0)?.at ?? [];
+    const [cx, cy] = [...this.shown].find(([id]) => id % LANE === this.followed)?.[1].at ?? [];
     assign(this.halo, cx === undefined || cy === undefined ? { r: 0 } : { cx, cy, r: 10 });
   }
 
@@ -69,18 +70,24 @@ export class Stage {
     let best: { id?: number; distance: number } = { distance: 24 };
     for (const [id, { at }] of this.shown) {
       const distance = Math.hypot(at[0] - x, at[1] - y);
-      if (distance < best.distance) best = { id, distance };
+      if (distance < best.distance) best = { id: id % LANE, distance };
     }
     return best.id;
   }
 
   private drawPlace(
-    { card, group, count, busy, seats }: CardView,
+    { card, group, count, busy, seats, gauge }: CardView,
     place: number,
     dots: Map<number, Dot>,
   ): void {
     const { total, queue, serving, held, servers } = this.fold.at(place);
-    const { queueLimit } = this.fold.log.place(place);
+    const { queueLimit, uncounted } = this.fold.log.place(place);
+    if (gauge) {
+      const share = Math.min(1, Math.max(0, total / servers || 0));
+      assign(gauge, { width: (share * (card.area?.[2] ?? 0)).toFixed(1) });
+      write(count, `${amount(total)}${uncounted ? "" : ` of ${amount(servers)}`}`);
+      return;
+    }
     if (card.kind !== "station") {
       write(count, decimal(total));
       return;
@@ -89,7 +96,7 @@ export class Stage {
     const places = Number.isFinite(queueLimit) ? `/${decimal(queueLimit)}` : "";
     write(count, limited ? `${decimal(queue.size)}${places} waiting` : "");
     count.classList.toggle("long", queue.size > card.queue.length || queue.size >= Math.max(1, queueLimit));
-    const working = `${decimal(serving.size)}${limited ? `/${decimal(servers)} busy` : " in service"}`;
+    const working = `${decimal(serving.size)}${limited && !uncounted ? `/${decimal(servers)} busy` : " in service"}`;
     const trouble =
       held.size > 0 ? `${decimal(held.size)} blocked` : group.classList.contains("down") && "down";
     write(busy, trouble || working);
@@ -119,7 +126,8 @@ export class Stage {
     const travelling = new Set<number>();
     const oldest = Math.max(0, count - 8 * MOST_TRAVELLERS);
     for (let index = count - 1; index >= oldest && travelling.size < MOST_TRAVELLERS; index--) {
-      const { id, t, from, place, effect, detour } = log.event(index);
+      const { t, from, place, effect, detour } = log.event(index);
+      const id = log.stay(index);
       const age = now + ahead - t;
       if (age >= trip) break;
       const next = log.nextMove(index);
@@ -147,11 +155,11 @@ export class Stage {
 
   private drawDot(id: number, { at, radius, state }: Dot, ease: number): void {
     const before = this.shown.get(id);
-    const element = before?.element ?? this.layer.appendChild(svg("circle", { "data-item": id }));
+    const element = before?.element ?? this.layer.appendChild(svg("circle", { "data-item": id % LANE }));
     const [cx, cy] = before ? between(before.at, at, ease) : at;
     this.shown.set(id, { element, at: [cx, cy] });
     const { model, sources } = this.fold.log;
-    const origin = model.places[1]?.kind === "source" ? ` from series-${(sources[id] ?? 0) % 6}` : "";
+    const origin = model.places[1]?.kind === "source" ? ` from series-${(sources[id % LANE] ?? 0) % 6}` : "";
     assign(element, { class: `item ${state}${origin}`, cx: cx.toFixed(1), cy: cy.toFixed(1), r: radius });
   }
 }

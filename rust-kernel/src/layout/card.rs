@@ -19,7 +19,7 @@ pub(super) struct Card {
     pub(super) y: f64,
     pub(super) width: f64,
     pub(super) height: f64,
-    /// The outline of the waiting area, or of an unlimited station's floor: x, y, width, height.
+    /// The outline of the waiting area, an unlimited station's floor or a level's bar: x, y, width, height.
     #[serde(skip_serializing_if = "Option::is_none")]
     area: Option<[f64; 4]>,
     /// Where waiting items stand, the head first. The rest are only counted.
@@ -43,6 +43,14 @@ impl Card {
         let width = lines.iter().map(|line| measure(line) + 2.0 * PADDING).fold(least, f64::max);
         let height = 54.0 + LINE * (lines.len() - 1) as f64;
         Self { name: name.to_owned(), kind, lines, width, height, ..Self::default() }
+    }
+
+    /// Adds the bar that shows a level.
+    pub(super) fn with_gauge(mut self) -> Self {
+        self.width = self.width.max(116.0);
+        self.area = Some([PADDING, self.height - 23.0, self.width - 2.0 * PADDING, 12.0]);
+        self.height += 18.0;
+        self
     }
 
     /// Adds a station's waiting area and servers.

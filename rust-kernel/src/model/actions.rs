@@ -51,7 +51,7 @@ pub(crate) struct Binding {
 }
 
 impl Model {
-    pub(crate) fn staffings(&self, index: usize) -> impl Iterator<Item = Staffing> {
+    pub(super) fn staffings(&self, index: usize) -> impl Iterator<Item = Staffing> {
         self.actions.iter().filter_map(move |action| match action.deed {
             Deed::Staff { station, change, .. } if station == index => Some(change),
             _ => None,

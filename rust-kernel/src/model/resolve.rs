@@ -11,11 +11,19 @@ use crate::random::purpose;
 use crate::time::MAX_TIME;
 use crate::{Error, Result};
 
-const MOST_PLACES: usize = 1000;
+pub(super) const MOST_PLACES: usize = 1000;
 
 impl Model {
     pub(crate) fn new(header: &Header) -> Result<Self> {
         Self::resolve(header).map_err(within("header"))
+    }
+
+    /// The model of any log's header, even one that cannot be run.
+    pub(crate) fn of_header(json: serde_json::Value) -> Result<Self> {
+        match json.get("origin") {
+            Some(_) => Self::observed(&json).map_err(within("header")),
+            None => Self::new(&Header::new(json)?),
+        }
     }
 
     pub(super) fn resolve(header: &Header) -> Result<Self> {
@@ -35,7 +43,7 @@ impl Model {
         }
         let exits = form.exit.iter().map(|exit| exit.name.clone()).collect();
         let (unit, keyed) = (form.time_unit, form.streams.is_some());
-        let model = Self { unit, horizon, keyed, sources, stations, exits, kinds: vec![], actions: vec![] };
+        let model = Self { unit, horizon, keyed, sources, stations, exits, ..Self::default() };
         model.check_detours()?;
         Ok(Self { actions: resolver.actions(&model)?, kinds: resolver.kinds, ..model })
     }
@@ -167,6 +175,7 @@ impl<'a> Resolver<'a> {
         Ok(Station {
             name: name.clone(),
             servers,
+            uncounted: None,
             shifts,
             work: self.work(form)?,
             queue_limit: form
@@ -264,7 +273,7 @@ impl<'a> Resolver<'a> {
             }
             Some(_) => Err(Error::Invalid(format!("the event \"{name}\" has two meanings"))),
             None => {
-                self.kinds.push(EventKind { name: name.to_owned(), effect, detour });
+                self.kinds.push(EventKind { name: name.to_owned(), effect, detour, keeps: false });
                 Ok(self.kinds.len() - 1)
             }
         }

@@ -1,6 +1,7 @@
 """The figures that directives place. Each is drawn here as a still, and `web/views/` brings it to life."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
+from pathlib import Path
 from typing import TypeVar
 
 from pydantic import ValidationError
@@ -13,6 +14,7 @@ from simreel.site.figures.capacity import Capacity
 from simreel.site.figures.compare import Compare
 from simreel.site.figures.film import Film
 from simreel.site.figures.lab import Lab
+from simreel.site.figures.listing import Listing
 from simreel.site.figures.python import PythonRerun
 from simreel.site.figures.replayer import Replayer
 from simreel.site.figures.study import StudyFigure
@@ -30,13 +32,14 @@ FIGURES: dict[str, type[Figure]] = {
     "lab": Lab,
     "python": PythonRerun,
     "replayer": Replayer,
+    "source": Listing,
     "study": StudyFigure,
     "sweep": SweepFigure,
     "whatif": WhatIf,
 }
 
 
-def read_figure(directive: Directive, models: Collection[str], previous: str | None) -> Figure:
+def read_figure(directive: Directive, files: Mapping[str, Path], previous: str | None) -> Figure:
     """A directive's options, checked as far as they can be before anything has run.
 
     `previous` is the model of the figure above, which this one takes unless it names its own.
@@ -47,12 +50,17 @@ def read_figure(directive: Directive, models: Collection[str], previous: str | N
         )
     kind = FIGURES[directive.name]
     options = directive.options
+    models = files.keys()
+    usual = [name for name, path in files.items() if path.suffix == ".toml"] or list(models)
     if "model" not in options:
-        if previous is None and len(models) != 1:
+        if previous is None and len(usual) != 1:
             raise InputError(f"say which model with `model=`{suggest('', models)}")
-        options = {"model": previous or next(iter(models)), **options}
+        options = {"model": previous or usual[0], **options}
     if options["model"] not in models:
         raise InputError(f"there is no models/{options['model']}.toml{suggest(options['model'], models)}")
+    if (suffix := files[options["model"]].suffix) not in kind.suffixes:
+        what = "a script" if suffix == ".py" else "a log"
+        raise InputError(f"`{options['model']}` is {what}, and a `{directive.name}` figure cannot use one")
     return read_options(kind, options)
 
 

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import AfterValidator, ConfigDict
 
@@ -39,6 +39,9 @@ class Figure(Table):
     """A directive's options are the fields."""
 
     model_config = ConfigDict(allow_inf_nan=False)
+
+    suffixes: ClassVar[tuple[str, ...]] = (".toml",)
+    """The kinds of model that it can show."""
 
     model: str
 

@@ -90,7 +90,7 @@ class Lab(Quotable):
         for control in read_controls(written, model, trial):
             groups[control.label].append(control)
         # The picture must have room for all that the story does and the controls allow.
-        drawn = layouts(model.spec(0, [*trial.actions, *told.last.spec.actions]), model.labels)
+        drawn = layouts(model.spec(0, [*trial.actions, *told.last.spec.actions]).header(), model.labels)
         opening, at = (told.scenes[0].log, told.scenes[0].end) if told.scenes else (told.original, 0.0)
         steps = [
             {"start": it.start, "end": it.end, "marks": it.marks, "highlight": it.highlight}

@@ -7,17 +7,24 @@ from simreel.site.results import Results
 
 
 class PythonRerun(Figure):
-    engine: EngineName = "simpy"
+    suffixes = (".toml", ".py")
+
+    engine: EngineName | None = None
+    """By default SimPy, or the model's own script."""
 
     def draw(self, results: Results, site: Site) -> Drawing:
-        run = results.paths[results.path(self.engine)]
+        engine = results.path(self.engine or (None if results.kind == "script" else "simpy"))
+        run, log = results.paths[engine], results.paths[engine].logs[results.seed]
         if run.engine.in_browser != "pyodide":
             raise InputError(f"engine `{self.engine}` does not run in Pyodide")
         still = {
             "engine": run.engine,
-            "log": run.logs[results.seed],
-            "payload": site.payload(run.engine),
-            "download": site.download(run.engine),
+            "log": log,
+            "label": "the script" if results.kind == "script" else run.engine.label,
+            "lacking": site.python.refused.get(f"script-{results.name}"),
+            "payload": site.payload(run.engine, results),
+            "download": site.download(run.engine, results),
         }
-        text = f"{run.engine.label} on seed {results.seed} gives SHA-256 `{run.logs[results.seed].sha256}`."
-        return Drawing(still, {"engine": self.engine}, text)
+        seed = f" on seed {results.seed}" if "seed" in log.header else ""
+        text = f"{run.engine.label}{seed} gives SHA-256 `{log.sha256}`."
+        return Drawing(still, {"engine": engine}, text)

@@ -8,7 +8,6 @@ from simreel.log import Log
 from simreel.log.fold import censuses
 from simreel.portable import wording
 from simreel.portable.errors import InputError, suggest
-from simreel.portable.plan import Plan
 from simreel.portable.spec import Json
 from simreel.site.context import Site, layouts
 from simreel.site.figures.base import Drawing, EngineName, Figure
@@ -22,6 +21,8 @@ _EAGER_BYTES = 15_000
 
 
 class Replayer(Figure):
+    suffixes = (".toml", ".py", ".json")
+
     engine: EngineName | None = None
     seed: int | None = None
     at: float | None = Field(default=None, ge=0)
@@ -34,34 +35,38 @@ class Replayer(Figure):
         if seed not in logs:
             raise InputError(f"seed {seed} is not among the site's `seeds`{suggest('', map(str, logs))}")
         log = logs[seed]
-        plan = Plan(log.spec)
-        at = plan.horizon / 10 if self.at is None else self.at
-        if at > plan.horizon:
-            raise InputError(f"`at` must be within the horizon of {wording.exact(plan.horizon)}")
+        places, labels = log.places, {**results.model.labels, **log.places.labels}
+        at = places.horizon / 10 if self.at is None else self.at
+        if at > places.horizon:
+            raise InputError(f"`at` must be within the horizon of {wording.exact(places.horizon)}")
         file = site.files[log_file(results.name, engine, seed)]
         site.opening_logs.add(file.path)
         eager = site.single_file or file.gzipped <= _EAGER_BYTES
         payloads = [
-            site.payload(it.engine) for it in results.paths.values() if it.engine.in_browser == "pyodide"
+            site.payload(it.engine, results)
+            for it in results.paths.values()
+            if it.engine.in_browser == "pyodide"
         ]
         label, warnings = (
             results.paths[engine].engine.label,
-            results.closed_form.warnings(results.model.labels),
+            results.closed_form.warnings(results.model.labels) if results.kind == "model file" else [],
         )
         extras = {"warnings": warnings, "python_size": wording.size(max(filter(None, payloads), default=0))}
         stations = (
             [
-                results.model.labels[name],
+                labels[name],
                 wording.percent(it.utilisation),
                 *map(wording.rounded, (it.mean_wait, it.queue_at_end)),
             ]
             for name, it in log.stats.stations.items()
         )
-        summary = table(["Station", "Utilisation", f"Mean wait ({plan.time_unit})", "Final queue"], stations)
-        text = f"A replay of {label}, seed {seed}, SHA-256 `{log.sha256}`."
+        summary = table(
+            ["Station", "Utilisation", f"Mean wait ({places.time_unit})", "Final queue"], stations
+        )
+        text = f"A replay of {label}{_seed(log, ', ')}, SHA-256 `{log.sha256}`."
         text = "\n\n".join([text, *map(plain, warnings), summary])
         return Drawing(
-            still(log, results.model.labels, at, label) | extras,
+            still(log, labels, at, label) | extras,
             {"engine": engine, "seed": seed, "at": at, "eager": eager},
             text,
         )
@@ -69,27 +74,36 @@ class Replayer(Figure):
 
 def still(log: Log, labels: Mapping[str, str], at: float, engine: str) -> Json:
     """What the template needs to draw a log at one time."""
-    plan = Plan(log.spec)
+    places = log.places
     [census] = censuses(log, [at])
     return {
-        "layouts": layouts(log.spec, labels),
+        "layouts": layouts(log.header, labels),
         "census": census,
-        "stations": plan.stations,
-        "source": f"{engine} · seed {log.spec.seed} · reference log",
+        "names": labels,
+        "stations": places.stations,
+        "levels": places.levels,
+        "source": f"{engine}{_seed(log, ' · ')} · reference log",
         "log": log,
-        "time": wording.clock(at, plan.time_unit, plan.horizon),
-        "ends": [wording.clock(t, plan.time_unit, plan.horizon) for t in (0, plan.horizon)],
-        "cursor": round(at / plan.horizon * 100, 2),
-        "queues": _queues(log, plan),
+        "time": wording.clock(at, places.time_unit, places.horizon),
+        "ends": [wording.clock(t, places.time_unit, places.horizon) for t in (0, places.horizon)],
+        "cursor": round(at / places.horizon * 100, 2),
+        "queues": _queues(log),
     }
 
 
-def _queues(log: Log, plan: Plan) -> Json:
-    limited = [name for name, station in plan.stations.items() if station.servers is not None]
-    samples = list(censuses(log, (plan.horizon * step / _SAMPLES for step in range(_SAMPLES + 1))))
-    top = max([1, *(census["queue", name] for census in samples for name in limited)])
+def _seed(log: Log, joint: str) -> str:
+    return f"{joint}seed {log.header['seed']}" if "seed" in log.header else ""
+
+
+def _queues(log: Log) -> Json:
+    """Where nothing can wait, the levels stand in."""
+    places = log.places
+    waits = [name for name, station in places.stations.items() if station.servers != "unlimited"]
+    effect, limited = ("level", list(places.levels)) if places.levels and not waits else ("queue", waits)
+    samples = list(censuses(log, (places.horizon * step / _SAMPLES for step in range(_SAMPLES + 1))))
+    top = max([1, *(census[effect, name] for census in samples for name in limited)])
     lines = {
-        name: " ".join(f"{x},{100 - round(it['queue', name] / top * 100)}" for x, it in enumerate(samples))
+        name: " ".join(f"{x},{100 - round(it[effect, name] / top * 100)}" for x, it in enumerate(samples))
         for name in limited
     }
-    return {"samples": _SAMPLES, "top": top, "lines": lines}
+    return {"samples": _SAMPLES, "top": top, "what": f"{effect.title()}s", "lines": lines}

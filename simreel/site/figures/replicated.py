@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 from pydantic import Field
 
@@ -19,6 +19,8 @@ Kind = TypeVar("Kind", bound=Report)
 
 
 class Replicated(Quotable):
+    suffixes: ClassVar[tuple[str, ...]] = (".toml", ".py")
+
     replications: int = Field(default=200, ge=2, le=MOST_REPLICATIONS)
     warmup: float = Field(default=0, ge=0)
     metrics: str = "throughput, time_in_system"

@@ -21,6 +21,8 @@ _MOST_STOPS = 201
 
 
 class WhatIf(Replicated):
+    suffixes = (".toml",)
+
     params: str
     """The sliders, as `--grid` takes them, with semicolons between."""
     replications: int = Field(default=200, ge=2, le=10_000)
