@@ -139,12 +139,13 @@ def test_a_file_as_people_save_it_gives_the_clean_result(read, text, how):
         ("case;task;time\n1;a;1.250\n", ":2: `1.250` may have decimals or thousands", {"decimal": ","}),
         (
             "who,what,when\n1,a,2\n",
-            "no column looks like the case",
+            "no column with values looks like the case",
             {"columns": {"case": "WHO", "activity": "what", "time": "when"}},
         ),
         (ACTIVITIES.replace("09:12", "08:12"), ":4: this activity ends before it starts", None),
         (ACTIVITIES.replace("09:12:00", "soon"), ":4: `2026-01-30 soon` is not a date", None),
         (ACTIVITIES.replace("\n9,", "\n,"), ":6: this row has no case", None),
+        ("case,task,time\n1,a,46052.5\n", "may be a spreadsheet’s date", {"time_unit": "day"}),
         ("", "no row of column names", None),
     ],
 )

@@ -72,6 +72,7 @@ impl Link {
             Detour::Full => "full",
             Detour::Timeout => "timeout",
             Detour::GaveUp => "gave up",
+            Detour::Also => "also",
             Detour::Unbound => "unbound",
             Detour::Interrupted => "interrupted",
         };

@@ -151,6 +151,8 @@ pub(crate) enum Detour {
     GaveUp,
     Unbound,
     Interrupted,
+    /// Only in a picture: the item goes there too, and keeps its place here.
+    Also,
 }
 
 pub(crate) struct EventKind {

@@ -43,7 +43,6 @@ class Kind(NamedTuple):
 @dataclass
 class _Item:
     number: int
-    latest: Place
     claims: list[tuple[str, Hashable]] = field(default_factory=list)
 
 
@@ -76,11 +75,14 @@ class Assembly:
 
     def move(self, t: float, key: Hashable, source: Place, kind: Kind) -> None:
         is_new, place = key not in self.items, kind.place
-        item = self.items[key] = _Item(len(self.items) + 1, source) if is_new else self.items[key]
+        item = self.items[key] = _Item(len(self.items) + 1) if is_new else self.items[key]
         self._events.append((item.number, t, kind, source if is_new else None))
         index = claim_index(item.claims, kind.effect, place, kind.why)
         if index is None:
-            self._routes[item.latest, place, kind.why if kind.at is item.latest else None] += 1
+            origin = item.claims[-1][1] if item.claims else source
+            assert isinstance(origin, Place)
+            why = "also" if kind.keeps and item.claims else kind.why if kind.at is origin else None
+            self._routes[origin, place, why] += 1
         if index is not None or (item.claims and not kind.keeps):
             state, left = item.claims.pop(index or 0)
             self._busy[left] -= state in ("serve", "hold")
@@ -88,7 +90,6 @@ class Assembly:
             item.claims.append((kind.effect, place))
             self._busy[place] += kind.effect in ("serve", "hold")
             place.most = max(place.most, self._busy[place])
-        item.latest = place
 
     def write(
         self, sink: Sink, header: Json, horizon: float, time_unit: str, name_items: bool = False

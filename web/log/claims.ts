@@ -16,19 +16,20 @@ const CONTINUES: Partial<Record<Effect, Effect[]>> = {
 export class Claims {
   private readonly all = new Map<number, { lane: number; kind: EventKind }[]>();
 
-  /** The lane that an event is about, and whether the item was at that place already. */
-  take(id: number, kind: EventKind): [lane: number, wasThere: boolean] {
+  /** The lane that an event is about, and the place that it comes from, unless it was there already. */
+  take(id: number, kind: EventKind): [lane: number, from: number | undefined] {
     const claims = this.all.get(id) ?? [];
     const gaveUp = kind.effect === "release" && kind.detour?.why === "timeout";
     const own = (gaveUp ? ["queue"] : (CONTINUES[kind.effect] ?? []))
       .map((effect) => claims.findIndex((it) => it.kind.effect === effect && it.kind.place === kind.place))
       .find((index) => index >= 0);
+    const from = own === undefined ? claims.at(-1)?.kind.place : undefined;
     let lane = 0;
     if (own === undefined && kind.keeps) while (claims.some((it) => it.lane === lane)) lane++;
     else lane = claims.splice(own ?? 0, 1)[0]?.lane ?? 0;
     if (kind.effect !== "release") claims.push({ lane, kind });
     if (kind.effect === "exit") this.all.delete(id);
     else this.all.set(id, claims);
-    return [lane, own !== undefined];
+    return [lane, from];
   }
 }

@@ -80,7 +80,7 @@ export class Log {
       }
       this.ids[index] = id;
       const before = latest[id];
-      const [lane, wasThere] = claims?.take(id, this.kind(index)) ?? [0];
+      const [lane, from] = claims?.take(id, this.kind(index)) ?? [0];
       this.lanes[index] = lane;
       latest[id] = index;
       if (before === undefined) {
@@ -90,8 +90,9 @@ export class Log {
       } else {
         const [was, { effect }] = [this.kind(before), this.kind(index)];
         const waited = was.effect === "queue" || was.effect === "requeue";
-        if (wasThere ?? (effect === "hold" || effect === "requeue" || (waited && effect === "serve"))) return;
-        this.origins[index] = was.place;
+        const stays = effect === "hold" || effect === "requeue" || (waited && effect === "serve");
+        if (claims ? from === undefined : stays) return;
+        this.origins[index] = from ?? was.place;
         const previous = latestMove.get(this.stay(index));
         if (previous !== undefined) this.nextMoves[previous] = index;
       }

@@ -110,7 +110,10 @@ impl Layers {
         let (sum, count) = peers
             .filter(|peer| sweep > 0 || peer.layer < cell.layer)
             .fold((0.0, 0.0), |(sum, count), peer| (sum + peer.across, count + 1.0));
-        if count > 0.0 { sum / count } else { cell.across }
+        // The sweeps let the whole drawing drift, and a node with no links must follow it.
+        let first_linked =
+            || self.cells.iter().find(|other| !other.peers.is_empty() && cell.peers.is_empty());
+        if count > 0.0 { sum / count } else { first_linked().unwrap_or(cell).across }
     }
 
     /// Puts cells as near their wishes as their order and sizes allow (pooling adjacent violators).

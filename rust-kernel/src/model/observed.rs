@@ -123,7 +123,7 @@ impl Model {
                 from: Names::index(&names.all[..names.ends[1]], &route["from"])?,
                 to: station.or_else(|_| Names::index(names.of(2), &route["to"]).map(Place::Exit))?,
                 share: route["share"].as_f64().unwrap_or(1.0).clamp(0.0, 1.0),
-                detour: detour(&route["why"])?,
+                detour: if route["why"] == "also" { Some(Detour::Also) } else { detour(&route["why"])? },
             };
             let all = model.seen.get_or_insert_default();
             require(all.len() < 4 * MOST_PLACES, "the model has more than 4000 routes")?;

@@ -103,7 +103,7 @@ class _Import:
                 written.setdefault(self.cell(row, role), row)
         written.pop("", None)
         stated = self.cell(self.rows[0], "time_unit").casefold()
-        unit = choices.time_unit or (stated if stated in SECONDS else "min")
+        unit = choices.time_unit or (stated if stated in SECONDS else None)
         header: Json = {"engine": IMPORT_ID, "origin": "imported", "params": {}, "schema": SCHEMA}
         self.times: Mapping[str, float] = {}
         if written:
@@ -122,7 +122,7 @@ class _Import:
             and "start" not in header
         ):
             horizon = max(horizon, own.figure(stated))
-        assembly.write(pieces.append, header, horizon or 1, unit, name_items=True)
+        assembly.write(pieces.append, header, horizon or 1, unit or "min", name_items=True)
         return pieces
 
     def _cases(self) -> dict[str, Case]:

@@ -88,6 +88,8 @@ def guess_columns(table: Table, given: Mapping[str, str]) -> dict[str, int]:
         found.setdefault("time", found.pop("end"))
     for role in ("case", "activity", "start" if "start" in found else "time"):
         if role not in found:
-            choices = suggest("", filter(None, table.header))
-            raise InputError(f"{table.name}: no column looks like the {role}; name it with --{role}{choices}")
+            choices = suggest("", filter(None, filled.values()))
+            raise InputError(
+                f"{table.name}: no column with values looks like the {role}; name it with --{role}{choices}"
+            )
     return found

@@ -59,7 +59,7 @@ def _records(text: str, delimiter: str, name: str) -> Iterator[tuple[int, list[s
     )
     try:
         for cells in reader:
-            yield line, [unguarded(it.strip()) for it in cells]
+            yield line, [unguarded(it.replace("\0", "").strip()) for it in cells]
             line = reader.line_num + 1
     except csv.Error:
         raise InputError(

@@ -21,6 +21,7 @@ _DATE = re.compile(
     re.I,
 )
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_SPREADSHEET_1970 = 25569
 ORDERS = ("dmy", "mdy", "ymd")
 
 Written = Mapping[str, int]
@@ -37,11 +38,13 @@ class Times:
 
 
 def read_times(
-    table: Table, written: Written, unit: str, decimal: str | None, order: str | None, zone: str | None
+    table: Table, written: Written, unit: str | None, decimal: str | None, order: str | None, zone: str | None
 ) -> Times:
+    """Without a `unit`, it is minutes."""
     first = next(iter(written))
     if _NUMBER.fullmatch(first) and not _DATE.fullmatch(first):
         return _numbers(table, written, unit, decimal)
+    unit = unit or "min"
     if re.fullmatch(_CLOCK, first, re.I):
         seconds = _all(
             table, written, lambda text: _seconds(re.fullmatch(_CLOCK, text, re.I)), "a time of day"
@@ -71,7 +74,7 @@ def number(text: str, decimal: str) -> float:
     return float(re.sub(group, "", text).replace(",", "."))
 
 
-def _numbers(table: Table, written: Written, unit: str, decimal: str | None) -> Times:
+def _numbers(table: Table, written: Written, unit: str | None, decimal: str | None) -> Times:
     readings, failures = {}, []
     for mark in decimal or ".,":
         try:
@@ -89,6 +92,13 @@ def _numbers(table: Table, written: Written, unit: str, decimal: str | None) -> 
             f"`{unsure}` may have decimals or thousands; give the mark with --decimal . or --decimal ,",
         )
     least = min(values.values())
+    if 30_000 < least <= max(values.values()) < 60_000 and unit in (None, "day"):
+        if unit is None:
+            advice = "give --time-unit day if so, and otherwise the unit that it is in"
+            raise table.error(0, f"`{next(iter(written))}` may be a spreadsheet’s date; {advice}")
+        seconds = {text: round((it - _SPREADSHEET_1970) * 86400) for text, it in values.items()}
+        return _from_first(seconds, unit, "a spreadsheet’s dates")
+    unit = unit or "min"
     if 1e9 <= least < 4e9 or 1e12 <= least < 4e12:
         scale, what = (1, "seconds") if least < 4e9 else (1000, "milliseconds")
         return _from_first({text: it / scale for text, it in values.items()}, unit, f"{what} since 1970")
