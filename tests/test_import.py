@@ -194,3 +194,29 @@ def test_the_commands_keep_a_formula_as_text(tmp_path):
     model = json.loads(simreel("import", "out.csv", cwd=tmp_path).stdout)["header"]["model"]
     assert ([it["label"] for it in model["station"]], model["items"]) == (["=1+1", "<b>手術"], ["@me"])
     simreel("import", "in.csv", "-o", "in.csv", cwd=tmp_path, status=2)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Case ID,Activity,Start Date,Start Time,End Date,End Time\n1,a,30/01/2026,23:50,31/01/2026,00:40\n",
+        "case,task,date,time\n1,a,2026-01-30,23:50\n1,b,2026-01-31,00:40\n",
+        "case:concept:name,concept:name,start_timestamp,time:timestamp,case:enddate\n1,a,10,60,900\n",
+        "id,patient_nr,station,arrival_time,service_start,service_end\n7,1,a,0,10,20\n8,1,b,0,30,60\n",
+        "case,task,status,time\n1,Reg,start,10\n1,REG,complete,60\n",
+        "case,task,start (s),end (s)\n1,a,10,60\n",
+        "case,task,start,end\n1,a,202601300955,202601301045\n",
+    ],
+)
+def test_other_ways_to_say_that_one_case_took_fifty(read, text):
+    stats = read(text).stats
+    assert (stats.completed, stats.time_in_system, stats.time_unit) == (
+        1,
+        50,
+        "s" if "(s)" in text else "min",
+    )
+
+
+def test_an_unclosed_quote_does_not_swallow_rows(read):
+    with pytest.raises(api.InputError, match=":2: a quotation mark"):
+        read('case,task,time,note\n1,a,0,"big\n2,a,1,\n')

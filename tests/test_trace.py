@@ -72,7 +72,7 @@ def test_reneging_under_main_with_no_until(tmp_path):
     def hasty(env, desk):
         turn = desk.request()
         yield turn | env.timeout(1)
-        turn.cancel()
+        desk.queue.remove(turn) if env.now < 5 else turn.cancel()
 
     if __name__ == "__main__":
         env = simpy.Environment()
@@ -80,12 +80,14 @@ def test_reneging_under_main_with_no_until(tmp_path):
         env.process(visit(env, desk, at=1)), env.process(visit(env, desk, at=2))
         env.run(until=3)
         env.process(hasty(env, desk))
+        env.run(until=6)
+        env.process(hasty(env, desk))
         env.run()
         raise SystemExit(0)
     """
     log = api.trace(script(tmp_path, VISIT, main))
     assert (3, 3, "desk_queue") in told(log) and (4, 3, "desk_timeout_to_gave_up") in told(log)
-    assert (log.stats.horizon, log.stats.completed, log.stats.lost) == (9, 2, 1)
+    assert (log.stats.horizon, log.stats.completed, log.stats.lost) == (9, 2, 2)
     assert log.stats.stations["desk"].mean_wait == 1.5
 
 

@@ -53,10 +53,17 @@ class _Happening(NamedTuple):
 def export(log: Log, form: str = "events") -> str:
     if form not in COLUMNS:
         raise InputError(f"there is no format `{form}`{suggest(form, COLUMNS)}")
+    if form != "events" and not log.stats.arrived:
+        raise InputError(f"{log.name}: it has no items, so only the format `events` has rows for it")
     table, text = _Table(log), io.StringIO()
     writer = csv.DictWriter(text, COLUMNS[form], extrasaction="ignore", lineterminator="\r\n")
     writer.writeheader()
+    # Only the default format has the events that change a station's servers.
+    changing = {
+        log.places.events[it["type"]].place for it in log.events if "value" in it and form != "events"
+    }
     for row in {"events": table.events, "vidigi": table.vidigi, "mining": table.mining}[form]():
+        row |= {"servers": None} if row["place"] in changing else {}
         writer.writerow({key: guarded(it) if type(it) is str else it for key, it in row.items()})
     return text.getvalue()
 

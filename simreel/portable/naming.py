@@ -78,6 +78,13 @@ def _target(frame: FrameType) -> str | None:
     return _target_at(frame.f_code.co_filename, line, column)
 
 
+def _self(frame: FrameType) -> object:
+    """The object whose method this is, if it is one."""
+    code = frame.f_code
+    is_method = code.co_argcount and "." in code.co_qualname.rpartition("<locals>.")[2]
+    return frame.f_locals.get(code.co_varnames[0]) if is_method else None
+
+
 def _own_name(thing: object) -> str | None:
     fields = getattr(thing, "__dict__", {})
     return next((it for key in ("name", "label") if isinstance(it := fields.get(key), str) and it), None)
@@ -112,9 +119,7 @@ class Clues:
         while frame.f_back and len(frames) < 4:
             frame = frame.f_back
             code = frame.f_code
-            if is_theirs(code.co_filename) and not (
-                code.co_name == "__init__" and frame.f_locals.get("self") is resource
-            ):
+            if is_theirs(code.co_filename) and not (code.co_name == "__init__" and _self(frame) is resource):
                 frames.append(frame)
         # Newer Pythons give a comprehension no frame of its own.
         plain = [it for it in frames if not it.f_code.co_name.endswith("comp>")]
@@ -126,7 +131,7 @@ class Clues:
     def settle(self, resource: object) -> "Clues":
         """Called at its first use, when the script has put it where it belongs."""
         scopes = [dict(frame.f_locals) for frame in self.frames]
-        owner = scopes[0].get("self") if scopes else None
+        owner = _self(self.frames[0]) if scopes else None
 
         def key(thing: object) -> str | None:
             values = (it for scope in scopes for name, it in scope.items() if not name.startswith("__"))

@@ -7,6 +7,7 @@ import json
 import os
 import random
 import sys
+import threading
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import chdir, contextmanager, suppress
@@ -142,9 +143,12 @@ def run(script: Script, seed: int | None, params: Mapping[str, float], sink: Sin
                 _seed_globals(seed)
             with _exit_allowed():
                 exec(compile(tree, script.path, "exec", dont_inherit=True), vars(module))
+            for thread in set(threading.enumerate()) - {threading.current_thread()}:
+                thread.join(0 if thread.daemon else None)
             if seed is not None and is_function:
                 header["params"] = _call(module, seed, params, own)
-        log, notes = (own, []) if len(own) else tracer.result()
+        unseen = ["the function writes to `log` itself, so SimPy's resources are not traced"] * tracer.saw_use
+        log, notes = (own, unseen) if len(own) else tracer.result()
         log.horizon = log.horizon if own.horizon is None else own.horizon
         if own.time_unit not in SECONDS:
             raise InputError(f"there is no time unit `{own.time_unit}`{suggest(str(own.time_unit), SECONDS)}")

@@ -70,6 +70,7 @@ class _Watch:
     value: float | None = None
     """Its servers or its level, as last logged."""
     users: dict[Any, None] = field(default_factory=dict)
+    waiting: dict[Any, None] = field(default_factory=dict)
 
 
 def _awaits(parent: Any, child: Any) -> bool:
@@ -82,9 +83,9 @@ def _awaits(parent: Any, child: Any) -> bool:
         event = events.pop()
         events += event._events if isinstance(event, Condition) else ()
         children += [event] if isinstance(event, simpy.Process) else []
-    return child in children and (
-        bool(parent._simreel.item) or len({it.name for it in children}) == len(children)
-    )
+    is_lone = not parent._simreel.parent and parent.env._simreel.spawned[_source(parent)] == 1
+    is_distinct = len({it.name for it in children}) == len(children) and not (is_lone and len(children) == 1)
+    return child in children and (bool(parent._simreel.item) or is_distinct)
 
 
 class Tracer:
@@ -93,6 +94,10 @@ class Tracer:
         self._wanted, self._is_theirs = wanted, is_theirs
         self._worlds: list[World] = []
         self._chosen: World | None = None
+
+    @property
+    def saw_use(self) -> bool:
+        return any(world.used for world in self._worlds)
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -123,6 +128,7 @@ class Tracer:
     def _new_environment(self, original: Callable[..., None], env: Any, *args: Any, **options: Any) -> None:
         original(env, *args, **options)
         env._simreel = World(len(self._worlds) + 1, env.now)
+        env._simreel_queues = {}
         self._worlds.append(env._simreel)
 
     def _step(self, original: Callable[..., None], env: Any) -> None:
@@ -130,6 +136,10 @@ class Tracer:
             original(env)
         finally:
             env._simreel.now = env.now - env._simreel.start
+        # Some scripts renege by taking a request out of the queue themselves.
+        for resource in [it for it in env._simreel_queues if len(it._simreel.waiting) > len(it.put_queue)]:
+            for request in [it for it in resource._simreel.waiting if it not in resource.put_queue]:
+                self._drop(request, resource, "give_up")
 
     def _new_process(self, original: Callable[..., None], process: Any, env: Any, generator: Any) -> None:
         original(process, env, generator)
@@ -186,6 +196,7 @@ class Tracer:
             now = resource._env.now - world.start
             event._simreel = item = self._item_of(resource._env.active_process, world, now)
             item.claims += 1
+            resource._simreel.waiting[event] = resource._env._simreel_queues[resource] = None
             if resource.capacity != math.inf:
                 world.log.queue(now, item.key, resource._simreel.key)
         try:
@@ -208,7 +219,8 @@ class Tracer:
             return life.item
         item = life.item = _Item(world.next_number())
         world.followed[_source(process)] += 1
-        world.log.arrive(life.born, item.key, _source(process))
+        # Items that are all started before the run usually wait first for their time to arrive.
+        world.log.arrive(life.born if life.parent else now, item.key, _source(process))
 
         def end(ended: Any) -> None:
             item.ended = True
@@ -227,6 +239,7 @@ class Tracer:
             now, request._simreel = resource._env.now - world.start, None
             getattr(world.log, how)(now, item.key, resource._simreel.key)
             item.claims -= 1
+            resource._simreel.waiting.pop(request, None)
             _leave_if_done(item, world, now)
 
     def _trigger(self, original: Callable[..., None], resource: Any, cause: Any) -> None:
@@ -250,6 +263,7 @@ class Tracer:
         for request in (it for it in known if it not in watch.users):
             self._drop(request, resource, "interrupt" if original.__name__ == "_trigger_put" else "finish")
         for request in (it for it in users if it not in known and getattr(it, "_simreel", None)):
+            watch.waiting.pop(request, None)
             world.log.start(now, vars(request)["_simreel"].key, watch.key)
 
     def result(self) -> tuple[Recorder, list[str]]:

@@ -123,6 +123,7 @@ def _summary(outcomes: Mapping[str, Outcome]) -> list[str]:
     causes = {
         "overloaded": "a station is overloaded, so the times depend on the horizon",
         "unfinished": "many items are unfinished at the horizon, so the times are too low",
+        "No run had": "the script has other stations than at first, and those are not measured",
     }
     lines, named = [], set()
     for word, cause in causes.items():

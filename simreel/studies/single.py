@@ -66,6 +66,10 @@ def _overloads(model: Model) -> list[str]:
 def cautions(model: Model, metrics: Mapping[str, Estimate]) -> list[str]:
     """Why the times may mislead."""
     found = _overloads(model)
+    if absent := [name.split(".")[1] for name, it in metrics.items() if name.endswith(".queue") and not it.n]:
+        found.append(
+            f"No run had {wording.listed(absent)}. A script is measured at the places of its first setting."
+        )
     unfinished, completed = metrics["unfinished"].mean or 0, metrics["completed"].mean or 0
     if unfinished > _MANY_UNFINISHED * (unfinished + completed):
         share = wording.percent(unfinished / (unfinished + completed), 0)

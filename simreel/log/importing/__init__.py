@@ -2,13 +2,13 @@
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from simreel.log.importing import own, stays
-from simreel.log.importing.columns import guess_columns, is_ours, plain, score
+from simreel.log.importing.columns import TIMES, guess_columns, is_ours, plain, score, unit_in
 from simreel.log.importing.stays import Case, Row, Stay
 from simreel.log.importing.table import Table, read_table
 from simreel.log.importing.times import ORDERS, read_times
@@ -72,6 +72,8 @@ class _Import:
         self.said = {"read as": table.how} | {
             role: f"column `{table.header[at]}`" for role, at in self.columns.items()
         }
+        if unused := [it for at, it in enumerate(table.header) if it and at not in self.columns.values()]:
+            self.said |= {} if is_ours(table) else {"unused": listed(f"`{it}`" for it in unused[:20])}
         self.rows = self._one_run()
 
     def cell(self, row: int, role: str) -> str:
@@ -81,7 +83,8 @@ class _Import:
     def _one_run(self) -> list[int]:
         runs = defaultdict(list)
         for row in range(len(self.table.rows)):
-            runs[re.sub(r"[.,]0+$", "", self.cell(row, "run"))].append(row)
+            parts = self.cell(row, "scenario"), re.sub(r"[.,]0+$", "", self.cell(row, "run"))
+            runs["/".join(filter(None, parts))].append(row)
         names = sorted(runs, key=lambda name: (not name, _natural(name)))
         wanted = names[0] if self.choices.run is None else self.choices.run
         if wanted not in runs:
@@ -90,8 +93,8 @@ class _Import:
             )
         if len(names) > 1:
             others = listed(names if len(names) < 9 else [*names[:3], "…", names[-1]])
-            self.said["run"] += (
-                f": only run {wanted} of {len(names):,} is imported; choose from {others} with --run"
+            self.said["runs"] = (
+                f"only run {wanted} of {len(names):,} is imported; choose from {others} with --run"
             )
         return runs[wanted]
 
@@ -99,10 +102,11 @@ class _Import:
         table, choices, ours = self.table, self.choices, is_ours(self.table)
         written: dict[str, int] = {}
         for row in self.rows:
-            for role in ("time", "queued", "start", "end"):
+            for role in TIMES:
                 written.setdefault(self.cell(row, role), row)
         written.pop("", None)
-        stated = self.cell(self.rows[0], "time_unit").casefold()
+        headed = (unit_in(table.header[self.columns[role]]) for role in TIMES if role in self.columns)
+        stated = self.cell(self.rows[0], "time_unit").casefold() or next(filter(None, headed), "")
         unit = choices.time_unit or (stated if stated in SECONDS else None)
         header: Json = {"engine": IMPORT_ID, "origin": "imported", "params": {}, "schema": SCHEMA}
         self.times: Mapping[str, float] = {}
@@ -115,6 +119,10 @@ class _Import:
             times = read_times(table, written, unit, decimal, choices.date_order, choices.time_zone)
             self.times, self.said["times"] = times.values, times.how
             header |= {"start": times.start} if times.start else {}
+        if ours and (choices.last or choices.servers):
+            raise InputError(
+                "simreel’s own export says who left and how many servers there are; edit it instead"
+            )
         assembly = own.assemble(table, self.rows, self.times) if ours else self._assemble()
         horizon, pieces = max(self.times.values(), default=0), list[bytes]()
         if (
@@ -127,8 +135,12 @@ class _Import:
 
     def _cases(self) -> dict[str, Case]:
         cases, error = defaultdict[str, Case](Case), self.table.error
+        spellings = Counter(self.cell(row, "activity") for row in self.rows)
+        usual = {
+            it.casefold(): it for it in sorted(sorted(spellings, reverse=True), key=spellings.__getitem__)
+        }
         for row in self.rows:
-            name, activity = self.cell(row, "case"), self.cell(row, "activity")
+            name, activity = self.cell(row, "case"), usual[self.cell(row, "activity").casefold()]
             t, queued, start, end = (
                 self.times.get(self.cell(row, it)) for it in ("time", "queued", "start", "end")
             )

@@ -17,6 +17,7 @@ MOST_BYTES = 200_000_000
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 _TITLE_ROWS = 60
+_END = "end of file"
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,10 @@ def read_table(path: Path, encoding: str | None, score: Callable[[list[str]], in
     codec = "Windows-1252" if codec == "cp1252" else codec.upper()
     how = f"{codec} with {_DELIMITERS[delimiter]}, header on line {-first}"
     table = Table(name, header, [], [], delimiter, how)
-    for line, cells in _records(text, delimiter, name):
+    *records, (line, last) = _records(f"{text}\n{_END}", delimiter, name)
+    if last != [_END]:
+        raise InputError(f"{name}:{line}: a quotation mark in this row is never closed")
+    for line, cells in records:
         if (
             line > -first
             and any(cells)

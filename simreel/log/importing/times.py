@@ -21,6 +21,7 @@ _DATE = re.compile(
     re.I,
 )
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_COMPACT = re.compile(r"(19|20)\d\d(0[1-9]|1[012])[0-3]\d(\d{4}|\d{6})?")
 _SPREADSHEET_1970 = 25569
 ORDERS = ("dmy", "mdy", "ymd")
 
@@ -42,7 +43,7 @@ def read_times(
 ) -> Times:
     """Without a `unit`, it is minutes."""
     first = next(iter(written))
-    if _NUMBER.fullmatch(first) and not _DATE.fullmatch(first):
+    if _NUMBER.fullmatch(first) and not (_DATE.fullmatch(first) or _COMPACT.fullmatch(first)):
         return _numbers(table, written, unit, decimal)
     unit = unit or "min"
     if re.fullmatch(_CLOCK, first, re.I):
@@ -123,6 +124,8 @@ def _seconds(found: re.Match[str] | None) -> float:
 
 
 def _moment(text: str, order: str) -> datetime:
+    if _COMPACT.fullmatch(text):
+        return datetime.strptime(text.ljust(14, "0"), "%Y%m%d%H%M%S")
     if text[4:5] == "-":
         with suppress(ValueError):
             return datetime.fromisoformat(text)
