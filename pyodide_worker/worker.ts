@@ -1,5 +1,6 @@
 /** The module worker that boots Pyodide and runs simreel's own Python engines. */
 
+import { sha256 as portable } from "@noble/hashes/sha2.js";
 import type { PyodideAPI } from "pyodide";
 import { download, fileName } from "../web/download.ts";
 import { Fatal, report, serve } from "../web/engines/calls.ts";
@@ -27,7 +28,7 @@ async function fetchAll(files: SiteFile[]): Promise<Map<string, Bytes>> {
   };
   const one = async (file: SiteFile): Promise<[string, Bytes]> => {
     const bytes = await download(file.url, progress);
-    if ((await sha256(bytes)) !== file.sha256) {
+    if ((await sha256(bytes, portable)) !== file.sha256) {
       throw new Error(`${fileName(file.url)} is not the file that this site was built with`);
     }
     return [fileName(file.url), bytes];
@@ -39,10 +40,16 @@ async function fetchAll(files: SiteFile[]): Promise<Map<string, Bytes>> {
  * Start Pyodide from files that are already here. Left to fetch them itself it would show no progress,
  * and would wait for ever after some failures.
  */
-async function boot(files: Map<string, Bytes>): Promise<PyodideAPI> {
-  const script = (name: string) =>
-    import(URL.createObjectURL(new Blob([files.get(name) ?? ""], { type: "text/javascript" })));
-  const [loader, runtime] = await Promise.all([script("pyodide.mjs"), script("pyodide.asm.mjs")]);
+async function boot(files: Map<string, Bytes>, runtime: SiteFile[]): Promise<PyodideAPI> {
+  // A strict content security policy allows the site's own scripts and no blob. From a CDN, only the very
+  // bytes that were checked may run. A blob also does for a host that gives .mjs the wrong type.
+  const script = (name: string) => {
+    const url = runtime.find((it) => fileName(it.url) === name)?.url ?? "";
+    const checked = () =>
+      import(URL.createObjectURL(new Blob([files.get(name) ?? ""], { type: "text/javascript" })));
+    return new URL(url).origin === location.origin ? import(url).catch(checked) : checked();
+  };
+  const [loader, compiled] = await Promise.all([script("pyodide.mjs"), script("pyodide.asm.mjs")]);
   const network = self.fetch;
   self.fetch = async (input) => {
     const bytes = files.get(fileName(String(input)));
@@ -54,7 +61,7 @@ async function boot(files: Map<string, Bytes>): Promise<PyodideAPI> {
   try {
     return await (loader as typeof import("pyodide")).loadPyodide({
       indexURL: new URL(".", location.href).href,
-      createPyodideModule: runtime.default,
+      createPyodideModule: compiled.default,
     });
   } finally {
     self.fetch = network;
@@ -80,7 +87,7 @@ const methods = {
   async load(runtime: SiteFile[], packages: SiteFile[]): Promise<void> {
     try {
       const files = await fetchAll([...runtime, ...packages]);
-      pyodide ??= await boot(files);
+      pyodide ??= await boot(files, runtime);
       const extractDir = pyodide.runPython("import site; site.getsitepackages()[0]");
       for (const { url } of packages) {
         pyodide.unpackArchive(files.get(fileName(url)) as Bytes, "zip", { extractDir });

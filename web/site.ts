@@ -2,6 +2,7 @@
 
 import type { Bytes } from "./log/hash.ts";
 import type { Header, TimeUnit } from "./log/header.ts";
+import type { Log } from "./log/log.ts";
 import type { Stats } from "./log/stats.ts";
 
 export interface SiteFile {
@@ -127,8 +128,14 @@ export interface ClosedForm {
 
 export type Loading = { state: "idle" | "ready" } | { state: "loading"; progress: number };
 
-/** The reader cancelled; that is no failure. */
-export class Cancelled extends Error {}
+/** The reader cancelled; that is no failure. Each script has a copy of this class, so it goes by its name. */
+export class Cancelled extends Error {
+  override readonly name = "Cancelled";
+
+  static override [Symbol.hasInstance](error: unknown): boolean {
+    return error instanceof Error && error.name === "Cancelled";
+  }
+}
 
 /** Where logs come from. A view cannot tell one engine from another. */
 export interface Producers {
@@ -140,6 +147,9 @@ export interface Producers {
   served(key: RunKey, route: string): Promise<Run>;
   /** Whether `live` would first make a large download, to which the reader must agree. */
   needsConsent(key: RunKey): boolean;
+  hash(bytes: Bytes): Promise<string>;
+  /** Make a log ready to replay. A long one is read by a worker. */
+  read(log: Bytes): Promise<Log>;
   /** Check a log against its model, and measure it. */
   measure(log: Bytes): Promise<Stats>;
   layout(header: Header, labels: Record<string, string>): Promise<Layouts>;

@@ -82,5 +82,5 @@ if (site) {
     id: "simreel-data",
   });
   document.body.appendChild(element).textContent = JSON.stringify(site);
-  await import(urls.get("assets/page.js") ?? "");
+  await import(urls.get("assets/whole.js") ?? "");
 }

@@ -115,5 +115,6 @@ def _add_inputs(site: Site) -> None:
         for engine, runs in results.paths.items():
             for seed, log in runs.logs.items():
                 site.files.add(log_file(name, engine, seed), log.text)
+    site.files.add("assets/icon.svg", site.templates.get_template("icon.svg").render().encode())
     if (style := site.source / sources.STYLE).is_file():
         site.files.add(sources.STYLE, read_text(style).encode())

@@ -23,7 +23,7 @@ from simreel.site.sources import TEMPLATES, page_files
 from simreel.site.templating import templates
 
 TIMINGS = "timings.json"
-_NOT_FOR_PAGES = {"node-runner.js", "package.json", "generated.json", "licences.txt", "unpack.js"}
+_NOT_FOR_PAGES = {"node-runner.js", "package.json", "generated.json", "licences.txt", "unpack.js", "whole.js"}
 
 
 def layouts(header: Json, labels: Mapping[str, str]) -> Json:

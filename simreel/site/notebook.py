@@ -33,12 +33,12 @@ def replayer_html(log: Log, labels: Mapping[str, str]) -> str:
         "layouts": drawn["layouts"],
         "engines": {"log": entry},
     }
-    files = {"assets/page.js": (ASSETS / "page.js").read_bytes(), "log.json": log.text}
+    files = {"assets/worker.js": (ASSETS / "worker.js").read_bytes(), "log.json": log.text}
     options = {"model": "log", "engine": "log", "seed": seed, "at": 0, "prefix": "", "eager": True}
     document = templates().get_template("notebook.html")
     html = document.render(
         drawn,
-        figure={"kind": "replayer", "id": "figure-replayer"},
+        figure={"kind": "replayer", "id": "figure-replayer", "live": True},
         caption="",
         single_file=True,
         labels=labels,
@@ -46,7 +46,12 @@ def replayer_html(log: Log, labels: Mapping[str, str]) -> str:
         python_size="",
         style=single_file.inline_style((ASSETS / "page.css").read_bytes()),
         pack=single_file.pack(
-            files, {"assets": {}, "figures": {"figure-replayer": options}, "models": {"log": model}}
+            files,
+            {
+                "assets": {"worker.js": "assets/worker.js"},
+                "figures": {"figure-replayer": options},
+                "models": {"log": model},
+            },
         ),
     )
     frame = Markup('<iframe title="Replay" width="100%" height="{}" style="border: 0" srcdoc="{}"></iframe>')

@@ -24,6 +24,8 @@ from simreel.site.sources import STYLE
 from simreel.site.story import Step, StepOptions
 from simreel.site.twin import twin
 
+_NOT_IN_ONE_FILE = {"assets/pyodide-worker.js", "assets/page.js", "assets/figures.js"}
+
 
 class Page:
     """Problems go to the article, so that those of all pages are reported together."""
@@ -119,7 +121,12 @@ class Page:
         self._options[f"figure-{name}"] = {"model": figure.model, "prefix": prefix} | drawing.live
         return site.templates.get_template(f"figures/{directive.name}.html").render(
             drawing.still,
-            figure={"kind": directive.name, "id": f"figure-{name}", "number": number},
+            figure={
+                "kind": directive.name,
+                "id": f"figure-{name}",
+                "number": number,
+                "live": bool(drawing.live),
+            },
             caption=Markup(render(self.article.tokens[directive.start + 1 : directive.end])),
             results=results,
             labels=results.model.labels,
@@ -152,7 +159,7 @@ class Page:
     def _pack(self, site: Site, data: Json | None) -> Markup:
         """The kernels remake the other logs on demand, and so only those that replayers open with go in."""
         scripts = [it.path for name, it in site.assets.items() if name.endswith((".js", ".wasm")) and data]
-        wanted = {*scripts, *site.opening_logs, licences.FILE, TIMINGS} - {"assets/pyodide-worker.js"}
+        wanted = {*scripts, *site.opening_logs, licences.FILE, TIMINGS} - _NOT_IN_ONE_FILE
         wanted -= {"assets/lab.js"} - {f"assets/{directive.name}.js" for directive, _ in self.figures}
         files = {k: v for k, v in site.files.contents().items() if k in wanted or k.startswith("models/")}
         return single_file.pack(files, data)

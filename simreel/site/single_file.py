@@ -38,6 +38,7 @@ def _columns(log: bytes) -> bytes:
 def pack(files: Mapping[str, bytes], data: Json | None) -> Markup:
     """The scripts that hold some files and start the page from them."""
     members = {path: _columns(it) if path.startswith("logs/") else it for path, it in files.items()}
+    members |= {"assets/whole.js": (ASSETS / "whole.js").read_bytes()} if data else {}
     members[DATA] = json.dumps(data).encode()
     index = json.dumps({path: len(it) for path, it in members.items()}).encode()
     packed = gzip.compress(b"".join([index, b"\n", *members.values()]), mtime=0)

@@ -9,6 +9,8 @@ def figure(page, name):
     found = page.locator(f"#figure-{name}")
     found.scroll_into_view_if_needed()
     page.keyboard.press("Shift")  # It may have been in view already, and then nothing has scrolled.
+    if found.get_attribute("data-figure"):
+        expect(found).to_contain_class("alive")
     return found
 
 

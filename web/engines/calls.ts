@@ -17,13 +17,13 @@ type Reply =
 /** A failure after which the worker is of no more use. */
 export class Fatal extends Error {}
 
-/** In a worker: answer the page's calls. Bytes in a result are transferred, not copied. */
+/** In a worker: answer the page's calls. Typed arrays in a result are transferred, not copied. */
 export function serve(methods: Methods): void {
   self.onmessage = async ({ data: { id, method, args } }: MessageEvent<Request>) => {
     try {
       const value = await methods[method]?.(...args);
-      const buffers = Object.values(value ?? {}).flatMap((it) =>
-        it instanceof Uint8Array ? [it.buffer] : [],
+      const buffers = (ArrayBuffer.isView(value) ? [value] : Object.values(value ?? {})).flatMap((it) =>
+        ArrayBuffer.isView(it) ? [it.buffer] : [],
       );
       self.postMessage({ id, value } satisfies Reply, { transfer: buffers });
     } catch (error) {

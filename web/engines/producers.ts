@@ -1,7 +1,9 @@
 /** Every way for the page to come by a log. Whatever the way, the bytes are hashed here. */
 
 import { download } from "../download.ts";
+import { columnsOf } from "../log/columns.ts";
 import { type Bytes, sha256 } from "../log/hash.ts";
+import { Log } from "../log/log.ts";
 import type { EngineInfo, ModelInfo, Producers, Run, RunKey, SiteData } from "../site.ts";
 import { Remote } from "./calls.ts";
 import { messageOf } from "./engine.ts";
@@ -12,6 +14,8 @@ import type { EngineFiles, KernelWorker } from "./worker.ts";
 
 /** A page holds a log whole, so it stops a run sooner than the commands do. */
 const MAX_EVENTS = 5_000_000;
+/** Below this many bytes, a log is read in less time than a worker takes to start. */
+const READ_HERE = 600_000;
 
 export function createProducers(site: SiteData): Producers {
   const asset = (name: string) => new URL(site.assets[name] ?? name, document.baseURI).href;
@@ -27,10 +31,11 @@ export function createProducers(site: SiteData): Producers {
     ...(runner === "wasm" && { wasm: asset("kernel.wasm") }),
   });
   const replicator = new Replicator(spawn, filesOf("wasm"), MAX_EVENTS);
+  const hash = (bytes: Bytes) => sha256(bytes, (it) => kernels.call("digest", it));
   const hashed = async (key: RunKey, bytes: Bytes): Promise<Run> => ({
     ...key,
     bytes,
-    sha256: await sha256(bytes),
+    sha256: await hash(bytes),
     expected: engineOf(key).references[key.seed]?.sha256 ?? undefined,
   });
 
@@ -72,12 +77,14 @@ export function createProducers(site: SiteData): Producers {
 
     async film(header, script) {
       const { bytes, ...film } = await (await python.ready("film")).call("film", header, script, MAX_EVENTS);
-      return { ...film, sha256: await sha256(bytes) };
+      return { ...film, sha256: await hash(bytes) };
     },
 
     pythonHas: (bundle) => python.has(bundle),
     needsConsent: (key) =>
       engineOf(key).runner === "pyodide" && !python.has(engineOf(key).script?.bundle ?? key.engine),
+    read: async (log) => new Log(log.length < READ_HERE ? columnsOf(log) : await kernels.call("read", log)),
+    hash,
     measure: (log) => kernels.call("measure", filesOf("wasm"), log),
     layout: (header, labels) => kernels.call("layout", filesOf("wasm"), header, labels),
     closedForm: (header) => kernels.call("closedForm", filesOf("wasm"), header),

@@ -1,7 +1,9 @@
 /** The page's worker for the JavaScript and wasm engines, and for measuring logs. */
 
+import { sha256 } from "@noble/hashes/sha2.js";
 import { concatBytes } from "@noble/hashes/utils.js";
 import { download } from "../download.ts";
+import { columnsOf } from "../log/columns.ts";
 import type { Bytes } from "../log/hash.ts";
 import type { Header } from "../log/header.ts";
 import { Fatal, serve } from "./calls.ts";
@@ -40,6 +42,9 @@ const methods = {
     await engine.run(header, (piece) => pieces.push(piece), maxEvents);
     return { ms: performance.now() - start, bytes: concatBytes(...pieces) };
   },
+
+  read: columnsOf,
+  digest: (bytes: Bytes) => sha256(bytes),
 
   async measure(kernel: EngineFiles, log: Bytes) {
     return (await load<Kernel>(kernel)).measure(log);

@@ -1,127 +1,110 @@
-/** The state of a run after some of its events: a fold of the log, and of nothing else. */
+/**
+ * The state of a run after some of its events: a fold of the log, and of nothing else.
+ *
+ * It keeps only counters, which an event moves as cheaply backwards as forwards, so it needs no
+ * checkpoints. Who is where is looked up. `web/test/plain-fold.ts` is the plain way, to check it by.
+ */
 
-import type { Log } from "./log.ts";
-import type { EventKind } from "./places.ts";
+import { COUNTERS, type Group } from "./columns.ts";
+import { countUpTo, type Log } from "./log.ts";
 
-/** Waiting items: the interrupted, then by priority, and then first in, first out. */
-class Queue {
-  size = 0;
-  private readonly ranks: { priority: number; items: Set<number> }[] = [];
-
-  /** The head of the queue is the last of these. */
-  private readonly interrupted: number[] = [];
-
-  putBack(id: number): void {
-    this.interrupted.push(id);
-    this.size++;
-  }
-
-  add(id: number, priority: number): void {
-    let rank = this.ranks.find((it) => it.priority === priority);
-    if (!rank) {
-      rank = { priority, items: new Set() };
-      this.ranks.splice(this.ranks.findLastIndex((it) => it.priority < priority) + 1, 0, rank);
-    }
-    rank.items.add(id);
-    this.size++;
-  }
-
-  delete(id: number): void {
-    if (!this.ranks.some(({ items }) => items.delete(id)))
-      this.interrupted.splice(this.interrupted.lastIndexOf(id), 1);
-    this.size--;
-  }
-
-  *[Symbol.iterator](): Generator<number, undefined> {
-    for (let at = this.interrupted.length; at-- > 0; ) yield this.interrupted[at] as number;
-    for (const { items } of this.ranks) yield* items;
-  }
-}
-
-export class PlaceState {
+export interface PlaceState {
   /** Items that a source has made, or that an exit has taken; or a level's value. */
-  total = 0;
-  readonly queue = new Queue();
-  /** Those in service that have finished, and wait for room ahead. */
-  readonly held = new Set<number>();
-  /** The seat of each item in service. An item keeps its seat, and takes the lowest free one. */
-  readonly serving = new Map<number, number>();
-  /** Seats that have been used and are free again, the highest first. */
-  private readonly vacant: number[] = [];
-
-  constructor(public servers: number) {}
-
-  seat(id: number): void {
-    this.serving.set(id, this.vacant.pop() ?? this.serving.size);
-  }
-
-  release(id: number): void {
-    const seat = this.serving.get(id);
-    if (seat === undefined) {
-      this.queue.delete(id);
-      return;
-    }
-    this.serving.delete(id);
-    this.held.delete(id);
-    this.vacant.splice(this.vacant.findLastIndex((other) => other > seat) + 1, 0, seat);
-  }
+  total: number;
+  servers: number;
+  waiting: number;
+  /** On a server, finished or not. */
+  serving: number;
+  /** Those of them that have finished, and wait for room ahead. */
+  held: number;
 }
 
 export class Fold {
   /** How many events have been applied. */
   count = 0;
-  private places: PlaceState[] = [];
-  private readonly items = new Map<number, EventKind>();
+  private readonly counters: Int32Array;
 
   constructor(readonly log: Log) {
-    this.rewind();
+    this.counters = new Int32Array(4 * log.model.places.length + 1);
+  }
+
+  /** Make the state that after the first `count` events. */
+  seek(count: number): void {
+    const { counters } = this;
+    const { raises, lowers } = this.log.columns;
+    const step = count < this.count ? -1 : 1;
+    for (let index = Math.min(count, this.count), end = Math.max(count, this.count); index < end; index++) {
+      const [up, down] = [raises[index] as number, lowers[index] as number];
+      counters[up] = (counters[up] as number) + step;
+      counters[down] = (counters[down] as number) - step;
+    }
+    this.count = count;
   }
 
   at(place: number): PlaceState {
-    return this.places[place] as PlaceState;
+    const counter = (name: keyof typeof COUNTERS) => this.counters[4 * place + COUNTERS[name]] ?? 0;
+    const { kind, servers } = this.log.place(place);
+    const set = this.groups(place, "value")[0]?.events ?? [];
+    const value = this.log.columns.values[set[countUpTo(set, this.count - 1) - 1] ?? -1];
+    return {
+      total: kind === "level" ? (value ?? 0) : Math.abs(counter("total")),
+      servers: kind === "level" ? servers : (value ?? servers),
+      waiting: counter("waiting"),
+      serving: counter("serving") + counter("held"),
+      held: counter("held"),
+    };
   }
 
   get inSystem(): number {
-    return this.items.size;
+    return -this.log.model.places.reduce((sum, _, place) => sum + (this.counters[4 * place] ?? 0), 0);
   }
 
-  /** The latest event of an item that is in the system. */
-  stateOf(id: number): EventKind | undefined {
-    return this.items.get(id);
-  }
-
-  /** Make the state that after the first `count` events. Going back starts again from the beginning. */
-  seek(count: number): void {
-    if (count < this.count) this.rewind();
-    while (this.count < count) this.apply(this.count++);
-  }
-
-  private rewind(): void {
-    this.count = 0;
-    this.places = this.log.model.places.map(({ servers }) => new PlaceState(servers));
-    this.items.clear();
-  }
-
-  private apply(index: number): void {
-    const id = this.log.stay(index);
-    const kind = this.log.kind(index);
-    const place = this.at(kind.place);
-    if (kind.effect === "capacity" || kind.effect === "level") {
-      place[kind.effect === "level" ? "total" : "servers"] = this.log.values.get(index) ?? 0;
-      return;
+  /** The stays that wait at a station: the interrupted, then by priority, and then first in, first out. */
+  *queue(place: number): Generator<number, undefined> {
+    for (const group of this.groups(place, "requeue")) {
+      for (const index of [...this.standing(group)].reverse()) yield this.log.stay(index);
     }
-    const [before, source] = [this.items.get(id), this.log.sources[this.log.id(index)] ?? 0];
-    if (this.log.from(index) === source) this.at(source).total++;
-    if (before && kind.effect !== "hold") this.at(before.place).release(id);
-    if (kind.effect === "exit" || kind.effect === "release") {
-      if (kind.effect === "exit") place.total++;
-      this.items.delete(id);
-      return;
+    for (const group of this.groups(place, "queue")) {
+      for (const index of this.standing(group)) yield this.log.stay(index);
     }
-    if (kind.effect === "queue") place.queue.add(id, this.log.place(source).priority);
-    else if (kind.effect === "requeue") place.queue.putBack(id);
-    else if (kind.effect === "hold") place.held.add(id);
-    else place.seat(id);
-    this.items.set(id, kind);
   }
+
+  /** The stays that have one of a station's first seats. */
+  seated(place: number): { stay: number; seat: number; held: boolean }[] {
+    const { log } = this;
+    return this.groups(place, "seat").flatMap((group) =>
+      Array.from(this.standing(group), (index) => ({
+        stay: log.stay(index),
+        seat: log.columns.values[index] ?? 0,
+        held: log.kind(index).effect === "hold",
+      })),
+    );
+  }
+
+  private groups(place: number, what: Group["what"]): Group[] {
+    return this.log.columns.groups[place]?.filter((group) => group.what === what) ?? [];
+  }
+
+  /** The events of a group that have happened, and are still their stays' latest. */
+  private *standing({ events, reach }: Group): Generator<number> {
+    const [{ count }, { ends }] = [this, this.log.columns];
+    const past = countUpTo(events, count - 1);
+    for (let at = countUpTo(reach, count - 1); at < past; at++) {
+      at = skipEnded(events, ends, at, past, count);
+      if (at < past) yield events[at] as number;
+    }
+  }
+}
+
+/** A loop of its own, which an engine makes quicker than one in a generator. */
+function skipEnded(
+  events: Uint32Array,
+  ends: Uint32Array,
+  from: number,
+  past: number,
+  count: number,
+): number {
+  let at = from;
+  while (at < past && (ends[events[at] as number] as number) < count) at++;
+  return at;
 }

@@ -4,12 +4,14 @@ import { test } from "node:test";
 import fc from "fast-check";
 import * as kernel from "../../simreel/assets/engine-wasm.js";
 import { actionsText, parseActions } from "../log/actions.ts";
+import { columnsOf } from "../log/columns.ts";
 import { Fold } from "../log/fold.ts";
 import { Log } from "../log/log.ts";
 import { Clock } from "../timeline/clock.ts";
 import { recorded } from "../timeline/recorder.ts";
 import { Timeline } from "../timeline/timeline.ts";
 import { params } from "./factory.ts";
+import { stateOf } from "./plain-fold.ts";
 
 await kernel.init(readFileSync(new URL("../../simreel/assets/kernel.wasm", import.meta.url)));
 
@@ -20,14 +22,8 @@ function logOf(actions) {
   let bytes = new Uint8Array();
   kernel.run({ ...header, actions }, (piece) => (bytes = piece), 1e6);
   kernel.measure(bytes);
-  return new Log(bytes);
+  return new Log(columnsOf(bytes));
 }
-
-const state = (fold) =>
-  fold.log.model.places.map((_, place) => {
-    const { total, queue, serving, servers } = fold.at(place);
-    return { total, queue: [...queue], serving: [...serving], servers };
-  });
 
 /** A lab without a page: a clock on a wall that the test moves, a timeline and the recorder. */
 function newLab() {
@@ -72,14 +68,14 @@ test("any seeks, actions and undoing end in the state of playing straight throug
         assert.ok(lab.timeline.actions.every(({ at }) => at <= lab.clock.nextTick()));
       }
       lab.frame();
-      const [made, ...rest] = state(lab.fold);
-      const present = rest.flatMap(({ queue, serving }) => [...queue, ...serving.map(([id]) => id)]);
+      const [made, ...rest] = stateOf(lab.fold);
+      const present = rest.flatMap(({ queue, seated }) => [...queue, ...seated.map((it) => it.stay)]);
       assert.equal(new Set(present).size, present.length, "no item is in two places");
       assert.equal(present.length + rest.at(-1).total, made.total, "no item is lost");
     }
     const straight = new Fold(logOf(parseActions(actionsText(lab.timeline.actions))));
     while (straight.log.time(straight.count) <= lab.clock.now()) straight.seek(straight.count + 1);
-    assert.deepEqual(state(lab.fold), state(straight));
+    assert.deepEqual(stateOf(lab.fold), stateOf(straight));
   });
   await fc.assert(property, { seed: 1, numRuns: 60 });
 });
@@ -99,7 +95,7 @@ test("the frame rate changes neither the actions' times nor the state", async ()
         await lab.pending;
       }
       lab.frame();
-      return [lab.timeline.actions, state(lab.fold)];
+      return [lab.timeline.actions, stateOf(lab.fold)];
     };
     assert.deepEqual(await play(period), await play(1000 / 60));
   });

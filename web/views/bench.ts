@@ -2,7 +2,6 @@
 
 import { download } from "../download.ts";
 import { sameHistories } from "../log/histories.ts";
-import { Log } from "../log/log.ts";
 import type { Stats } from "../log/stats.ts";
 import { Cancelled, type ModelInfo, type Page, type Run } from "../site.ts";
 import { assign, find, part, save, say, whenWanted, write } from "./dom.ts";
@@ -142,8 +141,9 @@ class Row {
   /** On keyed streams every engine should give each item the history that the kernel gives it. */
   private async showHistories(run: Run): Promise<void> {
     if (!this.model.header.model?.streams || this.model.engines[this.engine]?.runner === "wasm") return;
-    const ours = new Log(run.bytes);
-    const kernel = new Log(await this.page.producers.record({ ...this.model.header, seed: run.seed }));
+    const { read, record } = this.page.producers;
+    const ours = await read(run.bytes);
+    const kernel = await read(await record({ ...this.model.header, seed: run.seed }));
     const [same, all] = [sameHistories(ours, kernel), Math.max(ours.items, kernel.items)];
     const text = `${decimal(same)} of ${decimal(all)} item histories as in Rust`;
     if (run === this.run) say(part(this.row, "histories"), text, same === all ? "good" : "plain");

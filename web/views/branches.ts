@@ -19,7 +19,7 @@ function seriesOf(log: Log, label: (place: number) => string): Series[] {
     if (kind === "exit")
       return [{ name, label: `Left at ${label(place)}`, count: (it) => it.at(place).total }];
     if (kind === "source" || servers === Infinity) return [];
-    return [{ name, label: `Waiting at ${label(place)}`, count: (it) => it.at(place).queue.size }];
+    return [{ name, label: `Waiting at ${label(place)}`, count: (it) => it.at(place).waiting }];
   });
   return [{ name: "", label: "Items in the system", count: (fold) => fold.inSystem }, ...all];
 }

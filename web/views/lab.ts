@@ -1,9 +1,9 @@
 /** The lab figure: a story, and then free play. It is a script of its own, loaded only where there is one. */
 
 import { type Action, actionsText, parseActions, standingAt } from "../log/actions.ts";
-import { type Bytes, sha256 } from "../log/hash.ts";
+import type { Bytes } from "../log/hash.ts";
 import type { Header } from "../log/header.ts";
-import { Log } from "../log/log.ts";
+import type { Log } from "../log/log.ts";
 import type { Layouts, Page } from "../site.ts";
 import { recorded } from "../timeline/recorder.ts";
 import { MOST_ACTIONS, Timeline } from "../timeline/timeline.ts";
@@ -41,7 +41,7 @@ const SPEEDS = [0.25, 0.5, 1, 2, 4, 8, 16];
 async function run({ header }: Options, page: Page, actions: readonly Action[]): Promise<Branch> {
   const { actions: _, ...plain } = header;
   const bytes = await page.producers.record(actions.length ? { ...plain, actions: [...actions] } : plain);
-  return { log: new Log(bytes), bytes, sha256: await sha256(bytes) };
+  return { log: await page.producers.read(bytes), bytes, sha256: await page.producers.hash(bytes) };
 }
 
 class Lab {

@@ -17,7 +17,7 @@ export function drawQueues(figure: HTMLElement, log: Log, label: (place: number)
   const fold = new Fold(log);
   const samples = Array.from({ length: SAMPLES + 1 }, (_, step) => {
     fold.seek(log.countAt((horizon * step) / SAMPLES));
-    return limited.map((place) => (charted === "level" ? fold.at(place).total : fold.at(place).queue.size));
+    return limited.map((place) => (charted === "level" ? fold.at(place).total : fold.at(place).waiting));
   });
   const top = Math.max(1, ...samples.map((sizes) => Math.max(...sizes)));
   const lines = limited.map((_, series) => {

@@ -1,8 +1,8 @@
 /** The replayer figure: which log it shows, and what the address says of it. */
 
-import { type Bytes, sha256 } from "../log/hash.ts";
+import type { Bytes } from "../log/hash.ts";
 import { parseSeed } from "../log/header.ts";
-import { Log } from "../log/log.ts";
+import type { Log } from "../log/log.ts";
 import {
   Cancelled,
   type EngineInfo,
@@ -158,7 +158,7 @@ class Replayer {
       if (file.size > MOST_BYTES) throw new Error(`a page takes logs of up to ${MOST_BYTES / 1e6} MB`);
       const bytes = new Uint8Array(await file.arrayBuffer());
       await producers.measure(bytes);
-      const log = new Log(bytes);
+      const log = await producers.read(bytes);
       const ours =
         JSON.stringify(Object.keys(this.model.labels)) ===
         JSON.stringify(log.model.places.map((it) => it.name));
@@ -169,7 +169,7 @@ class Replayer {
       this.present({ log, layouts, labels, bytes, name: file.name }, 0);
       this.label(
         `${file.name} · ${log.header.origin ?? log.header.engine}${seedOf(log)}`,
-        await sha256(bytes),
+        await producers.hash(bytes),
       );
       for (const warning of this.figure.querySelectorAll<HTMLElement>(".warning")) warning.hidden = true;
       this.tell("");
@@ -198,7 +198,7 @@ class Replayer {
     let log: Log;
     let { layouts } = model;
     try {
-      log = new Log(run.bytes);
+      log = await this.page.producers.read(run.bytes);
       // Another run of a script may have found other places.
       if (log.header.origin && run.seed !== model.header.seed) {
         layouts = await this.page.producers.layout(log.header, ownLabels(log));

@@ -3,6 +3,7 @@
 import { standingAt } from "../log/actions.ts";
 import { LANE } from "../log/claims.ts";
 import type { Fold } from "../log/fold.ts";
+import { countUpTo } from "../log/log.ts";
 import type { Card, Layout, Point } from "../site.ts";
 import { type CardView, Diagram } from "./diagram.ts";
 import { assign, svg, write } from "./dom.ts";
@@ -32,6 +33,7 @@ export interface Motion {
 export class Stage {
   readonly diagram: Diagram;
   followed: number | undefined;
+  private journey: { id: number | undefined; events: number[] } = { id: undefined, events: [] };
   private readonly layer = svg("g");
   private readonly halo = svg("circle", { class: "halo", r: 0 });
   private readonly shown = new Map<number, { element: SVGCircleElement; at: Point }>();
@@ -52,6 +54,7 @@ export class Stage {
     this.diagram.cards.forEach((view, place) => {
       this.drawPlace(view, place, dots);
     });
+    this.placeFollowed(dots);
     const travelling = this.travel(motion, dots);
     for (const [id, { element }] of this.shown) {
       if (dots.has(id)) continue;
@@ -80,7 +83,7 @@ export class Stage {
     place: number,
     dots: Map<number, Dot>,
   ): void {
-    const { total, queue, serving, held, servers } = this.fold.at(place);
+    const { total, waiting, serving, held, servers } = this.fold.at(place);
     const { queueLimit, uncounted } = this.fold.log.place(place);
     if (gauge) {
       const share = Math.min(1, Math.max(0, total / servers || 0));
@@ -94,30 +97,36 @@ export class Stage {
     }
     const limited = Number.isFinite(servers);
     const places = Number.isFinite(queueLimit) ? `/${decimal(queueLimit)}` : "";
-    write(count, limited ? `${decimal(queue.size)}${places} waiting` : "");
-    count.classList.toggle("long", queue.size > card.queue.length || queue.size >= Math.max(1, queueLimit));
-    const working = `${decimal(serving.size)}${limited && !uncounted ? `/${decimal(servers)} busy` : " in service"}`;
-    const trouble =
-      held.size > 0 ? `${decimal(held.size)} blocked` : group.classList.contains("down") && "down";
+    write(count, limited ? `${decimal(waiting)}${places} waiting` : "");
+    count.classList.toggle("long", waiting > card.queue.length || waiting >= Math.max(1, queueLimit));
+    const working = `${decimal(serving)}${limited && !uncounted ? `/${decimal(servers)} busy` : " in service"}`;
+    const trouble = held > 0 ? `${decimal(held)} blocked` : group.classList.contains("down") && "down";
     write(busy, trouble || working);
     busy.classList.toggle("held", !!trouble);
     for (const [index, seat] of seats.entries()) seat.classList.toggle("off", index >= servers);
-    const waiting = queue[Symbol.iterator]();
+    const queue = this.fold.queue(place);
     for (const spot of card.queue) {
-      const id = waiting.next().value;
+      const id = queue.next().value;
       if (id === undefined) break;
       dots.set(id, { at: within(card, spot), radius: RADIUS, state: "queue" });
     }
     const radius = Math.min(RADIUS + 1, card.pitch * 0.3);
-    for (const [id, seat] of serving) {
+    for (const { stay, seat, held } of this.fold.seated(place)) {
       const spot = card.seats[seat];
-      if (spot) dots.set(id, { at: within(card, spot), radius, state: held.has(id) ? "hold" : "serve" });
+      if (spot) dots.set(stay, { at: within(card, spot), radius, state: held ? "hold" : "serve" });
     }
-    const id = this.followed ?? 0;
-    const state = this.fold.stateOf(id);
-    if (state?.place === place && !dots.has(id)) {
-      dots.set(id, { at: backOf(card), radius: RADIUS, state: state.effect });
-    }
+  }
+
+  /** The followed item is drawn even when its station has no spot for it. */
+  private placeFollowed(dots: Map<number, Dot>): void {
+    const { log, count } = this.fold;
+    if (this.journey.id !== this.followed)
+      this.journey = { id: this.followed, events: log.journey(this.followed ?? -1) };
+    const latest = this.journey.events[countUpTo(this.journey.events, count - 1) - 1];
+    if (latest === undefined) return;
+    const { effect, place } = log.kind(latest);
+    if (effect === "exit" || effect === "release" || dots.has(log.stay(latest))) return;
+    dots.set(log.stay(latest), { at: backOf(this.card(place)), radius: RADIUS, state: effect });
   }
 
   /** Put the items that have just moved on their routes, and return them. */
@@ -158,8 +167,9 @@ export class Stage {
     const element = before?.element ?? this.layer.appendChild(svg("circle", { "data-item": id % LANE }));
     const [cx, cy] = before ? between(before.at, at, ease) : at;
     this.shown.set(id, { element, at: [cx, cy] });
-    const { model, sources } = this.fold.log;
-    const origin = model.places[1]?.kind === "source" ? ` from series-${(sources[id % LANE] ?? 0) % 6}` : "";
+    const { model, columns } = this.fold.log;
+    const origin =
+      model.places[1]?.kind === "source" ? ` from series-${(columns.sources[id % LANE] ?? 0) % 6}` : "";
     assign(element, { class: `item ${state}${origin}`, cx: cx.toFixed(1), cy: cy.toFixed(1), r: radius });
   }
 }

@@ -1,7 +1,6 @@
 /** Sliders on some parameters, and the paired difference that they make, replicated here. */
 
 import type { Header } from "../log/header.ts";
-import { Log } from "../log/log.ts";
 import { Cancelled, type ClosedForm, type Design, type Estimate, type Page } from "../site.ts";
 import { Address } from "./address.ts";
 import { assign, find, part, prefersStillness, say, watchView, whenWanted, write } from "./dom.ts";
@@ -172,7 +171,7 @@ class WhatIf {
   private async replayBoth(signal: AbortSignal): Promise<void> {
     const { producers } = this.page;
     const headers = [this.options.header, this.scenario()] as const;
-    const record = async (header: Header) => new Log(await producers.record(header));
+    const record = async (header: Header) => producers.read(await producers.record(header));
     const logs = await Promise.all([record(headers[0]), record(headers[1])]);
     const layouts = await Promise.all(
       headers.map(async (it) => (await producers.layout(it, this.labels)).tall),

@@ -30,7 +30,7 @@ class Drawing:
     still: Json
     """For the figure's template."""
     live: Json
-    """For its script."""
+    """For its script. A figure with none stays a still."""
     text: str
     """Markdown, for the page's twin."""
 

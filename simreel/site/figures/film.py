@@ -75,7 +75,7 @@ class Film(Figure):
             "extra": sum(it.gzipped for it in download if it in site.python.packages["film"]),
         }
         live = {"header": log.header, "script": script, "log": log.sha256, "themes": themes}
-        return Drawing(still, live, plain(facts_text))
+        return Drawing(still, live if download else {}, plain(facts_text))
 
     def _spec(self, results: Results) -> Spec:
         """The model's run, with its horizon drawn in to the end of the film."""

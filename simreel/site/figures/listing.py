@@ -22,6 +22,4 @@ class Listing(Figure):
             files.append({"name": name, "path": path, "size": len(data), "code": code})
         files.sort(key=lambda it: (it["name"] != results.model.title, not it["code"]))
         text = f"The source: {', '.join(f'`{path}`' for path in results.published.values())}."
-        return Drawing(
-            {"files": files, "sources": results.log.header.get("sources"), "download": None}, {}, text
-        )
+        return Drawing({"files": files, "sources": results.log.header.get("sources")}, {}, text)

@@ -27,4 +27,4 @@ class PythonRerun(Figure):
         }
         seed = f" on seed {results.seed}" if "seed" in log.header else ""
         text = f"{run.engine.label}{seed} gives SHA-256 `{log.sha256}`."
-        return Drawing(still, {"engine": engine}, text)
+        return Drawing(still, {"engine": engine} if still["download"] else {}, text)
