@@ -5,13 +5,15 @@ import platform
 import sys
 from importlib import import_module
 
-PARTS = ("engines", "studies", "server")
+PARTS = ("engines", "commands", "page", "studies", "server")
+WIDE = "determinism"
+"""It takes some minutes, so it runs only when it is named."""
 
 
 def main() -> int:
     parts = sys.argv[1:] or PARTS
-    if not set(parts) <= set(PARTS):
-        sys.exit(f"usage: python -m bench [{' | '.join(PARTS)}]...")
+    if not set(parts) <= {*PARTS, WIDE}:
+        sys.exit(f"usage: python -m bench [{' | '.join([*PARTS, WIDE])}]...")
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
     print("| Measure | Result | Target | Detail |\n|---|---|---|---|")
     missed = False

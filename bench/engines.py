@@ -1,15 +1,15 @@
-"""Our engines against a plain SimPy factory."""
+"""Our engines against plain SimPy and Ciw factories."""
 
 from collections.abc import Iterator
 
-from bench.peers import simpy_factory
+from bench.peers import ciw_factory, simpy_factory
 from bench.timing import FACTORY, Row, best_of
 from simreel.engines import ENGINES
 from simreel.model import load_model
 from simreel.portable.spec import Limits
 from simreel.studies.sampling import Design
 
-_SLOW_SEEDS, _FAST_SEEDS = range(1000, 1005), range(1000, 2000)
+_SLOW_SEEDS, _TEXT_SEEDS, _FAST_SEEDS = range(1000, 1005), range(1000, 1200), range(1000, 2000)
 
 
 def measure() -> Iterator[Row]:
@@ -20,10 +20,12 @@ def measure() -> Iterator[Row]:
     assert ours == [(item, kind) for item, _, kind in simpy_factory(42)], "the peer must do the same work"
 
     seconds = best_of(
-        25,
+        20,
         {
             "peer": lambda: [simpy_factory(seed) for seed in _SLOW_SEEDS],
             "adapter": lambda: [simpy.run(spec.with_seed(seed), len, limits) for seed in _SLOW_SEEDS],
+            "ciw": lambda: ciw_factory(_SLOW_SEEDS[0]),
+            "text": lambda: [rust.run(spec.with_seed(seed), len, limits) for seed in _TEXT_SEEDS],
             "rust": lambda: rust.sample(spec, _FAST_SEEDS, gauge, limits),
         },
     )
@@ -33,9 +35,17 @@ def measure() -> Iterator[Row]:
     yield Row(
         "Rust replications, per core",
         f"{peer / kernel:.0f}× SimPy",
-        "100× or more",
-        peer / kernel >= 100,
-        f"{kernel:.3f} ms {against}",
+        "200× or more",
+        peer / kernel >= 200,
+        f"{kernel:.3f} ms {against}, and Ciw's {seconds['ciw'] * 1000:.0f} ms",
+    )
+    text = seconds["text"] / len(_TEXT_SEEDS) * 1000
+    yield Row(
+        "Rust run with canonical text",
+        f"{peer / text:.0f}× SimPy",
+        "40× or more",
+        peer / text >= 40,
+        f"{text:.2f} ms {against}",
     )
     yield Row(
         "SimPy adapter, with canonical text",

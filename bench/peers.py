@@ -5,6 +5,7 @@ from collections.abc import Generator
 from itertools import count
 from typing import Any
 
+import ciw
 import simpy
 
 Process = Generator[simpy.Event, Any, None]
@@ -43,3 +44,21 @@ def simpy_factory(seed: int) -> list[tuple[int, float, str]]:
     env.process(requests())
     env.run(until=20160)
     return events
+
+
+def ciw_factory(seed: int) -> list[Any]:
+    """One run, and Ciw's own records of it."""
+    network = ciw.create_network(
+        arrival_distributions=[ciw.dists.Exponential(1 / 25), None, None],
+        service_distributions=[
+            ciw.dists.Exponential(1 / 45),
+            ciw.dists.Deterministic(10),
+            ciw.dists.Exponential(1 / 30),
+        ],
+        routing=[[0.0, 1.0, 0.0], [0.25, 0.0, 0.75], [0.0, 0.0, 0.0]],
+        number_of_servers=[3, float("inf"), 1],
+    )
+    ciw.seed(seed)
+    run = ciw.Simulation(network)
+    run.simulate_until_max_time(20160)
+    return list(run.get_all_records())

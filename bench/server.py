@@ -3,10 +3,8 @@
 import gzip
 import hashlib
 import json
-import shutil
 import subprocess
 import sys
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +14,7 @@ from time import perf_counter
 from urllib.parse import urlsplit
 
 import simreel
+from bench.sites import factory_site
 from bench.timing import FACTORY, Row
 
 _SEEDS, _CLIENTS, _WARM_UP, _REQUESTS = 20, 6, 300, 3000
@@ -48,13 +47,7 @@ def measure() -> Iterator[Row]:
         log = json.loads(gzip.decompress(body))["log"].encode()
         return "right" if hashlib.sha256(log).hexdigest() == hashes[engine, seed] else "wrong"
 
-    with tempfile.TemporaryDirectory() as scratch:
-        source = Path(scratch, "source")
-        (source / "models").mkdir(parents=True)
-        shutil.copy(FACTORY, source / "models")
-        (source / "index.md").write_text("::: bench\n:::\n")
-        (source / "simreel.toml").write_text('engines = ["rust"]\nreplications = 10\n')
-        site = simreel.build(source, Path(scratch, "site"))
+    with factory_site("::: bench\n:::\n") as site:
         command = [
             sys.executable,
             "-m",

@@ -1,20 +1,14 @@
 """Replications: from a second core, in bounded memory, and under a slider in Chromium."""
 
-import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
-import threading
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
-
-from playwright.sync_api import sync_playwright
 
 import simreel
+from bench.sites import factory_site, visiting
 from bench.timing import FACTORY, Row, best_of
-from simreel.server.static import Handler, listen
 
 # From the input event until the results are in the page.
 _MOVE = """async (stop) => {
@@ -49,21 +43,11 @@ def _memory() -> Row:
 
 
 def _slider() -> Row:
-    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        source = Path(scratch, "source")
-        shutil.copytree(FACTORY.parent, source / "models")
-        (source / "index.md").write_text('::: whatif model=factory params="agents=4:8"\n:::\n')
-        (source / "simreel.toml").write_text('engines = ["rust"]\nreplications = 10\n')
-        site = simreel.build(source, Path(scratch, "site"))
-        with listen(partial(Handler, directory=str(site)), "127.0.0.1", 0) as server:
-            threading.Thread(target=server.serve_forever, daemon=True).start()
-            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-            page.goto(f"http://127.0.0.1:{server.server_port}/")
-            page.keyboard.press("Shift")
-            page.wait_for_selector("[aria-busy=false]")
-            page.wait_for_timeout(1000)
-            times = [page.evaluate(_MOVE, 1 + move % 5) for move in range(30)]
-            server.shutdown()
+    with factory_site('::: whatif params="agents=4:8"\n:::\n') as site, visiting(site) as page:
+        page.keyboard.press("Shift")
+        page.wait_for_selector("[aria-busy=false]")
+        page.wait_for_timeout(1000)
+        times = [page.evaluate(_MOVE, 1 + move % 5) for move in range(30)]
     middle = statistics.median(times)
     detail = f"the median of 30 moves; the slowest took {max(times):.0f} ms"
     return Row(

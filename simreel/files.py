@@ -13,6 +13,8 @@ from platformdirs import user_cache_path
 from simreel.portable.errors import InputError
 
 ASSETS = Path(__file__).with_name("assets")
+MOST_TEXT_BYTES = 2_000_000
+"""For a model, a page, settings or actions."""
 
 
 def cache_folder() -> Path:
@@ -20,7 +22,7 @@ def cache_folder() -> Path:
     return Path(os.environ.get("SIMREEL_CACHE") or user_cache_path("simreel"))
 
 
-def read_bytes(path: Path, most: int = 2_000_000_000) -> bytes:
+def read_bytes(path: Path, most: int = 1_000_000_000) -> bytes:
     """A file of more than `most` bytes is refused, and so is a pipe that goes on beyond them."""
     pieces, size = [], 0
     try:
@@ -38,7 +40,7 @@ def read_bytes(path: Path, most: int = 2_000_000_000) -> bytes:
 
 def read_text(path: Path) -> str:
     """A text file as an editor saved it: with or without a BOM, with any line ends."""
-    data = read_bytes(path)
+    data = read_bytes(path, MOST_TEXT_BYTES)
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         text = data.decode("utf-16" if wide else "utf-8-sig")

@@ -84,13 +84,25 @@ def toml(data):
 
 
 class PlainHost(SimpleHTTPRequestHandler):
+    def end_headers(self):
+        for header in self.server.headers.items():
+            self.send_header(*header)
+        super().end_headers()
+
+    def do_POST(self):
+        self.server.posted.put(self.rfile.read(int(self.headers["Content-Length"])))
+        self.send_response(204)
+        self.end_headers()
+
     def log_message(self, *_):
         pass
 
 
 @contextmanager
-def hosted(folder):
+def hosted(folder, headers=None, posted=None):
+    """`headers` go with every reply, and `posted` is a queue for whatever a page sends."""
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(PlainHost, directory=folder)) as server:
+        server.headers, server.posted = headers or {}, posted
         server.handle_error = lambda *_: None  # A cancelled download.
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/"

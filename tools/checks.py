@@ -24,7 +24,7 @@ def _pytest() -> None:
 def run_all() -> None:
     toolchain.need_rust("clippy", "fmt")
     toolchain.need_node_modules()
-    toolchain.need_chromium()
+    toolchain.need_browsers()
     cargo = partial(run, "cargo", cwd=CRATE)
     checks: dict[str, Callable[[], None]] = {
         "asset freshness": _assets_are_fresh,

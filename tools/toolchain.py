@@ -96,16 +96,20 @@ def _wasm_bindgen() -> Path:
     return root / "bin"
 
 
-def need_chromium() -> None:
-    if shutil.which("chromium"):
-        return
-    say("Installing Chromium")
-    if os.geteuid() == 0 and shutil.which("apt-get"):
+def need_browsers() -> None:
+    """Debian's where we may install them. Otherwise Playwright's Chromium and conda-forge's Firefox."""
+    commands = {"chromium": ["chromium"], "firefox-esr": ["firefox-esr", "firefox"]}
+    missing = [package for package, names in commands.items() if not any(map(shutil.which, names))]
+    if missing and os.geteuid() == 0 and shutil.which("apt-get"):
+        say(f"Installing {' and '.join(missing)}")
         quiet = {"DEBIAN_FRONTEND": "noninteractive"}
         run("apt-get", "update", "-qq", env=quiet)
-        run("apt-get", "install", "-y", "-qq", "--no-install-recommends", "chromium", env=quiet)
-    else:
+        run("apt-get", "install", "-y", "-qq", "--no-install-recommends", *missing, env=quiet)
+        return
+    if "chromium" in missing:
         run(BIN / "playwright", "install", "chromium")
+    if "firefox-esr" in missing:
+        put_on_path(conda("firefox"))
 
 
 def need_pyodide() -> None:

@@ -184,6 +184,11 @@ impl Rates {
         self.step * (self.before.len() - 1) as f64 / self.total()
     }
 
+    /// The arrivals expected in the repeats of the table that end by `time`.
+    pub(crate) fn in_whole_cycles(&self, time: f64) -> f64 {
+        (time / self.step / (self.before.len() - 1) as f64).floor() * self.total()
+    }
+
     /// When `expected` arrivals are due. Sums of unit exponentials put through this are an exact Poisson process.
     pub(crate) fn time_of(&self, expected: f64) -> f64 {
         let rest = expected % self.total();

@@ -9,6 +9,8 @@ pub enum Error {
     Invalid(String),
     /// The run emitted more events than allowed.
     TooManyEvents(u64),
+    /// More items than this were in the system at once.
+    TooManyItems(usize),
     /// The clock stood still at this time while events went on: a loop takes no time.
     Stalled(f64),
     /// The log could not be written.
@@ -29,6 +31,9 @@ impl fmt::Display for Error {
         match self {
             Self::Invalid(message) => f.write_str(message),
             Self::TooManyEvents(limit) => write!(f, "the run passed the limit of {limit} events"),
+            Self::TooManyItems(limit) => {
+                write!(f, "the run passed the limit of {limit} items in the system at once")
+            }
             Self::Stalled(t) => {
                 write!(f, "the clock is stuck at {}: a loop takes no time", crate::time_text(*t))
             }

@@ -69,6 +69,20 @@ impl Header {
         Ok(Self { json, seed: form.seed, params: form.params, model: Arc::new(model), actions: form.actions })
     }
 
+    /// About how many values resolving it makes: each source has its own, and so does each change of a parameter.
+    pub(crate) fn bulk(&self) -> f64 {
+        fn values(json: &Value) -> usize {
+            match json {
+                Value::Array(all) => 1 + all.iter().map(values).sum::<usize>(),
+                Value::Object(all) => 1 + all.values().map(values).sum::<usize>(),
+                _ => 1,
+            }
+        }
+        let changes = self.actions.iter().filter(|it| it.action == "set_param").count();
+        let size = values(&self.json["model"]) + self.params.len();
+        size as f64 * self.model.source.len() as f64 * (1 + changes) as f64
+    }
+
     pub(crate) fn without_actions(&self) -> Self {
         let (params, model) = (self.params.clone(), Arc::clone(&self.model));
         Self { json: Value::Null, seed: self.seed, params, model, actions: Vec::new() }

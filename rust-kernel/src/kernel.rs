@@ -18,6 +18,10 @@ use line::{Blocked, Claim, Line, Slot};
 /// A run is stuck when the clock has not moved in this many events.
 const STALL_EVENTS: u64 = 500_000;
 
+const MOST_ITEMS: usize = 5_000_000;
+/// Of items times stations, where visits are counted.
+const MOST_VISIT_COUNTS: usize = 100_000_000;
+
 const NOWHERE: u16 = u16::MAX;
 
 struct Item {
@@ -132,6 +136,9 @@ impl<'a, S: Sink, R: Streams, const RICH: bool> Run<'a, S, R, RICH> {
     }
 
     fn finish(mut self, max_events: u64) -> Result<()> {
+        self.model.check_size(max_events)?;
+        let counted = if self.counts_visits { self.lines.len().max(1) } else { 1 };
+        let most_items = MOST_ITEMS.min(MOST_VISIT_COUNTS / counted);
         (0..self.lines.len()).for_each(|station| self.schedule_shift(station));
         (0..self.feeds.len()).for_each(|source| self.schedule_arrival(source));
         let mut emitted_before_now = 0;
@@ -162,6 +169,9 @@ impl<'a, S: Sink, R: Streams, const RICH: bool> Run<'a, S, R, RICH> {
             }
             if self.emitted > max_events {
                 return Err(Error::TooManyEvents(max_events));
+            }
+            if self.items.len() > most_items {
+                return Err(Error::TooManyItems(most_items));
             }
             if self.emitted - emitted_before_now > STALL_EVENTS {
                 return Err(Error::Stalled(time));

@@ -21,6 +21,9 @@ const PHONE: f64 = 340.0;
 /// Below the first scale the cards are made compact, and below the second the stage scrolls.
 const COMFORTABLE_SCALE: f64 = 0.9;
 const SMALLEST_SCALE: f64 = 0.72;
+const MOST_LINKS: usize = 4000;
+/// A route has a lane in each layer that it passes.
+const MOST_LANES: usize = 40_000;
 const MARGIN: f64 = 14.0;
 /// How far a route that goes back swings out before it turns.
 const SWING: f64 = 26.0;
@@ -97,8 +100,14 @@ impl Link {
 /// A position along the flow and across it.
 type Point = (f64, f64);
 
-pub(crate) fn arrange(model: &Model, labels: &BTreeMap<String, String>) -> Layouts {
+pub(crate) fn arrange(model: &Model, labels: &BTreeMap<String, String>) -> crate::Result<Layouts> {
     let links = links(model);
+    let places = model.sources.len() + model.stations.len() + model.exits.len() + model.levels.len();
+    if links.len() > MOST_LINKS || layers::lanes_needed(places, &links) > MOST_LANES {
+        return Err(crate::Error::invalid(
+            "the model has too many routes, or too many long ones, to be drawn",
+        ));
+    }
     let cards = |compact: bool| -> Vec<Card> {
         let card = |kind, name: &String| Card::new(kind, name, labels.get(name).unwrap_or(name), compact);
         let sources = model.sources.iter().map(|it| card("source", &it.name));
@@ -119,7 +128,7 @@ pub(crate) fn arrange(model: &Model, labels: &BTreeMap<String, String>) -> Layou
         layout.scroll_width = Some((layout.width * SMALLEST_SCALE).round()).filter(|&width| width > room);
         layout
     };
-    Layouts { wide: fitted(true, DESKTOP), tall: fitted(false, PHONE) }
+    Ok(Layouts { wide: fitted(true, DESKTOP), tall: fitted(false, PHONE) })
 }
 
 fn links(model: &Model) -> Vec<Link> {

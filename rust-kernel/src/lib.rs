@@ -38,7 +38,11 @@ mod wasm;
 mod writer;
 
 use std::collections::BTreeMap;
-use std::io::Write;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+
+use serde_json::de::{IoRead, Read, SliceRead};
 
 pub use closed_form::ClosedForm;
 pub use error::{Error, Result};
@@ -57,6 +61,11 @@ pub fn run(header: &Header, max_events: u64, out: impl Write) -> Result<()> {
     let mut writer = writer::Writer::new(&model, out);
     kernel::simulate(&model, seed, max_events, &mut writer)?;
     writer.finish(header)
+}
+
+/// Whether the header is one that [`run`] would begin on. Other engines ask this first.
+pub fn check(header: &Header, max_events: u64) -> Result<()> {
+    Model::new(header)?.check_size(max_events)
 }
 
 /// The statistics of one run for each seed, in the seeds' order. No log is kept.
@@ -82,10 +91,31 @@ pub fn replicate(header: &Header, seeds: &[u32], max_events: u64) -> Result<Vec<
 
 /// Checks a log and takes its statistics.
 pub fn measure(log: &[u8]) -> Result<Stats> {
-    let model = reader::model_of(log)?;
+    Ok(read(log)?.1)
+}
+
+/// Checks a log, and returns its header's canonical text and its statistics.
+pub fn read(log: &[u8]) -> Result<(String, Stats)> {
+    read_twice(|| Ok(SliceRead::new(log)))
+}
+
+/// As [`read`], in memory that does not grow with the file.
+pub fn read_file(path: &Path) -> Result<(String, Stats)> {
+    read_twice(|| {
+        let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
+        let has_mark = file.fill_buf()?.starts_with("\u{feff}".as_bytes());
+        file.consume(if has_mark { 3 } else { 0 });
+        Ok(IoRead::new(file))
+    })
+}
+
+/// The header comes last, and the events cannot be read without it.
+fn read_twice<'a, R: Read<'a>>(open: impl Fn() -> Result<R>) -> Result<(String, Stats)> {
+    let header = reader::header_of(open()?)?;
+    let (text, model) = (json::text(&header)?, Model::of_header(header)?);
     let mut tally = tally::Tally::new(&model);
-    reader::replay(log, &model, &mut tally)?;
-    Ok(tally.finish())
+    reader::replay(open()?, &model, &mut tally)?;
+    Ok((text, tally.finish()))
 }
 
 /// The names of the numbers in a row of [`sample`] or [`sample_log`], for the header of any log.
@@ -113,10 +143,10 @@ pub fn sample(header: &Header, seeds: &[u32], gauge: Gauge, max_events: u64) -> 
 
 /// The row that [`sample`] would give for the run in a log, whichever engine wrote it.
 pub fn sample_log(log: &[u8], gauge: Gauge) -> Result<Vec<f64>> {
-    let (model, mut row) = (reader::model_of(log)?, Vec::new());
+    let (model, mut row) = (Model::of_header(reader::header_of(SliceRead::new(log))?)?, Vec::new());
     gauge.check(&model)?;
     let mut meter = meter::Meter::new(&model, gauge);
-    reader::replay(log, &model, &mut meter)?;
+    reader::replay(SliceRead::new(log), &model, &mut meter)?;
     meter.finish(&mut row);
     Ok(row)
 }
@@ -128,5 +158,5 @@ pub fn closed_form(header: &Header) -> Result<ClosedForm> {
 
 /// Where to draw the places and routes in the header of any log. `labels` maps names to display text.
 pub fn layout(header: &str, labels: &BTreeMap<String, String>) -> Result<Layouts> {
-    Ok(layout::arrange(&Model::of_header(serde_json::from_str(header)?)?, labels))
+    layout::arrange(&Model::of_header(serde_json::from_str(header)?)?, labels)
 }

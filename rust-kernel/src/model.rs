@@ -199,6 +199,16 @@ impl Model {
         self.stations.iter().map(|station| &station.name)
     }
 
+    /// Refuses at once a run whose arrivals alone would pass the limit many times over.
+    pub(crate) fn check_size(&self, max_events: u64) -> crate::Result<()> {
+        let expected = |source: &Source| match &source.arrivals {
+            Arrivals::Every(gap) => self.horizon / gap.mean(),
+            Arrivals::Rates(rates) => rates.in_whole_cycles(self.horizon),
+        };
+        let is_hopeless = self.sources.iter().map(expected).sum::<f64>() > 20.0 * max_events as f64 + 1e6;
+        if is_hopeless { Err(crate::Error::TooManyEvents(max_events)) } else { Ok(()) }
+    }
+
     /// For each source and then each station, its routes: a station has a list for the items of each source.
     pub(crate) fn route_lists(&self) -> Vec<Vec<&Routes>> {
         let starts = self.sources.iter().map(|source| vec![&source.next]);

@@ -63,14 +63,26 @@ mod _kernel {
     }
 
     #[pyfunction]
+    fn check(header: &str, max_events: u64) -> PyResult<()> {
+        Ok(crate::check(&Header::parse(header)?, max_events)?)
+    }
+
+    #[pyfunction]
     fn replicate(py: Python, header: &str, seeds: Vec<u32>, max_events: u64) -> PyResult<String> {
         let header = Header::parse(header)?;
         json(&py.detach(|| crate::replicate(&header, &seeds, max_events))?)
     }
 
     #[pyfunction]
-    fn measure(py: Python, log: &[u8]) -> PyResult<String> {
-        json(&py.detach(|| crate::measure(log))?)
+    fn read(py: Python, log: &[u8]) -> PyResult<(String, String)> {
+        let (header, stats) = py.detach(|| crate::read(log))?;
+        Ok((header, json(&stats)?))
+    }
+
+    #[pyfunction]
+    fn read_file(py: Python, path: std::path::PathBuf) -> PyResult<(String, String)> {
+        let (header, stats) = py.detach(|| crate::read_file(&path))?;
+        Ok((header, json(&stats)?))
     }
 
     fn gauge(text: &str) -> PyResult<Gauge> {

@@ -9,6 +9,7 @@ use std::fmt;
 use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
+use serde_json::de::Read;
 
 use crate::model::{Effect, Model, Place, Routes, Way};
 use crate::sink::{Event, Sink};
@@ -16,8 +17,8 @@ use crate::tally::{Tally, Track};
 use crate::time::{MAX_TIME, Ticks, ticks};
 use crate::{Error, Result};
 
-/// The model in a log's header. Any JSON spelling of the log will do.
-pub(crate) fn model_of(log: &[u8]) -> Result<Model> {
+/// A log's header. Any JSON spelling of the log will do.
+pub(crate) fn header_of<'de>(log: impl Read<'de>) -> Result<Value> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields, expecting = "an object with events and a header")]
     struct Outline {
@@ -26,17 +27,19 @@ pub(crate) fn model_of(log: &[u8]) -> Result<Model> {
         header: Value,
     }
 
-    // The header comes last and the events cannot be read without it: hence two passes.
-    let outline: Outline =
-        serde_json::from_slice(log).map_err(|error| Error::Invalid(format!("not a log: {error}")))?;
-    Model::of_header(outline.header)
+    let mut text = serde_json::Deserializer::new(log);
+    let outline = Outline::deserialize(&mut text).and_then(|outline| text.end().map(|()| outline.header));
+    outline.map_err(|error| Error::Invalid(format!("not a log: {error}")))
 }
 
 /// Checks each event, and passes it on.
-pub(crate) fn replay<'a>(log: &[u8], model: &'a Model, sink: &mut dyn Counter<'a>) -> Result<()> {
+pub(crate) fn replay<'a, 'de>(
+    log: impl Read<'de>,
+    model: &'a Model,
+    sink: &mut dyn Counter<'a>,
+) -> Result<()> {
     let mut checker = Checker::new(model, sink);
-    let read =
-        de::Deserializer::deserialize_map(&mut serde_json::Deserializer::from_slice(log), &mut checker);
+    let read = de::Deserializer::deserialize_map(&mut serde_json::Deserializer::new(log), &mut checker);
     read.map_err(|error| Error::Invalid(format!("event {}: {error}", checker.accepted + 1)))
 }
 

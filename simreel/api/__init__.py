@@ -10,7 +10,6 @@ from simreel import log as logs
 from simreel.engines import get_engine
 from simreel.engines import script as scripts
 from simreel.engines.cache import Cache
-from simreel.files import read_bytes
 from simreel.log import Stats, importing
 from simreel.log import export as exporting
 from simreel.log.diff import Difference, compare_logs
@@ -115,7 +114,7 @@ def run(
 
 def read_log(path: AnyPath) -> Log:
     """Raises InputError, naming the first event that the log's own model does not allow."""
-    return Log(read_bytes(Path(path)), str(path))
+    return Log.open(Path(path))
 
 
 def trace(

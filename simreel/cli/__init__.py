@@ -51,6 +51,9 @@ def main() -> None:
         for line in str(error).splitlines():
             print(f"error: {line}", file=sys.stderr)
         sys.exit(error.exit_code)
+    except MemoryError:
+        print("error: there is not enough memory for this; see docs/limits.md", file=sys.stderr)
+        sys.exit(2)
     except OSError as error:
         print(f"error: {error.filename or 'output'}: {error.strerror}", file=sys.stderr)
         # Python would otherwise complain again as it flushes on the way out.

@@ -13,6 +13,14 @@ from simreel.portable.spec import Limits, Sink, Spec
 from simreel.portable.wording import listed
 
 
+@contextmanager
+def kernel_errors() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise RunError(str(error)) from None
+
+
 @dataclass(frozen=True)
 class Engine(ABC):
     name: str
@@ -53,7 +61,7 @@ class Engine(ABC):
 
     def run(self, spec: Spec, sink: Sink, limits: Limits) -> float:
         """Write the canonical log to `sink` and return the seconds that the engine took."""
-        with self._running(spec):
+        with self._running(spec, limits):
             return self._write(spec, sink, limits)
 
     def record(self, spec: Spec, limits: Limits) -> tuple[Log, float]:
@@ -80,11 +88,13 @@ class Engine(ABC):
             raise CheckFailed(str(error)) from None
 
     @contextmanager
-    def _running(self, spec: Spec) -> Iterator[None]:
+    def _running(self, spec: Spec, limits: Limits) -> Iterator[None]:
         """Refuse what this engine cannot do, and put its name on what goes wrong."""
         if obstacle := self.obstacle(spec):
             raise RunError(f"engine {self.name} {obstacle}")
         try:
+            with kernel_errors():
+                _kernel.check(spec.header_json(), limits.max_events)
             yield
         except RunError as error:
             raise RunError(f"engine {self.name}: {error}") from None

@@ -20,9 +20,9 @@ _DIGEST = 32
 
 @cache
 def _fingerprint() -> str:
-    """Of the code that makes results: a change to any engine leaves the old ones unused."""
+    """Of the code that makes results: any change to simreel leaves the old ones unused."""
     package = Path(simreel.__file__).parent
-    patterns = ("portable/*.*", "engines/*.py", "studies/*.py", "_kernel*.so", "_kernel*.pyd")
+    patterns = ("**/*.py", "portable/*.json", "_kernel*.so", "_kernel*.pyd")
     code = [
         *(path for it in patterns for path in package.glob(it)),
         *ASSETS.glob("engine-*"),

@@ -2,7 +2,6 @@
 
 import platform
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -11,10 +10,9 @@ from time import perf_counter
 from pydantic import TypeAdapter
 
 from simreel import _kernel
-from simreel.engines.base import Engine
+from simreel.engines.base import Engine, kernel_errors
 from simreel.engines.support import beyond_ciw
 from simreel.log import Stats
-from simreel.portable.errors import RunError
 from simreel.portable.spec import Limits, Sink, Spec
 
 _BATCH = 1024
@@ -27,7 +25,7 @@ class RustEngine(Engine):
 
     def _write(self, spec: Spec, sink: Sink, limits: Limits) -> float:
         start = perf_counter()
-        with _kernel_errors():
+        with kernel_errors():
             _kernel.run(spec.header_json(self.id), sink, limits.max_events)
         return perf_counter() - start
 
@@ -35,21 +33,13 @@ class RustEngine(Engine):
         """Keeps no log, and uses every core."""
         header = spec.header_json(self.id)
         for start in range(0, len(seeds), _BATCH):
-            with self._running(spec), _kernel_errors():
+            with self._running(spec, limits), kernel_errors():
                 batch = _kernel.replicate(header, seeds[start : start + _BATCH], limits.max_events)
             yield from _MANY_STATS.validate_json(batch)
 
     def sample(self, spec: Spec, seeds: Sequence[int], gauge: str, limits: Limits) -> bytes:
-        with self._running(spec), _kernel_errors():
+        with self._running(spec, limits), kernel_errors():
             return _kernel.sample(spec.header_json(self.id), seeds, gauge, limits.max_events)
-
-
-@contextmanager
-def _kernel_errors() -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise RunError(str(error)) from None
 
 
 class PythonEngine(Engine):

@@ -38,7 +38,7 @@ class NodeEngine(Engine):
 
     def _logs(self, spec: Spec, seeds: Sequence[int], limits: Limits) -> Iterator[Log]:
         pieces: list[bytes] = []
-        with self._running(spec):
+        with self._running(spec, limits):
             for _ in self._batch(spec, seeds, pieces.append, limits):
                 yield self._checked(b"".join(pieces))
                 pieces.clear()

@@ -99,10 +99,7 @@ class ScriptEngine(Engine):
         return None if spec.script else "a model file"
 
     def _write(self, spec: Spec, sink: Sink, limits: Limits) -> float:
-        assert spec.script
-        [run] = trace(spec.script, [spec.seed], spec.params)
-        sink(run.log.text)
-        return run.seconds
+        raise InputError("a script is run by `simreel trace`")
 
     def sample(self, spec: Spec, seeds: Sequence[int], gauge: str, limits: Limits) -> bytes:
         """Each run finds its own places and period. A row has those of `spec`, with NaN for any gap."""

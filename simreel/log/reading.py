@@ -4,8 +4,10 @@ import codecs
 import hashlib
 import json
 import os
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from simreel import _kernel
 from simreel.files import read_bytes, replacing
@@ -14,42 +16,64 @@ from simreel.log.stats import Stats
 from simreel.portable.errors import InputError
 from simreel.portable.spec import Json, Spec
 
+MOST_BYTES = 500_000_000
+"""For a log that must be held whole. Measuring and hashing a file need no such limit."""
+_STREAMED_ABOVE = 16_000_000
+
 
 class Log:
     """An event log that has been checked against the model in its header."""
 
+    header: Json
+    stats: Stats
+    _path: Path | None = None
+
     def __init__(self, text: bytes, name: str = "log") -> None:
         """Raises InputError, naming the first event that the model does not allow."""
         self.text = text
+        self._check(name, lambda: _kernel.read(text.removeprefix(codecs.BOM_UTF8)))
+
+    def _check(self, name: str, read: Callable[[], tuple[str, str]]) -> None:
         self.name = name
         try:
-            self.stats = Stats.model_validate_json(_kernel.measure(text.removeprefix(codecs.BOM_UTF8)))
+            header, stats = read()
         except ValueError as error:
             raise InputError(f"{name}: {error}") from None
+        except OSError as error:
+            raise InputError(f"{name}: cannot read it: {error}") from None
+        self.header, self.stats = json.loads(header), Stats.model_validate_json(stats)
 
-    @cached_property
-    def sha256(self) -> str:
-        return hashlib.sha256(self.text).hexdigest()
-
-    @cached_property
-    def _json(self) -> Json:
-        parsed: Json = json.loads(self.text)
-        return parsed
-
-    @property
-    def header(self) -> Json:
-        header: Json = self._json["header"]
-        return header
-
-    @property
-    def events(self) -> list[Json]:
-        events: list[Json] = self._json["events"]
-        return events
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        """A large file is checked as it streams by, and read whole only for its text or its events."""
+        if not (path.is_file() and path.stat().st_size > _STREAMED_ABOVE):
+            return cls(read_bytes(path, MOST_BYTES), str(path))
+        log = cls.__new__(cls)
+        log._path = path.absolute()
+        log._check(str(path), lambda: _kernel.read_file(path))
+        return log
 
     @classmethod
     def empty(cls, header: Json, name: str = "log") -> "Log":
         """Checks a header alone."""
         return Log(json.dumps({"events": [], "header": header}).encode(), name)
+
+    @cached_property
+    def text(self) -> bytes:
+        assert self._path
+        return read_bytes(self._path, MOST_BYTES)
+
+    @cached_property
+    def sha256(self) -> str:
+        if self._path is None:
+            return hashlib.sha256(self.text).hexdigest()
+        with self._path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    @cached_property
+    def events(self) -> list[Json]:
+        events: list[Json] = json.loads(self.text)["events"]
+        return events
 
     @cached_property
     def places(self) -> Places:
@@ -70,4 +94,4 @@ class Log:
 
 
 def read_log(path: str | os.PathLike[str]) -> Log:
-    return Log(read_bytes(Path(path)), str(path))
+    return Log.open(Path(path))

@@ -13,7 +13,7 @@ from simreel.portable.plan import DETOURS
 from simreel.portable.spec import Json
 
 _TOLERANCE = 1e-9
-_MOST_PLACES = 1000
+_MOST_PLACES, _MOST_SOURCES, _MOST_PAIRS = 1000, 100, 10_000
 _LIMITS = {"when_full": "queue_limit", "on_timeout": "patience", "on_max_visits": "max_visits"}
 
 
@@ -45,11 +45,10 @@ class _Checks:
 
     def run(self) -> None:
         self.numbers.value(("horizon",), self.data["horizon"], "`horizon`", numbers.HORIZON)
+        if self.is_too_large():
+            return
         for key, place in self.places("source", "station", "exit"):
             self.name(key, place["name"])
-        if len(self.named) > _MOST_PLACES:
-            self.complain((), f"a model has at most {_MOST_PLACES} places, and this has {len(self.named)}")
-            return
         stations = [(key, station) for key, station in self.places("station") if station["name"]]
         self.flow.blocking = {
             it["name"] for _, it in stations if "queue_limit" in it and "when_full" not in it
@@ -62,6 +61,18 @@ class _Checks:
             self.station(key, station)
         for name, part, message in self.flow.problems():
             self.complain((*self.named[name], part), message)
+
+    def is_too_large(self) -> bool:
+        sources, stations, exits = (len(self.data.get(kind) or []) for kind in ("source", "station", "exit"))
+        for what, count, most in (
+            ("places", sources + stations + exits, _MOST_PLACES),
+            ("sources", sources, _MOST_SOURCES),
+            ("pairs of a source and a station", sources * stations, _MOST_PAIRS),
+        ):
+            if count > most:
+                self.complain((), f"a model has at most {most} {what}, and this has {count}")
+                return True
+        return False
 
     def own_events(self, key: Key, station: Json) -> None:
         endings = {

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from simreel import _kernel
 from simreel.portable import wording
+from simreel.portable.errors import InputError
 from simreel.portable.spec import Spec
 
 
@@ -54,4 +55,7 @@ class ClosedForm(BaseModel, frozen=True):
 
 
 def closed_form(spec: Spec) -> ClosedForm:
-    return ClosedForm.model_validate_json(_kernel.closed_form(spec.header_json()))
+    try:
+        return ClosedForm.model_validate_json(_kernel.closed_form(spec.header_json()))
+    except ValueError as error:
+        raise InputError(str(error)) from None

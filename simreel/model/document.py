@@ -17,6 +17,8 @@ from simreel.files import read_text
 from simreel.portable.errors import InputError, suggest
 from simreel.portable.spec import Json
 
+_MOST_PROBLEMS = 200
+
 Key = tuple[str | int, ...]
 """The way to a value: `("station", 0, "servers")`."""
 
@@ -119,6 +121,8 @@ class Document:
 
     def complain(self, key: Key, message: str) -> None:
         self._problems.append((self.line(key), message))
+        if len(self._problems) >= _MOST_PROBLEMS:
+            self.finish()
 
     def sound_part(self, schema: type[Table]) -> Json:
         """Complain of all that does not fit `schema`, and return the data with None in those places."""
@@ -126,7 +130,7 @@ class Document:
         try:
             schema.model_validate(self.data)
         except ValidationError as failure:
-            errors = failure.errors()
+            errors = failure.errors()[: 2 * _MOST_PROBLEMS]
             messages = [(_key(error), explain(error, schema)) for error in errors]
             for error, (key, message) in zip(errors, messages, strict=True):
                 # A misspelt key is one problem, not also a missing one.

@@ -13,6 +13,7 @@ from simreel import _kernel
 from simreel.engines import Engine
 from simreel.engines.cache import Cache
 from simreel.files import ASSETS
+from simreel.portable.errors import InputError
 from simreel.portable.spec import Json
 from simreel.progress import Progress
 from simreel.site.config import Config
@@ -27,7 +28,10 @@ _NOT_FOR_PAGES = {"node-runner.js", "package.json", "generated.json", "licences.
 
 
 def layouts(header: Json, labels: Mapping[str, str]) -> Json:
-    drawn: Json = json.loads(_kernel.layout(json.dumps(header), dict(labels)))
+    try:
+        drawn: Json = json.loads(_kernel.layout(json.dumps(header), dict(labels)))
+    except ValueError as error:
+        raise InputError(str(error)) from None
     return drawn
 
 
@@ -51,7 +55,7 @@ class Site:
 
     def __post_init__(self) -> None:
         self.files = Files(self.cache)
-        self.templates = templates(self.source / TEMPLATES)
+        self.templates = templates(self.source / TEMPLATES, self.cache)
         self.python = Python(self.files, self.progress)
         paths = sorted(
             path for path in ASSETS.iterdir() if path.is_file() and path.name not in _NOT_FOR_PAGES
@@ -72,6 +76,9 @@ class Site:
         if (text := json.dumps(key)) not in self._made:
             self._made[text] = self.cache.fetch(key, make)
         return self._made[text]
+
+    def fetch_json(self, key: Any, make: Callable[[], Any]) -> Any:
+        return json.loads(self.fetch(key, lambda: [json.dumps(make()).encode()])[0])
 
     def python_download(self, bundle: str) -> list[Download]:
         if self.single_file:

@@ -5,15 +5,13 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from simreel.engines.cache import Cache
-from simreel.files import temporary_name
 from simreel.portable.errors import InputError
+from simreel.site.swap import replacing_folder
 
 MANIFEST = "manifest.json"
 
@@ -80,27 +78,16 @@ def files_we_wrote(folder: Path) -> set[str]:
 
 def publish(files: Files, folder: Path) -> None:
     """Put a site in place. Files that someone else added to the previous one stay."""
-    ours = files_we_wrote(folder)
     target = folder.resolve()
     try:
-        with _draft(target) as draft:
+        with replacing_folder(target) as draft:
+            ours = files_we_wrote(folder)
             for file in files.values():
                 (draft / file.path).parent.mkdir(parents=True, exist_ok=True)
                 (draft / file.path).write_bytes(file.data)
             _carry_over(target, draft, ours)
-            _swap(draft, target)
     except OSError as error:
         raise InputError(f"{folder}: cannot write the site: {error.strerror}") from None
-
-
-@contextmanager
-def _draft(target: Path) -> Iterator[Path]:
-    draft = temporary_name(target)
-    draft.mkdir(parents=True)
-    try:
-        yield draft
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
 
 
 def _carry_over(target: Path, draft: Path, ours: set[str]) -> None:
@@ -116,17 +103,3 @@ def _carry_over(target: Path, draft: Path, ours: set[str]) -> None:
                     raise InputError(f"{path}: simreel did not write this file and would replace it; move it")
                 (draft / relative).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(path, draft / relative, follow_symlinks=False)
-
-
-def _swap(draft: Path, target: Path) -> None:
-    """Afterwards `draft` holds the previous site, if there was one."""
-    if not target.exists():
-        draft.rename(target)
-        return
-    previous = target.rename(temporary_name(target))
-    try:
-        draft.rename(target)
-    except BaseException:
-        previous.rename(target)
-        raise
-    previous.rename(draft)

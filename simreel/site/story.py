@@ -17,6 +17,7 @@ from simreel.portable.errors import InputError, suggest
 from simreel.portable.plan import Plan
 from simreel.portable.spec import Json
 from simreel.portable.wording import exact
+from simreel.site.context import Site
 from simreel.site.markdown import at_line
 
 _UNTIL = "a time, +LENGTH, an event (`deploy`, or `deploy x10` for the tenth) or `empty STATION`"
@@ -63,7 +64,7 @@ class Scene:
     highlight: list[str]
 
 
-def tell(steps: Sequence[Step], script: Script, run: Callable[[list[Json]], Log]) -> list[Scene]:
+def tell(steps: Sequence[Step], script: Script, run: Callable[[list[Json]], Log], site: Site) -> list[Scene]:
     """`script` holds the actions that set the lab up, and takes the story's."""
     scenes, start, log = [], 0.0, run(script.actions)
     for step in steps:
@@ -74,9 +75,26 @@ def tell(steps: Sequence[Step], script: Script, run: Callable[[list[Json]], Log]
                     raise InputError("the steps before this one use up the run, so it is too late to act")
                 script.add(start, name, args)
             log = run(script.actions) if len(script.actions) > count else log
-            scenes.append(_Stretch(log, before, start).scene(step))
+            scenes.append(_scene(step, log, before, start, site))
             start = scenes[-1].end
     return scenes
+
+
+def _scene(step: Step, log: Log, before: Log, start: float, site: Site) -> Scene:
+    places = [*log.places.sources, *log.places.stations, *log.places.exits]
+    highlight = step.options.highlight.replace(",", " ").split()
+    for name in set(highlight).difference(places):
+        raise InputError(f"there is no place `{name}` to highlight{suggest(name, places)}")
+    key = [
+        "step",
+        log.sha256,
+        before.sha256,
+        start,
+        step.options.until,
+        [it.content for _, it in step.explanations()],
+    ]
+    end, marks = site.fetch_json(key, lambda: _Stretch(log, before, start).times(step))
+    return Scene(step, log, start, end, marks, highlight)
 
 
 class _Stretch:
@@ -87,19 +105,16 @@ class _Stretch:
         pairs = zip(log.events, before.events, strict=False)
         self.first = sum(1 for _ in takewhile(lambda it: it[0] == it[1] and it[0]["t"] <= start, pairs))
 
-    def scene(self, step: Step) -> Scene:
+    def times(self, step: Step) -> tuple[float, list[float]]:
+        """Of its end, and of its explained events."""
         end = self._end(step.options.until)
-        places = [*(source.name for source in self.plan.sources), *self.plan.stations, *self.plan.exits]
-        highlight = step.options.highlight.replace(",", " ").split()
-        for name in set(highlight).difference(places):
-            raise InputError(f"there is no place `{name}` to highlight{suggest(name, places)}")
         marks, index = [], self.first
         for item, code in step.explanations():
             with at_line(item.map[0] + 1 if item.map else step.line):
                 index = self._find(code.content, index, end)
             marks.append(min(end, self._just_after(index)))
             index += 1
-        return Scene(step, self.log, self.start, end, marks, highlight)
+        return end, marks
 
     def _end(self, until: str | None) -> float:
         horizon = self.plan.horizon

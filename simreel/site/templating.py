@@ -6,7 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import jinja2
+from jinja2.bccache import Bucket
 
+from simreel.engines.cache import Cache
 from simreel.portable import wording
 from simreel.portable.errors import InputError
 
@@ -22,12 +24,27 @@ _FILTERS = (
 )
 
 
-def templates(overrides: Path | None = None) -> jinja2.Environment:
+class _Compiled(jinja2.BytecodeCache):
+    """Compiling the templates would be a fifth of a rebuild. Jinja itself checks that an entry is current."""
+
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        for stored in self._cache.get(["template", jinja2.__version__, bucket.key]) or ():
+            bucket.bytecode_from_string(stored)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._cache.put(["template", jinja2.__version__, bucket.key], [bucket.bytecode_to_string()])
+
+
+def templates(overrides: Path | None = None, cache: Cache | None = None) -> jinja2.Environment:
     """An override can extend the template that it replaces, as `simreel/NAME`."""
     ours = jinja2.FileSystemLoader(_OURS)
     theirs = jinja2.FileSystemLoader([overrides] if overrides else [], encoding="utf-8-sig")
     environment = jinja2.Environment(
         loader=jinja2.ChoiceLoader([theirs, ours, jinja2.PrefixLoader({"simreel": ours})]),
+        bytecode_cache=_Compiled(cache) if cache else None,
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

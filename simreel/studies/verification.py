@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -10,10 +11,13 @@ from pydantic import BaseModel
 from simreel.engines import Engine, engine_with_id
 from simreel.engines.script import SCRIPT, script_at, trace
 from simreel.files import read_bytes
-from simreel.log import Log
+from simreel.log import Log, read_log
 from simreel.log.diff import event_text, first_difference
+from simreel.log.reading import MOST_BYTES
 from simreel.portable.errors import InputError
 from simreel.portable.spec import Json, Limits, Spec
+
+_MANY_EVENTS = 200_000
 
 
 class Verification(BaseModel, frozen=True):
@@ -31,7 +35,18 @@ class Verification(BaseModel, frozen=True):
 
 
 def verify_file(path: Path, script: Path | None = None, args: Sequence[str] = ()) -> Verification:
-    return verify_text(read_bytes(path), str(path), script, args)
+    """A sound log of an engine is compared by its hash, so that it need not fit in memory."""
+    with suppress(InputError):
+        log, digest = read_log(path) if path.is_file() else None, hashlib.sha256()
+        if log and "origin" not in log.header and not script and log.stats.events > _MANY_EVENTS:
+            engine = _engine(log.header, log.name)
+            engine.run(log.spec, digest.update, Limits(max(Limits.max_events, log.stats.events)))
+            if (fresh := digest.hexdigest()) == log.sha256 or path.stat().st_size > MOST_BYTES:
+                problem = None if fresh == log.sha256 else "it is too long to say where"
+                return Verification(
+                    log=log.name, engine=engine.name, sha256=log.sha256, regenerated=fresh, problem=problem
+                )
+    return verify_text(read_bytes(path, MOST_BYTES), str(path), script, args)
 
 
 def verify_text(text: bytes, name: str, script: Path | None = None, args: Sequence[str] = ()) -> Verification:

@@ -13,7 +13,7 @@ expect.set_options(timeout=60_000)
 def host():
     """Serves a folder for the length of a test, and returns its address."""
     with ExitStack() as stack:
-        yield lambda folder: stack.enter_context(hosted(folder))
+        yield lambda *args, **options: stack.enter_context(hosted(*args, **options))
 
 
 @pytest.fixture(scope="session")
@@ -26,6 +26,7 @@ def address(showcase):
 def browser():
     with sync_playwright() as playwright:
         flags = ["--disable-background-networking", "--disable-component-update"]
+        flags.append("--host-resolver-rules=MAP plain.test 127.0.0.1")
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
 
 

@@ -2,6 +2,8 @@
 
 import type { Header } from "./header.ts";
 
+const MOST_CHARACTERS = 20_000;
+
 export interface Action {
   action: string;
   args: (string | number)[];
@@ -37,6 +39,7 @@ export function actionsText(actions: readonly Action[]): string {
 
 /** Only the shape is read here. The kernel says whether the model allows them. */
 export function parseActions(text: string): Action[] {
+  if (text.length > MOST_CHARACTERS) throw new Error(`they are over ${MOST_CHARACTERS} characters long`);
   return (text ? text.split("*") : []).map((written) => {
     const [at, action, ...args] = written.split(" ").map((it) => (/^[-\d]/.test(it) ? Number(it) : it));
     if (typeof at !== "number" || typeof action !== "string" || ![at, ...args].every(isSound)) {

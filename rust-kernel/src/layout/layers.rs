@@ -176,6 +176,11 @@ impl Layers {
     }
 }
 
+pub(super) fn lanes_needed(count: usize, links: &[Link]) -> usize {
+    let (ranks, _) = rank(count, links);
+    links.iter().map(|link| ranks[link.from].abs_diff(ranks[link.to])).sum()
+}
+
 /// Each node's layer, and which links go back: those that close a loop in a depth-first search.
 fn rank(count: usize, links: &[Link]) -> (Vec<usize>, Vec<bool>) {
     let mut back = vec![false; links.len()];

@@ -2,13 +2,10 @@
 
 use serde_json::Value;
 
-use super::resolve::{MOST_PLACES, require};
+use super::resolve::{MOST_KINDS, MOST_PLACES, MOST_SOURCES, require};
 use super::*;
 use crate::time::MAX_TIME;
 use crate::{Error, Result};
-
-const MOST_KINDS: usize = 20_000;
-const MOST_SOURCES: usize = 100;
 
 /// A route that items were seen to take. `from` counts the sources and then the stations.
 pub(crate) struct Seen {

@@ -12,6 +12,8 @@ use crate::time::MAX_TIME;
 use crate::{Error, Result};
 
 pub(super) const MOST_PLACES: usize = 1000;
+pub(super) const MOST_SOURCES: usize = 100;
+pub(super) const MOST_KINDS: usize = 10_000;
 
 impl Model {
     pub(crate) fn new(header: &Header) -> Result<Self> {
@@ -32,6 +34,9 @@ impl Model {
         require(horizon > 0.0 && horizon <= MAX_TIME, "the horizon is out of range")?;
         require(!form.source.is_empty(), "the model has no source")?;
         require(form.streams.as_ref().is_none_or(|streams| streams == "keyed"), "streams is not \"keyed\"")?;
+        require(form.source.len() <= MOST_SOURCES, "the model has more than 100 sources")?;
+        require(form.source.len() * form.station.len() <= 10_000, "sources times stations is over 10000")?;
+        require(header.bulk() <= 5e6, "the model is too large for this many sources and set_param actions")?;
         let mut resolver = Resolver::new(header)?;
         let mut sources = Vec::new();
         for source in &form.source {
@@ -234,6 +239,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn routes(&mut self, origin: &str, forms: &[RouteForm]) -> Result<Routes> {
+        require(forms.len() <= MOST_PLACES, "a place has more than 1000 routes")?;
         let mut routes = Vec::new();
         let mut cumulative = 0.0f64;
         for (index, form) in forms.iter().enumerate() {
@@ -273,6 +279,7 @@ impl<'a> Resolver<'a> {
             }
             Some(_) => Err(Error::Invalid(format!("the event \"{name}\" has two meanings"))),
             None => {
+                require(self.kinds.len() < MOST_KINDS, "the model has more than 10000 types of event")?;
                 self.kinds.push(EventKind { name: name.to_owned(), effect, detour, keeps: false });
                 Ok(self.kinds.len() - 1)
             }

@@ -43,7 +43,7 @@ def assemble(table: Table, rows: list[int], times: Mapping[str, float]) -> Assem
         row |= zip(headings, table.rows[number], strict=True)
         effect = row["effect"].casefold()
         kind = row["event"].casefold() if effect == "unused" else _PLACES.get(effect)
-        if kind not in KINDS or not (row["time"] or effect == "unused"):
+        if kind not in KINDS or not (row["time"] in times or effect == "unused"):
             raise table.error(number, f"this row needs a time and an effect, one of {', '.join(_PLACES)}")
         here = place(kind, row["place"])
         here.label = row["label"] or here.label

@@ -65,7 +65,7 @@ class Lab(Quotable):
 
         if self._told is None:
             script = self._set_up(results)
-            original, scenes = run(script.actions), tell(self._steps, script, run)
+            original, scenes = run(script.actions), tell(self._steps, script, run, site)
             last = scenes[-1].log if scenes else original
             file = site.files.add(f"logs/{results.name}/story-{last.sha256[:8]}.json", last.text)
             self._told = _Told(original, scenes, file.path)
@@ -75,8 +75,8 @@ class Lab(Quotable):
         told = self._tell(results, site)
         values = {
             str(number): {"start": it.start, "end": it.end, "length": it.end - it.start}
-            | _counts(it.log, it.end)
-            | {"original": _counts(told.original, it.end)}
+            | _counts(it.log, it.end, site)
+            | {"original": _counts(told.original, it.end, site)}
             for number, it in enumerate(told.scenes, start=1)
         }
         detail = f"the story’s run on the {_ENGINE.label}, seed {told.last.spec.seed}"
@@ -112,15 +112,18 @@ class Lab(Quotable):
         texts = [{"title": it.step.options.title, "body": _body(it)} for it in told.scenes]
         extras = {"layouts": drawn, "steps": texts, "groups": groups, "warnings": [], "python_size": ""}
         text = f"A lab on the {_ENGINE.label}, seed {told.last.spec.seed}, SHA-256 `{told.last.sha256}`."
-        return Drawing(still(opening, model.labels, at, _ENGINE.label) | extras, live, text)
+        return Drawing(still(opening, model.labels, at, _ENGINE.label, site) | extras, live, text)
 
 
-def _counts(log: Log, t: float) -> Json:
-    plan, [census] = Plan(log.spec), censuses(log, [t])
-    return {
-        "waiting": {name: census["queue", name] for name in plan.stations},
-        "left": {name: census["exit", name] for name in plan.exits},
-    }
+def _counts(log: Log, t: float, site: Site) -> Json:
+    def count() -> Json:
+        [census] = censuses(log, [t])
+        return {
+            "waiting": {name: census["queue", name] for name in log.places.stations},
+            "left": {name: census["exit", name] for name in log.places.exits},
+        }
+
+    return dict(site.fetch_json(["counts", log.sha256, t], count))
 
 
 def _body(scene: Scene) -> Markup:

@@ -1,6 +1,8 @@
 """`::: replayer`: a log, replayed."""
 
+from collections import Counter
 from collections.abc import Mapping
+from typing import Any
 
 from pydantic import Field
 
@@ -66,16 +68,21 @@ class Replayer(Figure):
         text = f"A replay of {label}{_seed(log, ', ')}, SHA-256 `{log.sha256}`."
         text = "\n\n".join([text, *map(plain, warnings), summary])
         return Drawing(
-            still(log, labels, at, label) | extras,
+            still(log, labels, at, label, site) | extras,
             {"engine": engine, "seed": seed, "at": at, "eager": eager},
             text,
         )
 
 
-def still(log: Log, labels: Mapping[str, str], at: float, engine: str) -> Json:
+def still(log: Log, labels: Mapping[str, str], at: float, engine: str, site: Site | None = None) -> Json:
     """What the template needs to draw a log at one time."""
     places = log.places
-    [census] = censuses(log, [at])
+
+    def fold() -> list[Any]:
+        return [list(next(censuses(log, [at])).items()), _queues(log)]
+
+    counts, queues = site.fetch_json(["still", log.sha256, at], fold) if site else fold()
+    census = Counter({tuple(key): count for key, count in counts})
     return {
         "layouts": layouts(log.header, labels),
         "census": census,
@@ -87,7 +94,7 @@ def still(log: Log, labels: Mapping[str, str], at: float, engine: str) -> Json:
         "time": wording.clock(at, places.time_unit, places.horizon),
         "ends": [wording.clock(t, places.time_unit, places.horizon) for t in (0, places.horizon)],
         "cursor": round(at / places.horizon * 100, 2),
-        "queues": _queues(log),
+        "queues": queues,
     }
 
 

@@ -28,12 +28,16 @@ class WhatIf(Replicated):
     replications: int = Field(default=200, ge=2, le=10_000)
 
     def _baseline(self, results: Results, site: Site) -> Sweep:
-        own = {name: [results.model.params[name]] for name in self._sliders(results.model)}
+        own = {name: [results.model.params[name]] for name in self._sliders(results.model, site)}
         return self.cached(
             results, site, Sweep, lambda it: run_sweep(results.model, own, self.design, it, site.progress)
         )
 
-    def _sliders(self, model: Model) -> dict[str, list[float]]:
+    def _sliders(self, model: Model, site: Site) -> dict[str, list[float]]:
+        key = ["sliders", self.params, self.warmup, model.spec().header()]
+        return dict(site.fetch_json(key, lambda: self._checked_sliders(model)))
+
+    def _checked_sliders(self, model: Model) -> dict[str, list[float]]:
         sliders, per = notation.grid(self.params.split(";")), closed_form(model.spec()).per
         if not sliders or any(not 2 <= len(values) <= _MOST_STOPS for values in sliders.values()):
             raise InputError(f"each slider must have from 2 to {_MOST_STOPS} stops")
@@ -53,7 +57,7 @@ class WhatIf(Replicated):
 
     def draw(self, results: Results, site: Site) -> Drawing:
         model, sweep, solved = results.model, self._baseline(results, site), results.closed_form
-        spec, sliders = keyed(model.spec(results.seed)), self._sliders(model)
+        spec, sliders = keyed(model.spec(results.seed)), self._sliders(model, site)
         columns = self.design.metrics(spec, self.design.gauge(quantiles=False))
         shown = self.shown(results, sweep, columns)
         rows = [
