@@ -4,7 +4,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from time import perf_counter
@@ -14,7 +14,8 @@ from bench.timing import FACTORY, Row, best_of
 
 # getrusage would report the peak of the process that started this one.
 _MEASURED = """import atexit, sys
-atexit.register(lambda: print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0], file=sys.stderr))
+peak = lambda: open("/proc/self/status").read().split("VmHWM:")[1].split()[0]
+atexit.register(lambda: print(peak(), file=sys.stderr))
 from simreel.cli import main
 main()"""
 
@@ -68,7 +69,7 @@ def _tenfold(scratch: Path) -> Iterator[Row]:
         simreel.check(path)
         simreel.run(path)
 
-    cases = {
+    cases: dict[str, tuple[Callable[[Path], object], Path, Path]] = {
         "stations, 20 to 200": (check_and_run, line(20), line(200)),
         "CSV rows": (simreel.import_csv, table(14), table(140)),
     }

@@ -45,22 +45,22 @@ def _random_model(rng: random.Random) -> Json:
             {"weibull": [rng.uniform(0.6, 4), mode]},
         ]
 
+    def limits(after: str) -> list[Json]:
+        patience = {"patience": rng.choice(times()), "on_timeout": after}
+        return [{}, {}, patience, {"queue_limit": 2, "when_full": "out"}]
+
     services = rng.sample(times(), 9)
     places = [*(f"s{n}" for n in range(len(services))), "out"]
     stations = [
         {"name": name, "servers": rng.choice([1, 2, 4]), "service": service}
         | {"next": [{"to": rng.choice(places), "p": rng.uniform(0, 0.2)}, {"to": after}]}
-        | rng.choice(
-            [
-                {},
-                {},
-                {"patience": rng.choice(times()), "on_timeout": after},
-                {"queue_limit": 2, "when_full": "out"},
-            ]
-        )
+        | rng.choice(limits(after))
         for name, after, service in zip(places, places[1:], services, strict=False)
     ]
-    arrivals = [{"every": rng.choice(times())}, {"rates": {"step": 9 * scale, "arrivals": [rng.random(), 3]}}]
+    arrivals: list[Json] = [
+        {"every": rng.choice(times())},
+        {"rates": {"step": 9 * scale, "arrivals": [rng.random(), 3]}},
+    ]
     sources = [{"name": f"in{n}", "priority": n, "next": "s0"} | it for n, it in enumerate(arrivals)]
     model = {"horizon": 200 * scale, "source": sources, "station": stations, "exit": [{"name": "out"}]}
     return header_form(model | {"streams": rng.choice([None, "keyed"])})

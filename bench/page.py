@@ -23,10 +23,10 @@ _KERNEL = """async () => {
 }"""
 _JOBS = {
     "replications": "([header, seeds]) => void kernel.sample(header, Uint32Array.from(seeds), 0, 1e9)",
-    "runs with text": "([header, seeds]) => seeds.forEach((seed) => kernel.run({ ...header, seed }, () => {}, 1e9))",
+    "runs with text": "([it, seeds]) => seeds.forEach((seed) => kernel.run({ ...it, seed }, () => {}, 1e9))",
 }
 _LONG_TASKS = """window.longest = 0;
-new PerformanceObserver((it) => { for (const task of it.getEntries()) longest = Math.max(longest, task.duration) })
+new PerformanceObserver((it) => longest = Math.max(longest, ...it.getEntries().map((task) => task.duration)))
     .observe({ entryTypes: ["longtask"] })"""
 # Each seek includes the layout that it causes. The first four go from end to end.
 _SEEKS = """async () => {

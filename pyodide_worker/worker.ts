@@ -1,6 +1,5 @@
 /** The module worker that boots Pyodide and runs simreel's own Python engines. */
 
-import { sha256 as portable } from "@noble/hashes/sha2.js";
 import type { PyodideAPI } from "pyodide";
 import { download, fileName } from "../web/download.ts";
 import { Fatal, report, serve } from "../web/engines/calls.ts";
@@ -28,7 +27,7 @@ async function fetchAll(files: SiteFile[]): Promise<Map<string, Bytes>> {
   };
   const one = async (file: SiteFile): Promise<[string, Bytes]> => {
     const bytes = await download(file.url, progress);
-    if ((await sha256(bytes, portable)) !== file.sha256) {
+    if ((await sha256(bytes)) !== file.sha256) {
       throw new Error(`${fileName(file.url)} is not the file that this site was built with`);
     }
     return [fileName(file.url), bytes];

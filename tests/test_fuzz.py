@@ -44,7 +44,7 @@ order: 2
 :::
 ::: lab name=day seed=1 controls="crash desk; set_param gap 1 3; publish door 2" setup="publish door 1"
 :::
-::: step title=A do="set_servers desk 1" until=+9 highlight=desk seconds=2
+::: step title=A do="set_servers desk 1" until=+15 highlight=desk seconds=2
 1. `desk_start x2` {{ day.1.waiting.desk }}
 :::
 ::: compare scenarios="more: clerks=3" replications=2 warmup=1 metrics=throughput

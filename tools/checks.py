@@ -18,7 +18,15 @@ def _pytest() -> None:
     """The tests compare the committed assets with ones rebuilt from source."""
     with tempfile.TemporaryDirectory() as rebuilt:
         assets.build(Path(rebuilt))
-        run(BIN / "pytest", "-n", "auto", "--dist", "loadfile", env={"SIMREEL_REBUILT_ASSETS": rebuilt})
+        run(
+            BIN / "pytest",
+            "-n",
+            "auto",
+            "--dist",
+            "loadfile",
+            "--durations=25",
+            env={"SIMREEL_REBUILT_ASSETS": rebuilt},
+        )
 
 
 def run_all() -> None:

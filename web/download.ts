@@ -1,6 +1,5 @@
 /** Fetching the site's own files, with a clear error and no endless wait. */
 
-import { concatBytes } from "@noble/hashes/utils.js";
 import type { Bytes } from "./log/hash.ts";
 
 /** A download that brings nothing for this long has failed. */
@@ -22,10 +21,11 @@ export async function download(url: string, onBytes: (count: number) => void = (
     for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
       clearTimeout(timer);
       timer = wait();
-      pieces.push(piece.value);
+      pieces.push(new Blob([piece.value]));
       onBytes(piece.value.length);
     }
-    return concatBytes(...pieces);
+    // The browser joins blobs without holding up the page.
+    return new Uint8Array(await new Blob(pieces).arrayBuffer());
   } catch {
     if (abort.signal.aborted) cause = `nothing came for ${PATIENCE_SECONDS} seconds`;
     throw new Error(`${fileName(url)} could not be downloaded: ${cause}`);

@@ -52,7 +52,7 @@ pub use layout::Layouts;
 pub use meter::Gauge;
 use model::Model;
 pub use stats::Stats;
-pub use time::time_text;
+pub use writer::time_text;
 
 /// Runs the header's model on the header's seed and writes the canonical log.
 pub fn run(header: &Header, max_events: u64, out: impl Write) -> Result<()> {

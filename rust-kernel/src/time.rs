@@ -31,31 +31,6 @@ fn exact_ticks(t: f64) -> Ticks {
     ((halves + 1) >> 1) as Ticks
 }
 
-/// Appends `value` in decimal, padded with zeros to `width` digits.
-pub(crate) fn push_digits(out: &mut Vec<u8>, mut value: u64, width: usize) {
-    let mut digits = [b'0'; 20];
-    let mut start = digits.len();
-    while value > 0 {
-        start -= 1;
-        digits[start] += (value % 10) as u8;
-        value /= 10;
-    }
-    out.extend_from_slice(&digits[start.min(digits.len() - width)..]);
-}
-
-pub(crate) fn push_time(out: &mut Vec<u8>, t: Ticks) {
-    push_digits(out, t / TICKS_PER_UNIT, 1);
-    out.push(b'.');
-    push_digits(out, t % TICKS_PER_UNIT, 6);
-}
-
-/// The canonical text of an event's time.
-pub fn time_text(t: f64) -> String {
-    let mut out = Vec::new();
-    push_time(&mut out, ticks(t));
-    out.into_iter().map(char::from).collect()
-}
-
 /// The unit of a model's times, and of the period that rates are quoted over.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Deserialize, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -101,7 +76,7 @@ mod tests {
 
     #[test]
     fn a_subnormal_time_is_zero() {
-        assert_eq!(time_text(5e-324), "0.000000");
+        assert_eq!(ticks(5e-324), 0);
     }
 
     #[test]

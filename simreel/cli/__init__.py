@@ -1,5 +1,7 @@
 """The `simreel` command. Each command imports what it needs, so that `--help` is quick."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -45,6 +47,9 @@ def _options(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    # Most of a short command is importing, and at the usual pace the collector would add a fifth to that.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="simreel")
     except SimreelError as error:

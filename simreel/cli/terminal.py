@@ -5,10 +5,6 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from time import perf_counter
 
-from rich import box, progress
-from rich.console import Console
-from rich.table import Table
-
 from simreel.progress import Item, Progress
 
 
@@ -26,6 +22,9 @@ class TerminalProgress(Progress):
     def track(self, items: Iterable[Item], what: str, total: int) -> Iterator[Item]:
         start = perf_counter()
         if sys.stderr.isatty():
+            from rich import progress
+            from rich.console import Console
+
             columns = (
                 progress.TextColumn("  {task.description}", markup=False),
                 progress.BarColumn(),
@@ -41,6 +40,10 @@ class TerminalProgress(Progress):
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """The first column is text, and the rest are numbers."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for index, heading in enumerate(headings):
         table.add_column(heading, justify="right" if index else "left", overflow="fold")

@@ -36,7 +36,7 @@ class File:
             return len(gzip.compress(self.data, compresslevel=6))
 
         return (
-            int(self.cache.fetch_json(["gzip", self.sha256], measure)) if len(self.data) > 1e5 else measure()
+            int(self.cache.fetch_json(["gzip", self.sha256], measure)) if len(self.data) > 3e4 else measure()
         )
 
     @property
@@ -47,10 +47,10 @@ class File:
 
 class Files(dict[str, File]):
     def __init__(self, cache: Cache) -> None:
-        self._cache = cache
+        self.cache = cache
 
     def add(self, path: str, data: bytes) -> File:
-        file = self.setdefault(path, File(path, data, self._cache))
+        file = self.setdefault(path, File(path, data, self.cache))
         if file.data != data:
             raise InputError(f"two files of the site would be named {path}; rename yours")
         return file

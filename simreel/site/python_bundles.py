@@ -1,5 +1,6 @@
 """The Python that a page loads into Pyodide: the very files that ran at build time."""
 
+import hashlib
 import io
 import re
 import zipfile
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import simreel
+from simreel.engines.cache import Cache
 from simreel.portable.errors import RunError
 from simreel.portable.spec import Json
 from simreel.portable.wording import listed
@@ -48,7 +50,12 @@ def script_folder(model: str) -> str:
     return f"simreel-scripts/{model}"
 
 
-def _zip(members: Mapping[str, bytes]) -> bytes:
+def _zip(members: Mapping[str, bytes], cache: Cache) -> bytes:
+    key = ["zip", {name: hashlib.sha256(data).hexdigest() for name, data in sorted(members.items())}]
+    return cache.fetch(key, lambda: [_compressed(members)])[0]
+
+
+def _compressed(members: Mapping[str, bytes]) -> bytes:
     """The same members always give the same bytes."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -115,7 +122,8 @@ class Python:
                 )
                 return None
             archive = self.files.add(
-                f"python/{bundle}.zip", _zip({f"{script_folder(model)}/{k}": v for k, v in files.items()})
+                f"python/{bundle}.zip",
+                _zip({f"{script_folder(model)}/{k}": v for k, v in files.items()}, self.files.cache),
             )
             pinned = [*map(self._pinned, wheels)]
             self.packages[bundle] = [
@@ -141,7 +149,7 @@ class Python:
                 members = {_FONT: Path(str(distribution("salabim").locate_file(_FONT))).read_bytes()}
             else:
                 members = _own_code() if name == "simreel" else _library(name)
-            self.files.add(path, _zip(members))
+            self.files.add(path, _zip(members, self.files.cache))
         return Download.of(self.files[path])
 
     def _pinned(self, pin: pyodide.Pin) -> Download:

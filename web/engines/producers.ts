@@ -2,11 +2,12 @@
 
 import { download } from "../download.ts";
 import { columnsOf } from "../log/columns.ts";
-import { type Bytes, sha256 } from "../log/hash.ts";
+import type { Bytes } from "../log/hash.ts";
 import { Log } from "../log/log.ts";
 import type { EngineInfo, ModelInfo, Producers, Run, RunKey, SiteData } from "../site.ts";
 import { Remote } from "./calls.ts";
 import { messageOf } from "./engine.ts";
+import { SHORT, wrap } from "./parcel.ts";
 import { Python } from "./python.ts";
 import { Replicator } from "./replicator.ts";
 import { isRunOf, runOnServer } from "./server.ts";
@@ -14,9 +15,6 @@ import type { EngineFiles, KernelWorker } from "./worker.ts";
 
 /** A page holds a log whole, so it stops a run sooner than the commands do. */
 const MAX_EVENTS = 5_000_000;
-/** Below this many bytes, a log is read in less time than a worker takes to start. */
-const READ_HERE = 600_000;
-
 export function createProducers(site: SiteData): Producers {
   const asset = (name: string) => new URL(site.assets[name] ?? name, document.baseURI).href;
   const spawn = () => new Remote<KernelWorker>(() => new Worker(asset("worker.js")));
@@ -31,7 +29,7 @@ export function createProducers(site: SiteData): Producers {
     ...(runner === "wasm" && { wasm: asset("kernel.wasm") }),
   });
   const replicator = new Replicator(spawn, filesOf("wasm"), MAX_EVENTS);
-  const hash = (bytes: Bytes) => sha256(bytes, (it) => kernels.call("digest", it));
+  const hash = async (bytes: Bytes) => kernels.call("hash", await wrap(bytes));
   const hashed = async (key: RunKey, bytes: Bytes): Promise<Run> => ({
     ...key,
     bytes,
@@ -83,9 +81,10 @@ export function createProducers(site: SiteData): Producers {
     pythonHas: (bundle) => python.has(bundle),
     needsConsent: (key) =>
       engineOf(key).runner === "pyodide" && !python.has(engineOf(key).script?.bundle ?? key.engine),
-    read: async (log) => new Log(log.length < READ_HERE ? columnsOf(log) : await kernels.call("read", log)),
+    read: async (log) =>
+      new Log(log.length < SHORT ? columnsOf(log) : await kernels.call("read", await wrap(log))),
     hash,
-    measure: (log) => kernels.call("measure", filesOf("wasm"), log),
+    measure: async (log) => kernels.call("measure", filesOf("wasm"), await wrap(log)),
     layout: (header, labels) => kernels.call("layout", filesOf("wasm"), header, labels),
     closedForm: (header) => kernels.call("closedForm", filesOf("wasm"), header),
     record: async (header) => (await kernels.call("run", filesOf("wasm"), header, MAX_EVENTS)).bytes,

@@ -1,13 +1,13 @@
 /** The page's worker for the JavaScript and wasm engines, and for measuring logs. */
 
-import { sha256 } from "@noble/hashes/sha2.js";
 import { concatBytes } from "@noble/hashes/utils.js";
 import { download } from "../download.ts";
 import { columnsOf } from "../log/columns.ts";
-import type { Bytes } from "../log/hash.ts";
+import { type Bytes, sha256 } from "../log/hash.ts";
 import type { Header } from "../log/header.ts";
 import { Fatal, serve } from "./calls.ts";
 import { type EngineScript, messageOf } from "./engine.ts";
+import { type Parcel, unwrap } from "./parcel.ts";
 
 /** The addresses of an engine's files. */
 export interface EngineFiles {
@@ -43,11 +43,11 @@ const methods = {
     return { ms: performance.now() - start, bytes: concatBytes(...pieces) };
   },
 
-  read: columnsOf,
-  digest: (bytes: Bytes) => sha256(bytes),
+  read: async (log: Parcel) => columnsOf(await unwrap(log)),
+  hash: async (log: Parcel) => sha256(await unwrap(log)),
 
-  async measure(kernel: EngineFiles, log: Bytes) {
-    return (await load<Kernel>(kernel)).measure(log);
+  async measure(kernel: EngineFiles, log: Parcel) {
+    return (await load<Kernel>(kernel)).measure(await unwrap(log));
   },
 
   async layout(kernel: EngineFiles, header: Header, labels: Record<string, string>) {

@@ -158,6 +158,7 @@ class Replayer {
       if (file.size > MOST_BYTES) throw new Error(`a page takes logs of up to ${MOST_BYTES / 1e6} MB`);
       const bytes = new Uint8Array(await file.arrayBuffer());
       await producers.measure(bytes);
+      const hash = await producers.hash(bytes);
       const log = await producers.read(bytes);
       const ours =
         JSON.stringify(Object.keys(this.model.labels)) ===
@@ -167,10 +168,7 @@ class Replayer {
       this.run = undefined;
       this.address.set({ engine: undefined, seed: undefined, t: undefined, event: undefined });
       this.present({ log, layouts, labels, bytes, name: file.name }, 0);
-      this.label(
-        `${file.name} · ${log.header.origin ?? log.header.engine}${seedOf(log)}`,
-        await producers.hash(bytes),
-      );
+      this.label(`${file.name} · ${log.header.origin ?? log.header.engine}${seedOf(log)}`, hash);
       for (const warning of this.figure.querySelectorAll<HTMLElement>(".warning")) warning.hidden = true;
       this.tell("");
     } catch (error) {

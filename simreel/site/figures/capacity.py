@@ -27,7 +27,11 @@ class Capacity(Figure):
 
     def draw(self, results: Results, site: Site) -> Drawing:
         model = results.model
-        solved = self._solve(model)
+        key = ["capacity", self.model_dump(), model.spec().header()]
+        stored = site.fetch_json(
+            key, lambda: [(at, it.model_dump()) for at, it in self._solve(model).items()]
+        )
+        solved = {at: ClosedForm.model_validate(it) for at, it in stored}
         own = model.params[self.param]
         limited = [name for name, it in Plan(model.spec()).stations.items() if it.servers is not None]
         lowest_limits = (min(_capacities(it), default=0) for it in solved.values())

@@ -1,5 +1,7 @@
 """`::: source`: the files of a model, to read."""
 
+from functools import partial
+
 from markupsafe import Markup, escape
 
 from simreel.site.context import Site
@@ -18,7 +20,9 @@ class Listing(Figure):
         for name, path in results.published.items():
             data, language = results.files[name], _LANGUAGES.get(name.rpartition(".")[2])
             text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n") if language else ""
-            code = Markup(highlight(text, language or "", "")) or escape(text)
+            code = Markup(
+                site.fetch_json(["code", text, language], partial(highlight, text, language or "", ""))
+            ) or escape(text)
             files.append({"name": name, "path": path, "size": len(data), "code": code})
         files.sort(key=lambda it: (it["name"] != results.model.title, not it["code"]))
         text = f"The source: {', '.join(f'`{path}`' for path in results.published.values())}."
