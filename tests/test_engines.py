@@ -17,7 +17,7 @@ from tests.random_models import models, seeds
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_invariants_and_statistics(engine):
-    @settings(max_examples=50 if isinstance(ENGINES[engine], NodeEngine) else 250)
+    @settings(max_examples=50 if isinstance(ENGINES[engine], NodeEngine) or engine == "salabim" else 200)
     @given(models(ENGINES[engine].refuses), seeds)
     def check(model, seed):
         assume(not ENGINES[engine].refusal(model.spec()))

@@ -59,7 +59,7 @@ def dist(tmp_path_factory):
     folder = tmp_path_factory.mktemp("api")
     article = "::: bench model=desk\n:::\n::: bench model=long\n:::\n"
     built = api.build(write_site(folder / "src", article, desk=DESK, long=DESK, unused=DESK), folder / "dist")
-    (built / "models/long.toml").write_text(DESK.replace("600", "1e9"))
+    (built / "models/long.toml").write_text(DESK.replace("600", "5e7"))
     return built
 
 
@@ -150,7 +150,7 @@ def test_a_long_run_is_stopped_and_others_are_refused_meanwhile(server):
     _, idle = state(runner)
     with ThreadPoolExecutor(1) as thread:
         slow = thread.submit(server.ask, "run/simpy", {"seed": 1, "model": "long"})
-        while state(runner)[1] < idle + 3:
+        while state(runner)[1] < idle + 3 and not slow.done():
             time.sleep(0.01)
         busy = server.ask()
         assert (busy.status, busy.headers["Retry-After"], slow.done()) == (503, "1", False)

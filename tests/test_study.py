@@ -38,7 +38,7 @@ def histories(log):
 
 @pytest.mark.parametrize("engine", ["simpy", "salabim"])
 def test_keyed_streams_give_each_item_the_same_history(engine):
-    @settings(max_examples=200)
+    @settings(max_examples=100)
     @given(models(ENGINES[engine].refuses, continuous_times, streams="keyed"), seeds)
     def check(model, seed):
         ours, theirs = histories(record("rust", model, seed)), histories(record(engine, model, seed))

@@ -171,6 +171,8 @@ export interface Producers {
 export interface Page {
   site: SiteData;
   producers: Producers;
+  /** The reader has scrolled, pointed or typed. Until then the page keeps its downloads small. */
+  engaged: Promise<unknown>;
   /** By model, the way to show a run in the page's first replayer of it. */
   replayers: Map<string, (run: Run) => void>;
 }

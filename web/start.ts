@@ -10,7 +10,11 @@ export type Views = Record<string, (figure: HTMLElement, options: never, page: P
 /** A kind of figure that is not among `views` has its code fetched when it is wanted. */
 export function start(views: Views): void {
   const site: SiteData = JSON.parse(find(document, "#simreel-data").textContent);
-  const page: Page = { site, producers: createProducers(site), replayers: new Map() };
+  const engaged = new Promise((resolve) => {
+    for (const type of ["scroll", "pointerdown", "keydown"])
+      addEventListener(type, resolve, { once: true, capture: true });
+  });
+  const page: Page = { site, engaged, producers: createProducers(site), replayers: new Map() };
   for (const figure of document.querySelectorAll<HTMLElement>("[data-figure]")) {
     const view = views[figure.dataset.figure ?? ""];
     try {

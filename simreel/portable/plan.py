@@ -78,11 +78,6 @@ class Station:
     def start(self) -> str:
         return f"{self.name}_start"
 
-    @property
-    def blocks(self) -> bool:
-        """Whether an item upstream may have to wait for room here."""
-        return self.queue_limit is not None and self.when_full is None
-
 
 def features(model: Json) -> set[str]:
     """The distributions and the optional keys that a model in its header form uses."""

@@ -162,4 +162,4 @@ class Page:
         wanted = {*scripts, *site.opening_logs, licences.FILE, TIMINGS} - _NOT_IN_ONE_FILE
         wanted -= {"assets/lab.js"} - {f"assets/{directive.name}.js" for directive, _ in self.figures}
         files = {k: v for k, v in site.files.contents().items() if k in wanted or k.startswith("models/")}
-        return single_file.pack(files, data)
+        return single_file.pack(files, data, tightly=True)

@@ -8,12 +8,14 @@ import re
 from collections.abc import Mapping
 from urllib.parse import unquote
 
+import zopfli.gzip
 from markupsafe import Markup
 
 from simreel.files import ASSETS
 from simreel.portable.spec import Json
 
 DATA = "site.json"
+_MOST_FOR_ZOPFLI = 3_000_000
 
 
 def _columns(log: bytes) -> bytes:
@@ -35,13 +37,17 @@ def _columns(log: bytes) -> bytes:
     return json.dumps(columns, separators=(",", ":")).encode()
 
 
-def pack(files: Mapping[str, bytes], data: Json | None) -> Markup:
-    """The scripts that hold some files and start the page from them."""
+def pack(files: Mapping[str, bytes], data: Json | None, tightly: bool = False) -> Markup:
+    """The scripts that hold some files and start the page from them. Packing `tightly` takes seconds."""
     members = {path: _columns(it) if path.startswith("logs/") else it for path, it in files.items()}
     members |= {"assets/whole.js": (ASSETS / "whole.js").read_bytes()} if data else {}
     members[DATA] = json.dumps(data).encode()
     index = json.dumps({path: len(it) for path, it in members.items()}).encode()
-    packed = gzip.compress(b"".join([index, b"\n", *members.values()]), mtime=0)
+    whole = b"".join([index, b"\n", *members.values()])
+    if tightly and len(whole) < _MOST_FOR_ZOPFLI:
+        packed = zopfli.gzip.compress(whole, numiterations=1)
+    else:
+        packed = gzip.compress(whole, mtime=0)
     # Base 85 is a fifteenth smaller than base 64. Without `<`, nothing in it can end the element.
     text = base64.b85encode(packed, pad=True).decode().replace("<", "/")
     holder = f'<script type="text/plain" id="simreel-pack" data-length="{len(packed)}">{text}</script>'

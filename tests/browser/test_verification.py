@@ -76,7 +76,7 @@ def test_nothing_of_pyodide_loads_before_the_reader_asks(visit, address, showcas
     expect(part(figure(page, "python"), "status")).to_contain_text("Its hash matches")
     assert part(page, "here").inner_text() == part(page, "built").inner_text()
     sizes = json.loads((showcase / "manifest.json").read_text())["files"]
-    fetched = [name for name in page.requests[before:] if re.search("pyodide|python", name)]
+    fetched = {name for name in page.requests[before:] if re.search("pyodide|python", name)}
     assert wording.size(sum(sizes[name]["gzipped"] for name in fetched)) in stated
 
 

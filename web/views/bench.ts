@@ -4,7 +4,7 @@ import { download } from "../download.ts";
 import { sameHistories } from "../log/histories.ts";
 import type { Stats } from "../log/stats.ts";
 import { Cancelled, type ModelInfo, type Page, type Run } from "../site.ts";
-import { assign, find, part, save, say, whenWanted, write } from "./dom.ts";
+import { assign, find, inView, part, save, say, write } from "./dom.ts";
 import { decimal, milliseconds, percent, rate, reason } from "./format.ts";
 import { onPress, showLoading } from "./loading.ts";
 import { readSeed } from "./seed.ts";
@@ -202,7 +202,7 @@ export function bench(figure: HTMLElement, options: Options, page: Page): void {
     else if (status.dataset.tone === "good")
       say(status, `${quick.length} ran here, and every hash matches.`, "good");
   });
-  whenWanted(figure, async () => {
+  Promise.all([inView(figure), page.engaged]).then(async () => {
     for (const row of rows) row.checkReference();
     try {
       const timings = JSON.parse(new TextDecoder().decode(await download(page.site.timings)));

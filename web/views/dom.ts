@@ -60,17 +60,6 @@ export function inView(element: Element): Promise<void> {
   return new Promise((resolve) => watchView(element, (visible) => visible && resolve()));
 }
 
-/** The reader has scrolled, pointed or typed. Until then the page keeps its downloads small. */
-export const engaged = new Promise((resolve) => {
-  for (const type of ["scroll", "pointerdown", "keydown"])
-    addEventListener(type, resolve, { once: true, capture: true });
-});
-
-/** Do something once, when the element has been in view and the reader has stirred. */
-export function whenWanted(element: Element, action: () => void): void {
-  Promise.all([inView(element), engaged]).then(action);
-}
-
 export function save(bytes: BlobPart, name: string): void {
   const link = html("a", { href: URL.createObjectURL(new Blob([bytes])), download: name });
   link.click();

@@ -1,7 +1,7 @@
 /** A figure whose code is fetched only once it is in view, or the reader has stirred. */
 
 import type { Page } from "../site.ts";
-import { engaged, html, inView, say } from "./dom.ts";
+import { html, inView, say } from "./dom.ts";
 import { reason } from "./format.ts";
 
 export function later(figure: HTMLElement, options: { prefix: string }, page: Page): void {
@@ -27,5 +27,5 @@ export function later(figure: HTMLElement, options: { prefix: string }, page: Pa
     key.startsWith(options.prefix),
   );
   if (asked && isLab && !location.hash) figure.scrollIntoView();
-  Promise.race(asked ? [true] : isLab ? [inView(figure)] : [inView(figure), engaged]).then(start);
+  Promise.race(asked ? [true] : isLab ? [inView(figure)] : [inView(figure), page.engaged]).then(start);
 }

@@ -13,7 +13,7 @@ import {
   type RunKey,
 } from "../site.ts";
 import { Address, copyLink } from "./address.ts";
-import { engaged, html, part, prefersStillness, save, say, watchView, write } from "./dom.ts";
+import { html, part, prefersStillness, save, say, watchView, write } from "./dom.ts";
 import { reason } from "./format.ts";
 import { showLoading } from "./loading.ts";
 import { Playback } from "./playback.ts";
@@ -82,7 +82,7 @@ class Replayer {
     const asked = ["engine", "seed", "t"].some((key) => this.address.get(key) !== null);
     if (asked && !location.hash) figure.scrollIntoView();
     this.mayLoad = asked || options.eager;
-    engaged.then(() => {
+    page.engaged.then(() => {
       this.mayLoad = true;
       this.seen(this.visible);
     });

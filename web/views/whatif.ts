@@ -3,7 +3,7 @@
 import type { Header } from "../log/header.ts";
 import { Cancelled, type ClosedForm, type Design, type Estimate, type Page } from "../site.ts";
 import { Address } from "./address.ts";
-import { assign, find, part, prefersStillness, say, watchView, whenWanted, write } from "./dom.ts";
+import { assign, find, inView, part, prefersStillness, say, watchView, write } from "./dom.ts";
 import { Duet } from "./duet.ts";
 import { estimateText } from "./estimate.ts";
 import { decimal, milliseconds, rate, reason } from "./format.ts";
@@ -53,7 +53,7 @@ class WhatIf {
     );
     watchView(figure, (visible) => visible || this.duet?.setPlaying(false));
     if (Object.keys(this.changes()).length === 0) {
-      whenWanted(figure, () => this.update());
+      Promise.all([inView(figure), page.engaged]).then(() => this.update());
       return;
     }
     if (!location.hash) figure.scrollIntoView();
