@@ -83,4 +83,6 @@ def test_a_long_log_streams_to_the_same_figures_and_verifies(tmp_path):
     assert "text" not in vars(streamed)
     simreel("verify", tmp_path / "long.json")
     (tmp_path / "long.json").write_bytes(log.text.replace(b'"seed":42', b'"seed":43'))
+    with pytest.raises(api.InputError, match="has changed since it was read"):
+        streamed.save(tmp_path / "copy.json")
     assert "event 1 is" in simreel("verify", tmp_path / "long.json", status=1).stdout

@@ -21,12 +21,18 @@ MOST_BYTES = 500_000_000
 _STREAMED_ABOVE = 16_000_000
 
 
+def _stamp(path: Path) -> tuple[int, ...]:
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
 class Log:
     """An event log that has been checked against the model in its header."""
 
     header: Json
     stats: Stats
     _path: Path | None = None
+    _checked: tuple[int, ...] = ()
 
     def __init__(self, text: bytes, name: str = "log") -> None:
         """Raises InputError, naming the first event that the model does not allow."""
@@ -49,7 +55,7 @@ class Log:
         if not (path.is_file() and path.stat().st_size > _STREAMED_ABOVE):
             return cls(read_bytes(path, MOST_BYTES), str(path))
         log = cls.__new__(cls)
-        log._path = path.absolute()
+        log._path, log._checked = path.absolute(), _stamp(path)
         log._check(str(path), lambda: _kernel.read_file(path))
         return log
 
@@ -58,16 +64,21 @@ class Log:
         """Checks a header alone."""
         return Log(json.dumps({"events": [], "header": header}).encode(), name)
 
+    def _file(self) -> Path:
+        assert self._path
+        if not self._path.is_file() or _stamp(self._path) != self._checked:
+            raise InputError(f"{self.name}: it has changed since it was read; read it again")
+        return self._path
+
     @cached_property
     def text(self) -> bytes:
-        assert self._path
-        return read_bytes(self._path, MOST_BYTES)
+        return read_bytes(self._file(), MOST_BYTES)
 
     @cached_property
     def sha256(self) -> str:
-        if self._path is None:
+        if "text" in vars(self):
             return hashlib.sha256(self.text).hexdigest()
-        with self._path.open("rb") as file:
+        with self._file().open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
     @cached_property

@@ -2,7 +2,9 @@
 
 import ctypes
 import fcntl
+import glob
 import os
+import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,13 +18,14 @@ def _aside(target: Path, role: str) -> Path:
 
 
 @contextmanager
-def _turn(folder: Path) -> Iterator[None]:
-    """Builds into one folder take turns. The lock is on the folder itself, so it leaves no file."""
-    handle = os.open(folder, os.O_RDONLY)
+def _turn(folder: Path) -> Iterator[bool]:
+    """Whether this build has `folder` to itself. A lock on a folder leaves no file behind."""
+    handle, is_alone = os.open(folder, os.O_RDONLY), False
     try:
         with suppress(OSError):  # Some network file systems have no locks.
             fcntl.flock(handle, fcntl.LOCK_EX)
-        yield
+            is_alone = True
+        yield is_alone
     finally:
         os.close(handle)
 
@@ -31,14 +34,17 @@ def _turn(folder: Path) -> Iterator[None]:
 def replacing_folder(target: Path) -> Iterator[Path]:
     """An empty folder that takes the place of `target` only if the block succeeds."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft, previous = _aside(target, "draft"), _aside(target, "previous")
-    with _turn(target.parent):
+    draft, previous = _aside(target, f"draft-{secrets.token_hex(4)}"), _aside(target, "previous")
+    with _turn(target.parent) as is_alone:
         if previous.exists() and not target.exists():
             previous.rename(target)
-        _discard(draft, previous)
+        if is_alone:
+            _discard(previous, *target.parent.glob(glob.escape(_aside(target, "draft-").name) + "?" * 8))
         draft.mkdir()
         try:
             yield draft
+            if target.exists():
+                shutil.copymode(target, draft)
             if not (target.exists() and _exchange(draft, target)):
                 _rename_in_turn(draft, target, previous)
         finally:

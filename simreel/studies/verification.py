@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -36,7 +36,7 @@ class Verification(BaseModel, frozen=True):
 
 def verify_file(path: Path, script: Path | None = None, args: Sequence[str] = ()) -> Verification:
     """A sound log of an engine is compared by its hash, so that it need not fit in memory."""
-    with suppress(InputError):
+    with suppress(InputError) if not path.is_file() or path.stat().st_size <= MOST_BYTES else nullcontext():
         log, digest = read_log(path) if path.is_file() else None, hashlib.sha256()
         if log and "origin" not in log.header and not script and log.stats.events > _MANY_EVENTS:
             engine = _engine(log.header, log.name)
