@@ -90,8 +90,10 @@ class PlainHost(SimpleHTTPRequestHandler):
         super().end_headers()
 
     def do_POST(self):
-        self.server.posted.put(self.rfile.read(int(self.headers["Content-Length"])))
-        self.send_response(204)
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        if self.server.posted:
+            self.server.posted.put(body)
+        self.send_response(204 if self.server.posted else 501)
         self.end_headers()
 
     def log_message(self, *_):

@@ -25,7 +25,7 @@ def inside(x, y, card):
 
 @given(models(refused=()))
 def test_cards_keep_apart_and_routes_keep_clear_of_them(model):
-    for layout in layouts(model.spec(), model.labels).values():
+    for layout in layouts(model.spec().header(), model.labels).values():
         cards = layout["places"]
         assert [card["name"] for card in cards] == list(model.labels)
         for a, b in combinations(cards, 2):
