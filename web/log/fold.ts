@@ -56,7 +56,7 @@ export class Fold {
   }
 
   get inSystem(): number {
-    return -this.log.model.places.reduce((sum, _, place) => sum + (this.counters[4 * place] ?? 0), 0);
+    return this.log.model.places.reduce((sum, _, place) => sum - (this.counters[4 * place] ?? 0), 0);
   }
 
   /** The stays that wait at a station: the interrupted, then by priority, and then first in, first out. */

@@ -15,6 +15,7 @@ const place = (name) => log.model.places.findIndex((it) => it.name === name);
 test("the whole fold ends at the published figures", async () => {
   const vector = published.find(({ engine, seed }) => engine === "ts" && seed === 42);
   const fold = new Fold(log);
+  assert.equal(fold.inSystem, 0);
   fold.seek(log.length);
   assert.equal(createHash("sha256").update(factoryLog(42)).digest("hex"), vector.sha256);
   assert.equal(fold.at(place("review")).waiting, vector.review_queue_at_end);
