@@ -1,0 +1,30 @@
+"""Today's results against those of the release, which are in tests/pinned."""
+
+import json
+
+import pytest
+
+import simreel
+from tests.pinned import HERE, PINS, jobs
+
+EXPECTED, JOBS = json.loads(PINS.read_bytes()), jobs()
+
+
+def test_every_input_has_a_pin_and_no_engine_has_dropped_one():
+    assert JOBS.keys() == EXPECTED.keys()
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_pin(name):
+    assert JOBS[name]() == EXPECTED[name]
+
+
+def test_stored_logs_are_regenerated():
+    assert simreel.verify(HERE / "stored/acted_upon.json").ok
+    assert simreel.verify(HERE / "stored/traced.json", script=HERE / "scripts/garage.py").ok
+
+
+def test_a_stored_log_of_a_script_with_windows_line_ends_is_regenerated(tmp_path):
+    for name in ("garage.py", "vehicles.py", "jobs.txt"):
+        (tmp_path / name).write_bytes((HERE / "scripts" / name).read_bytes().replace(b"\n", b"\r\n"))
+    assert simreel.verify(HERE / "stored/traced_crlf.json", script=tmp_path / "garage.py").ok
