@@ -11,12 +11,14 @@ __version__ = "0.1.0"
 
 _LAYERS = {
     "api",
+    "cache",
     "cli",
     "engines",
     "files",
     "log",
     "model",
     "portable",
+    "processes",
     "progress",
     "server",
     "site",

@@ -9,7 +9,7 @@ from contextlib import suppress
 import pytest
 
 import simreel as api
-from simreel.engines.cache import Cache
+from simreel.cache import Cache
 from simreel.progress import Progress
 from simreel.site.build import render_site
 from tests.helpers import DESK, ROOT, model_from, write_site

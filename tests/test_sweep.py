@@ -8,7 +8,7 @@ import pytest
 from distributed import LocalCluster
 
 import simreel as api
-from simreel.engines.cache import Cache
+from simreel.cache import Cache
 from simreel.progress import Progress
 from simreel.studies.sampling import Design
 from simreel.studies.scenarios import run_sweep

@@ -11,7 +11,13 @@ from tools.shell import CRATE, ROOT, Failed, digest, matching, once, output, run
 
 ASSETS = ROOT / "simreel" / "assets"
 RECORD = "generated.json"
-KERNEL_SOURCES = ("rust-kernel/Cargo.*", "rust-kernel/src/**/*.rs", "simreel/portable/factory.json")
+KERNEL_SOURCES = (
+    "rust-kernel/*.toml",
+    "rust-kernel/Cargo.lock",
+    "rust-kernel/build.rs",
+    "rust-kernel/src/**/*.rs",
+    "simreel/portable/factory.json",
+)
 _WEB_SOURCES = (
     "web/**/*.ts",
     "web/**/*.css",
@@ -37,6 +43,12 @@ _SCRIPTS = {
     "node-runner.js": ("web/engines/node-runner.ts", "--format=esm", "--platform=node"),
     "page.css": ("web/styles/page.css", "--external:*.woff2"),
 }
+# Each kernel's profile and features, and what wasm-opt is told. Readers download the first, and for them
+# inlining each function that has one caller would make the file a twentieth larger, gzipped.
+_KERNELS = {
+    "kernel.wasm": ("page", "wasm", ("-O3", "-ocimfs", "0")),
+    "tools-kernel.wasm": ("release", "wasm,tools", ("-O3",)),
+}
 _FONTS = ("400-normal", "400-italic", "600-normal")
 
 
@@ -51,10 +63,18 @@ def _record(folder: Path) -> dict[str, str]:
     return {"note": note, "sources": _sources(), "outputs": digest(files, folder)}
 
 
+def _fingerprint(folder: Path) -> str:
+    """simreel uses an accelerator only if it gives this fingerprint too."""
+    from simreel._kernel.faces import fingerprint
+    from simreel._kernel.wasm import WasmKernel
+
+    return fingerprint(WasmKernel(folder / "tools-kernel.wasm").call)
+
+
 def fresh() -> bool:
     """Whether the assets are what these sources gave, untouched since."""
     path = ASSETS / RECORD
-    return path.exists() and json.loads(path.read_text()) == _record(ASSETS)
+    return path.exists() and json.loads(path.read_text()).items() >= _record(ASSETS).items()
 
 
 def refresh() -> None:
@@ -71,8 +91,8 @@ def refresh() -> None:
 def build(folder: Path) -> None:
     """Build every asset from source into `folder`."""
     toolchain.need_node_modules()
-    package = _wasm_package()
-    shutil.copyfile(package / "kernel_bg.wasm", folder / "kernel.wasm")
+    for name in _KERNELS:
+        shutil.copyfile(_compiled_kernels() / name, folder / name)
     for name, arguments in _SCRIPTS.items():
         run(
             _MODULES / ".bin" / "esbuild",
@@ -82,7 +102,6 @@ def build(folder: Path) -> None:
             "--target=es2022,chrome111,firefox115,safari16.4",
             "--log-level=warning",
             "--legal-comments=none",
-            f"--alias:simreel-kernel={package / 'kernel.js'}",
             f"--banner:{name.rpartition('.')[2]}={_BANNER}",
             f"--outfile={folder / name}",
         )
@@ -91,12 +110,13 @@ def build(folder: Path) -> None:
         shutil.copyfile(font, folder / f"serif-{style}.woff2")
     (folder / "licences.txt").write_text(licences.text(), "utf-8")
     (folder / "package.json").write_text('{ "type": "module" }\n')
-    (folder / RECORD).write_text(json.dumps(_record(folder), indent=2) + "\n")
+    record = _record(folder) | {"kernel": _fingerprint(folder)}
+    (folder / RECORD).write_text(json.dumps(record, indent=2) + "\n")
 
 
-def _wasm_package() -> Path:
+def _compiled_kernels() -> Path:
+    """The folder that holds them."""
     target = CRATE / "target" / "wasm"
-    package = target / "package"
 
     def compile_kernel() -> None:
         say("Compiling the kernel to wasm")
@@ -104,6 +124,8 @@ def _wasm_package() -> Path:
         rustc = shutil.which("rustc", path=path)
         if rustc is None:
             raise Failed("there is no rustc for wasm")
+        # The crates must be on the disk by now, so that their folders are among those named below.
+        run("cargo", "fetch", "--quiet", "--locked", cwd=CRATE, env={"PATH": path})
         # The wasm holds source paths for its panic messages, and they must not be this machine's.
         private = {
             os.environ.get("CARGO_HOME") or Path.home() / ".cargo": "cargo",
@@ -113,18 +135,16 @@ def _wasm_package() -> Path:
         registries = Path(next(iter(private))).glob("registry/src/*")
         remaps = [*private.items(), *((registry, "crates") for registry in registries)]
         flags = "\x1f".join(f"--remap-path-prefix={real}={shown}" for real, shown in remaps)
-        run(
-            shutil.which("wasm-pack", path=path) or "wasm-pack",
-            *("--quiet", "build", "--mode", "no-install", "--target", "web", "--no-pack", "--no-typescript"),
-            *("--out-dir", package, "--out-name", "kernel", CRATE),
-            *("--", "--locked", "--features", "wasm"),
-            env={
-                "CARGO_PROFILE_RELEASE_OPT_LEVEL": "s",
-                "PATH": path,
-                "CARGO_TARGET_DIR": str(target),
-                "CARGO_ENCODED_RUSTFLAGS": flags,
-            },
-        )
+        environment = {"PATH": path, "CARGO_TARGET_DIR": str(target), "CARGO_ENCODED_RUSTFLAGS": flags}
+        for name, (profile, features, tuning) in _KERNELS.items():
+            what = ("--target", toolchain.WASM_TARGET, "--profile", profile, "--features", features)
+            run("cargo", "build", "--quiet", "--locked", *what, cwd=CRATE, env=environment)
+            run(
+                *("wasm-opt", *tuning, "--strip-debug", "--strip-producers"),
+                *("--enable-bulk-memory", "--enable-nontrapping-float-to-int"),
+                *(target / toolchain.WASM_TARGET / profile / "simreel_kernel.wasm", "-o", target / name),
+                env=environment,
+            )
 
     once(target / "stamp", matching(*KERNEL_SOURCES, "tools/assets.py"), compile_kernel)
-    return package
+    return target

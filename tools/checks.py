@@ -46,7 +46,7 @@ def run_all() -> None:
         "clippy": lambda: cargo(
             "clippy", "-q", "--locked", "--all-targets", "--all-features", "--", "-Dwarnings"
         ),
-        "cargo test": lambda: cargo("test", "-q", "--locked", "--features", "c,parallel"),
+        "cargo test": lambda: cargo("test", "-q", "--locked", "--features", "c,tools"),
         "TypeScript tests": lambda: run("npm", "test", "--silent"),
         "pytest": _pytest,
     }

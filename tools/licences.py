@@ -8,7 +8,8 @@ from tools.shell import CRATE, ROOT, Failed, output
 from tools.toolchain import WASM_TARGET
 
 _HEAD = """\
-This site passes on the work of others, under the licences below.
+The scripts, styles and kernel here are simreel's. They and the work of others that they pass on are under the
+licences below.
 
 The wasm kernel also holds parts of the Rust standard library, by the Rust Project Developers, under the
 MIT licence or the Apache License 2.0, whose texts are among these."""
@@ -44,7 +45,7 @@ def _node_packages() -> Iterator[tuple[str, list[str]]]:
 
 
 def _crates() -> Iterator[tuple[str, list[str]]]:
-    scope = ("--locked", "--features", "wasm", "--manifest-path", CRATE / "Cargo.toml")
+    scope = ("--locked", "--features", "wasm,tools", "--manifest-path", CRATE / "Cargo.toml")
     tree = output(
         "cargo", "tree", *scope, "--target", WASM_TARGET, "-e", "normal,no-proc-macro", "--prefix=none"
     )
@@ -59,7 +60,7 @@ def _crates() -> Iterator[tuple[str, list[str]]]:
 
 def text() -> str:
     sections = [_HEAD]
-    for name, texts in [*_node_packages(), *_crates()]:
+    for name, texts in [("simreel", _texts(ROOT)), *_node_packages(), *_crates()]:
         if not texts:
             raise Failed(f"{name} has no licence file")
         sections.append("\n\n".join([name, *texts]))

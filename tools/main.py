@@ -4,10 +4,11 @@ import argparse
 import os
 import sys
 import venv
+from functools import partial
 from pathlib import Path
 
 from tools import assets, checks, toolchain
-from tools.shell import BIN, ROOT, VENV, Failed, matching, once, run, say
+from tools.shell import BIN, CRATE, ROOT, VENV, Failed, matching, once, run, say
 
 
 def main() -> int:
@@ -63,14 +64,13 @@ def enter_venv() -> None:
 
 
 def install_package() -> None:
-    """Compile the kernel and install simreel into `.venv`, editable."""
+    """Install simreel into `.venv`, editable, and compile its accelerator."""
+    pip = (BIN / "python", "-m", "pip", "install", "-q", "--disable-pip-version-check")
+    install = partial(run, *pip, "--no-build-isolation", "--no-deps", "--force-reinstall")
 
-    def install() -> None:
-        say("Compiling the Rust kernel")
-        pip = (BIN / "python", "-m", "pip", "install", "-q", "--disable-pip-version-check")
-        run(*pip, "--no-build-isolation", "--no-deps", "-e", ".")
+    def install_accelerator() -> None:
+        say("Compiling the native kernel")
+        install(CRATE)
 
-    stamp = VENV / "package.stamp"
-    if not matching("simreel/_kernel*.so"):
-        stamp.unlink(missing_ok=True)
-    once(stamp, matching("pyproject.toml", *assets.KERNEL_SOURCES), install)
+    once(VENV / "package.stamp", matching("pyproject.toml"), partial(install, "-e", "."))
+    once(VENV / "accelerator.stamp", matching(*assets.KERNEL_SOURCES), install_accelerator)

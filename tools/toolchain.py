@@ -70,30 +70,14 @@ def need_rust(*components: str) -> None:
 
 
 def wasm_path() -> str:
-    """A PATH on which wasm-pack finds all it needs, so that it downloads nothing."""
+    """A PATH with a Rust that can compile to wasm, and with wasm-opt."""
     folders = []
     library = output("rustc", "--print", "target-libdir", "--target", WASM_TARGET)
     if not (library and Path(library).is_dir()):
         folders.append(conda(*RUST))
-    if version("wasm-pack") < (0, 13) or version("wasm-opt") < (121,):
-        folders.append(conda("wasm-pack 0.14.*", "binaryen >=121"))
-    folders.append(_wasm_bindgen())
+    if version("wasm-opt") < (121,):
+        folders.append(conda("binaryen >=121"))
     return os.pathsep.join([*map(str, folders), os.environ["PATH"]])
-
-
-def _wasm_bindgen() -> Path:
-    """The folder of a wasm-bindgen that is exactly the lock file's version."""
-    packages = tomllib.loads((CRATE / "Cargo.lock").read_text())["package"]
-    wanted = next(package["version"] for package in packages if package["name"] == "wasm-bindgen")
-    found = shutil.which("wasm-bindgen")
-    if found and output(found, "--version").split()[-1:] == [wanted]:
-        return Path(found).parent
-    root = CACHE / f"wasm-bindgen-{wanted}"
-    if not (root / "bin" / "wasm-bindgen").exists():
-        say(f"Compiling wasm-bindgen {wanted} (once; a few minutes)")
-        what = ("wasm-bindgen-cli", "--version", wanted, "--bin", "wasm-bindgen")
-        run("cargo", "install", "--quiet", "--locked", "--debug", *what, "--root", root)
-    return root / "bin"
 
 
 def need_browsers() -> None:

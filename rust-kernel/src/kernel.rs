@@ -100,7 +100,7 @@ pub(crate) fn simulate_keyed(model: &Model, seed: u32, max_events: u64, sink: &m
 pub(crate) fn simulate(model: &Model, seed: u32, max_events: u64, sink: &mut impl Sink) -> Result<()> {
     if model.keyed {
         simulate_keyed(model, seed, max_events, sink)
-    } else if cfg!(not(target_arch = "wasm32")) && model.is_plain() {
+    } else if !crate::FOR_A_PAGE && model.is_plain() {
         // Another copy of the interpreter is worth its size only where nobody downloads it.
         Run::<_, Pcg32, false>::new(model, seed, sink).finish(max_events)
     } else {

@@ -1,6 +1,7 @@
 //! simreel's discrete-event kernel, and the arithmetic that its build and its page share.
 //!
-//! Everything starts from a log's [`Header`], which holds all that a run depends on.
+//! Everything starts from a log's [`Header`], which holds all that a run depends on. Other languages
+//! reach all of it through one function, [`call`].
 //!
 //! # Guarantees
 //!
@@ -9,14 +10,14 @@
 //! - Statistics are taken over the written times, so [`replicate`], which keeps no log, gives
 //!   exactly what [`measure`] gives for the log that [`run`] writes.
 
-#[cfg(feature = "c")]
-mod c;
 mod calendar;
 mod closed_form;
 mod distribution;
 mod error;
+mod faces;
 mod header;
 mod histogram;
+mod interface;
 mod interval;
 mod json;
 mod kernel;
@@ -25,34 +26,35 @@ mod level;
 mod meter;
 mod model;
 mod named;
-#[cfg(feature = "python")]
-mod python;
 mod random;
 mod reader;
 mod sink;
 mod stats;
 mod tally;
 mod time;
-#[cfg(feature = "wasm")]
-mod wasm;
+#[cfg(feature = "tools")]
+mod toml_lines;
 mod writer;
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{BufRead, BufReader, Write};
-use std::path::Path;
+use std::io::{BufReader, Write};
 
+use serde_json::Value;
 use serde_json::de::{IoRead, Read, SliceRead};
 
 pub use closed_form::ClosedForm;
 pub use error::{Error, Result};
 pub use header::Header;
+pub use interface::{Input, Request, Stream, call};
 pub use interval::{Estimate, estimate};
 pub use layout::Layouts;
 pub use meter::Gauge;
 use model::Model;
 pub use stats::Stats;
 pub use writer::time_text;
+
+/// Whether this is the build that readers download, where size counts for more than speed.
+const FOR_A_PAGE: bool = cfg!(all(target_arch = "wasm32", not(feature = "tools")));
 
 /// Runs the header's model on the header's seed and writes the canonical log.
 pub fn run(header: &Header, max_events: u64, out: impl Write) -> Result<()> {
@@ -69,18 +71,10 @@ pub fn check(header: &Header, max_events: u64) -> Result<()> {
 }
 
 /// The statistics of one run for each seed, in the seeds' order. No log is kept.
-///
-/// With the `parallel` feature the runs are spread over every core.
 pub fn replicate(header: &Header, seeds: &[u32], max_events: u64) -> Result<Vec<Stats>> {
-    #[cfg(feature = "parallel")]
-    let seeds = rayon::iter::IntoParallelIterator::into_par_iter(seeds);
-    #[cfg(feature = "parallel")]
-    use rayon::iter::ParallelIterator;
-    #[cfg(not(feature = "parallel"))]
-    let seeds = seeds.iter();
-
     let model = Model::new(header)?;
     seeds
+        .iter()
         .map(|&seed| {
             let mut tally = tally::Tally::new(&model);
             kernel::simulate(&model, seed, max_events, &mut tally)?;
@@ -94,28 +88,25 @@ pub fn measure(log: &[u8]) -> Result<Stats> {
     Ok(read(log)?.1)
 }
 
-/// Checks a log, and returns its header's canonical text and its statistics.
-pub fn read(log: &[u8]) -> Result<(String, Stats)> {
-    read_twice(|| Ok(SliceRead::new(log)))
+/// Checks a log, and returns its header and its statistics.
+pub fn read(log: &[u8]) -> Result<(Value, Stats)> {
+    measure_events(reader::header_of(SliceRead::new(log))?, SliceRead::new(log))
 }
 
-/// As [`read`], in memory that does not grow with the file.
-pub fn read_file(path: &Path) -> Result<(String, Stats)> {
-    read_twice(|| {
-        let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
-        let has_mark = file.fill_buf()?.starts_with("\u{feff}".as_bytes());
-        file.consume(if has_mark { 3 } else { 0 });
-        Ok(IoRead::new(file))
-    })
+/// As [`read`], in memory that does not grow with the log.
+pub fn read_stream(log: &mut dyn Stream) -> Result<(Value, Stats)> {
+    const BUFFER: usize = 1 << 20;
+    // The header comes last, and the events cannot be read without it.
+    let header = reader::header_of(IoRead::new(BufReader::with_capacity(BUFFER, &mut *log)))?;
+    log.rewind()?;
+    measure_events(header, IoRead::new(BufReader::with_capacity(BUFFER, log)))
 }
 
-/// The header comes last, and the events cannot be read without it.
-fn read_twice<'a, R: Read<'a>>(open: impl Fn() -> Result<R>) -> Result<(String, Stats)> {
-    let header = reader::header_of(open()?)?;
-    let (text, model) = (json::text(&header)?, Model::of_header(header)?);
+fn measure_events<'a>(header: Value, log: impl Read<'a>) -> Result<(Value, Stats)> {
+    let model = Model::of_header(header.clone())?;
     let mut tally = tally::Tally::new(&model);
-    reader::replay(open()?, &model, &mut tally)?;
-    Ok((text, tally.finish()))
+    reader::replay(log, &model, &mut tally)?;
+    Ok((header, tally.finish()))
 }
 
 /// The names of the numbers in a row of [`sample`] or [`sample_log`], for the header of any log.
@@ -131,11 +122,12 @@ pub fn sample(header: &Header, seeds: &[u32], gauge: Gauge, max_events: u64) -> 
     gauge.check(&model)?;
     for &seed in seeds {
         let mut meter = meter::Meter::new(&model, gauge);
-        // A page samples only on keyed streams, and would rather not download a second interpreter.
-        #[cfg(target_arch = "wasm32")]
-        kernel::simulate_keyed(&model, seed, max_events, &mut meter)?;
-        #[cfg(not(target_arch = "wasm32"))]
-        kernel::simulate(&model, seed, max_events, &mut meter)?;
+        if FOR_A_PAGE {
+            // A page samples only on keyed streams, and would rather not download a second interpreter.
+            kernel::simulate_keyed(&model, seed, max_events, &mut meter)?;
+        } else {
+            kernel::simulate(&model, seed, max_events, &mut meter)?;
+        }
         meter.finish(&mut rows);
     }
     Ok(rows)

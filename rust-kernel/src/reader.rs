@@ -29,7 +29,12 @@ pub(crate) fn header_of<'de>(log: impl Read<'de>) -> Result<Value> {
 
     let mut text = serde_json::Deserializer::new(log);
     let outline = Outline::deserialize(&mut text).and_then(|outline| text.end().map(|()| outline.header));
-    outline.map_err(|error| Error::Invalid(format!("not a log: {error}")))
+    outline.map_err(|error| explain(error, "not a log"))
+}
+
+/// A failure to get the text is no fault of the log, and is passed on as it is.
+fn explain(error: serde_json::Error, place: &str) -> Error {
+    if error.is_io() { Error::Io(error.into()) } else { Error::Invalid(format!("{place}: {error}")) }
 }
 
 /// Checks each event, and passes it on.
@@ -40,7 +45,7 @@ pub(crate) fn replay<'a, 'de>(
 ) -> Result<()> {
     let mut checker = Checker::new(model, sink);
     let read = de::Deserializer::deserialize_map(&mut serde_json::Deserializer::new(log), &mut checker);
-    read.map_err(|error| Error::Invalid(format!("event {}: {error}", checker.accepted + 1)))
+    read.map_err(|error| explain(error, &format!("event {}", checker.accepted + 1)))
 }
 
 #[derive(Deserialize)]

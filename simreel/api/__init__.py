@@ -9,7 +9,7 @@ from typing import Any, TypedDict, Unpack
 from simreel import log as logs
 from simreel.engines import get_engine
 from simreel.engines import script as scripts
-from simreel.engines.cache import Cache
+from simreel.cache import Cache
 from simreel.log import Stats, importing
 from simreel.log import export as exporting
 from simreel.log.diff import Difference, compare_logs

@@ -28,14 +28,16 @@ for command in (
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"simreel {simreel.__version__}")
+        from simreel._kernel.faces import face
+
+        print(f"simreel {simreel.__version__} ({face().description})")
         raise typer.Exit
 
 
 @app.callback()
 def _options(
     version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+        bool, typer.Option("--version", callback=_print_version, help="Print the version, and which kernel is in use.")
     ] = False,
 ) -> None:
     """Publish a simulation as a page that readers can replay and verify.

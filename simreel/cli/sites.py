@@ -40,7 +40,7 @@ def build(
 ) -> None:
     """Run a site's models and write its pages."""
     from simreel.cli.terminal import TerminalProgress
-    from simreel.engines.cache import Cache
+    from simreel.cache import Cache
     from simreel.portable.wording import size
     from simreel.site.build import build, build_single_file
 
@@ -67,7 +67,7 @@ def serve(
 ) -> None:
     """Preview a site, rebuilding it on each save. A site that is already built is served as it is."""
     from simreel.cli.terminal import TerminalProgress
-    from simreel.engines.cache import Cache
+    from simreel.cache import Cache
     from simreel.server.preview import Preview, PreviewHandler
     from simreel.server.static import Handler, listen
     from simreel.site.output import MANIFEST

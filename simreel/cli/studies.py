@@ -135,7 +135,7 @@ def sweep(
 ) -> None:
     """Replicate every point of a grid, and write tidy CSV or JSON. Run it again to resume."""
     from simreel.cli.terminal import TerminalProgress
-    from simreel.engines.cache import Cache
+    from simreel.cache import Cache
     from simreel.engines.script import load_subject
     from simreel.studies import notation
     from simreel.studies.sampling import Design

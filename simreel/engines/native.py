@@ -1,7 +1,9 @@
 """The engines that run inside this process."""
 
+import math
 import platform
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -14,14 +16,16 @@ from simreel.engines.base import Engine, kernel_errors
 from simreel.engines.support import beyond_ciw
 from simreel.log import Stats
 from simreel.portable.spec import Limits, Sink, Spec
+from simreel.processes import core_count
 
-_BATCH = 1024
+_MOST_IN_A_BATCH = 1024
 _MANY_STATS = TypeAdapter(list[Stats])
 
 
 class RustEngine(Engine):
     def runtime(self) -> str:
-        return f"native code, {platform.machine()}"
+        """The same whether the kernel is native or wasm, since a site's manifest holds it."""
+        return f"compiled code, {platform.machine()}"
 
     def _write(self, spec: Spec, sink: Sink, limits: Limits) -> float:
         start = perf_counter()
@@ -31,11 +35,16 @@ class RustEngine(Engine):
 
     def replicate(self, spec: Spec, seeds: Sequence[int], limits: Limits) -> Iterator[Stats]:
         """Keeps no log, and uses every core."""
-        header = spec.header_json(self.id)
-        for start in range(0, len(seeds), _BATCH):
+        header, cores = spec.header_json(self.id), core_count()
+        size = max(1, min(_MOST_IN_A_BATCH, math.ceil(len(seeds) / cores)))
+
+        def replicate_from(start: int) -> bytes:
             with self._running(spec, limits), kernel_errors():
-                batch = _kernel.replicate(header, seeds[start : start + _BATCH], limits.max_events)
-            yield from _MANY_STATS.validate_json(batch)
+                return _kernel.replicate(header, seeds[start : start + size], limits.max_events)
+
+        with ThreadPoolExecutor(cores) as threads:
+            for batch in threads.map(replicate_from, range(0, len(seeds), size)):
+                yield from _MANY_STATS.validate_json(batch)
 
     def sample(self, spec: Spec, seeds: Sequence[int], gauge: str, limits: Limits) -> bytes:
         with self._running(spec, limits), kernel_errors():

@@ -4,20 +4,19 @@ import codecs
 import hashlib
 import json
 import os
-from collections.abc import Callable
+from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from simreel import _kernel
-from simreel.files import read_bytes, replacing
+from simreel.files import replacing
+from simreel.log.file import LogStream, read_whole
 from simreel.log.places import Places
 from simreel.log.stats import Stats
 from simreel.portable.errors import InputError
 from simreel.portable.spec import Json, Spec
 
-MOST_BYTES = 500_000_000
-"""For a log that must be held whole. Measuring and hashing a file need no such limit."""
 _STREAMED_ABOVE = 16_000_000
 
 
@@ -37,26 +36,25 @@ class Log:
     def __init__(self, text: bytes, name: str = "log") -> None:
         """Raises InputError, naming the first event that the model does not allow."""
         self.text = text
-        self._check(name, lambda: _kernel.read(text.removeprefix(codecs.BOM_UTF8)))
+        self._check(name, text.removeprefix(codecs.BOM_UTF8))
 
-    def _check(self, name: str, read: Callable[[], tuple[str, str]]) -> None:
+    def _check(self, name: str, log: bytes | LogStream) -> None:
         self.name = name
         try:
-            header, stats = read()
+            self.header, stats = _kernel.read(log)
         except ValueError as error:
             raise InputError(f"{name}: {error}") from None
-        except OSError as error:
-            raise InputError(f"{name}: cannot read it: {error}") from None
-        self.header, self.stats = json.loads(header), Stats.model_validate_json(stats)
+        self.stats = Stats.model_validate(stats)
 
     @classmethod
     def open(cls, path: Path) -> Self:
         """A large file is checked as it streams by, and read whole only for its text or its events."""
         if not (path.is_file() and path.stat().st_size > _STREAMED_ABOVE):
-            return cls(read_bytes(path, MOST_BYTES), str(path))
+            return cls(read_whole(path), str(path))
         log = cls.__new__(cls)
         log._path, log._checked = path.absolute(), _stamp(path)
-        log._check(str(path), lambda: _kernel.read_file(path))
+        with closing(LogStream(path)) as stream:
+            log._check(str(path), stream)
         return log
 
     @classmethod
@@ -72,14 +70,17 @@ class Log:
 
     @cached_property
     def text(self) -> bytes:
-        return read_bytes(self._file(), MOST_BYTES)
+        return read_whole(self._file())
 
     @cached_property
     def sha256(self) -> str:
         if "text" in vars(self):
             return hashlib.sha256(self.text).hexdigest()
-        with self._file().open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        digest = hashlib.sha256()
+        with closing(LogStream(self._file())) as stream:
+            for piece in stream.pieces():
+                digest.update(piece)
+        return digest.hexdigest()
 
     @cached_property
     def events(self) -> list[Json]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from simreel.engines.cache import Cache
+from simreel.cache import Cache
 from simreel.portable.errors import SimreelError
 from simreel.portable.spec import Spec
 from simreel.progress import Progress

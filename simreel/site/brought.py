@@ -12,7 +12,7 @@ from pathlib import Path
 from sys import stdlib_module_names
 
 from simreel.engines.base import Engine
-from simreel.engines.cache import Cache
+from simreel.cache import Cache
 from simreel.engines.script import SCRIPT, ScriptModel, Traced, script_at, sources_of, trace, unseeded_in
 from simreel.log import Log, read_log
 from simreel.log.diff import event_text, first_difference

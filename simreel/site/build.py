@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from simreel.engines.cache import Cache
+from simreel.cache import Cache
 from simreel.files import read_bytes, read_text, replacing
 from simreel.model import Model, load_model
 from simreel.portable.errors import InputError
@@ -87,7 +87,7 @@ def render_site(
     for path, file in sources.static_files(source).items():
         site.files.add(path, read_bytes(file))
     add_manifest(site)
-    cache.prune()
+    cache.close()
     return site
 
 

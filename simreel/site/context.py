@@ -11,7 +11,7 @@ import jinja2
 
 from simreel import _kernel
 from simreel.engines import Engine
-from simreel.engines.cache import Cache
+from simreel.cache import Cache
 from simreel.files import ASSETS
 from simreel.portable.errors import InputError
 from simreel.portable.spec import Json
@@ -24,12 +24,15 @@ from simreel.site.sources import TEMPLATES, page_files
 from simreel.site.templating import templates
 
 TIMINGS = "timings.json"
-_NOT_FOR_PAGES = {"node-runner.js", "package.json", "generated.json", "licences.txt", "unpack.js", "whole.js"}
+_NOT_FOR_PAGES = {
+    *("node-runner.js", "package.json", "tools-kernel.wasm"),
+    *("generated.json", "licences.txt", "unpack.js", "whole.js"),
+}
 
 
 def layouts(header: Json, labels: Mapping[str, str]) -> Json:
     try:
-        drawn: Json = json.loads(_kernel.layout(json.dumps(header), dict(labels)))
+        drawn: Json = json.loads(_kernel.layout(json.dumps(header), labels))
     except ValueError as error:
         raise InputError(str(error)) from None
     return drawn

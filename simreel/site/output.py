@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from simreel.engines.cache import Cache
+from simreel.cache import Cache
 from simreel.portable.errors import InputError
 from simreel.site.swap import replacing_folder
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import simreel
-from simreel.engines.cache import Cache
+from simreel.cache import Cache
 from simreel.portable.errors import RunError
 from simreel.portable.spec import Json
 from simreel.portable.wording import listed

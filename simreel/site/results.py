@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from simreel.engines import ENGINES, Engine
-from simreel.engines.cache import Cache
+from simreel.cache import Cache
 from simreel.engines.script import ScriptModel
 from simreel.log import Log
 from simreel.log.diff import event_text, first_difference

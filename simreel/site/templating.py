@@ -8,7 +8,7 @@ from pathlib import Path
 import jinja2
 from jinja2.bccache import Bucket
 
-from simreel.engines.cache import Cache
+from simreel.cache import Cache
 from simreel.portable import wording
 from simreel.portable.errors import InputError
 

@@ -10,10 +10,9 @@ from pydantic import BaseModel
 
 from simreel.engines import Engine, engine_with_id
 from simreel.engines.script import SCRIPT, script_at, trace
-from simreel.files import read_bytes
 from simreel.log import Log, read_log
 from simreel.log.diff import event_text, first_difference
-from simreel.log.reading import MOST_BYTES
+from simreel.log.file import MOST_BYTES, read_whole
 from simreel.portable.errors import InputError
 from simreel.portable.spec import Json, Limits, Spec
 
@@ -46,7 +45,7 @@ def verify_file(path: Path, script: Path | None = None, args: Sequence[str] = ()
                 return Verification(
                     log=log.name, engine=engine.name, sha256=log.sha256, regenerated=fresh, problem=problem
                 )
-    return verify_text(read_bytes(path, MOST_BYTES), str(path), script, args)
+    return verify_text(read_whole(path), str(path), script, args)
 
 
 def verify_text(text: bytes, name: str, script: Path | None = None, args: Sequence[str] = ()) -> Verification:

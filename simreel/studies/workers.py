@@ -3,7 +3,6 @@
 A batch's numbers depend only on the batch, and they come back in order, so the workers change nothing.
 """
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,10 +12,11 @@ from functools import partial
 from typing import Any, Self
 
 from simreel.engines import get_engine
-from simreel.engines.cache import Cache
+from simreel.cache import Cache
 from simreel.engines.native import PythonEngine
 from simreel.portable.errors import InputError, RunError
 from simreel.portable.spec import Limits, Spec
+from simreel.processes import core_count
 
 _AHEAD = 4
 """Batches in flight for each worker. Results wait here for their turn, so this bounds the memory."""
@@ -55,8 +55,7 @@ class Workers:
     ) -> None:
         if count is not None and count < 1:
             raise InputError(f"there must be at least 1 worker, not {count}")
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self._count, self._scheduler, self._cache = count or cores or 1, scheduler, cache or Cache(None)
+        self._count, self._scheduler, self._cache = count or core_count(), scheduler, cache or Cache(None)
         self._pools: dict[object, Callable[..., Any]] = {}
         """How to submit to each pool, by the method that started it."""
         self._stack = ExitStack()
@@ -68,7 +67,7 @@ class Workers:
 
     def __exit__(self, *_: object) -> None:
         self._stack.close()
-        self._cache.prune()
+        self._cache.close()
 
     def run(self, batches: Iterable[Batch]) -> Iterator[tuple[Batch, bytes]]:
         pending: deque[tuple[Batch, Any, bool]] = deque()

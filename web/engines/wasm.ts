@@ -1,36 +1,80 @@
-/** The Rust kernel as WebAssembly. */
+/** The Rust kernel as WebAssembly. rust-kernel/src/interface.rs lists its requests. */
 
-import instantiate, * as kernel from "simreel-kernel";
 import type { Sink } from "../log/canonical.ts";
 import type { Header } from "../log/header.ts";
 import type { Stats } from "../log/stats.ts";
 import type { ClosedForm, Estimate, Layouts } from "../site.ts";
 
+/** What rust-kernel/src/faces/wasm.rs exports. */
+interface Exports {
+  memory: WebAssembly.Memory;
+  reserve(length: number): number;
+  answer(requestLength: number, inputLength: number): number;
+}
+
+let compiled: WebAssembly.Module;
+let kernel: Exports;
+
 export async function init(wasm: BufferSource): Promise<void> {
-  await instantiate({ module_or_path: wasm });
+  compiled = await WebAssembly.compile(wasm);
+  kernel = (await WebAssembly.instantiate(compiled)).exports as unknown as Exports;
+}
+
+function ask(request: object, ...input: ArrayBufferView[]): Uint8Array<ArrayBuffer> {
+  const text = new TextEncoder().encode(JSON.stringify(request));
+  const inputLength = input.reduce((sum, piece) => sum + piece.byteLength, 0);
+  let outcome: Uint32Array;
+  try {
+    // Addresses come back signed, and the memory's buffer is a new one after each call that grows it.
+    let address = kernel.reserve(text.length + inputLength) >>> 0;
+    for (const { buffer, byteOffset, byteLength } of [text, ...input]) {
+      new Uint8Array(kernel.memory.buffer).set(new Uint8Array(buffer, byteOffset, byteLength), address);
+      address += byteLength;
+    }
+    address = kernel.answer(text.length, inputLength) >>> 0;
+    outcome = new Uint32Array(kernel.memory.buffer, address, 3);
+  } catch (error) {
+    // A kernel that has run out of memory is left in the middle of its call.
+    kernel = new WebAssembly.Instance(compiled).exports as unknown as Exports;
+    throw error;
+  }
+  const [failed, start, length] = outcome;
+  const answer = new Uint8Array(kernel.memory.buffer, start, length).slice();
+  if (failed) throw new Error(new TextDecoder().decode(answer));
+  return answer;
+}
+
+function askForJson<Answer>(request: object, ...input: ArrayBufferView[]): Answer {
+  return JSON.parse(new TextDecoder().decode(ask(request, ...input)));
 }
 
 export function run(header: Header, sink: Sink, maxEvents: number): void {
-  sink(kernel.run(JSON.stringify(header), maxEvents));
+  sink(ask({ run: { header: JSON.stringify(header), max_events: maxEvents } }));
 }
 
 /** Checks a log against its own model and measures it. */
 export function measure(log: Uint8Array): Stats {
-  return JSON.parse(kernel.measure(log));
+  return askForJson<[Header, Stats]>({ read: {} }, log)[1];
 }
 
 export function layout(header: Header, labels: Record<string, string>): Layouts {
-  return JSON.parse(kernel.layout(JSON.stringify(header), JSON.stringify(labels)));
+  return askForJson({ layout: { header: JSON.stringify(header), labels } });
 }
 
 export function closedForm(header: Header): ClosedForm {
-  return JSON.parse(kernel.closed_form(JSON.stringify(header)));
+  return askForJson({ closed_form: { header: JSON.stringify(header) } });
 }
 
+/** A row of means for each seed, on keyed streams. */
 export function sample(header: Header, seeds: Uint32Array, warmup: number, maxEvents: number): Float64Array {
-  return kernel.sample(JSON.stringify(header), seeds, warmup, maxEvents);
+  const gauge = { warmup, quantiles: false, points: 0 };
+  const request = { header: JSON.stringify(header), seeds: [...seeds], gauge, max_events: maxEvents };
+  return new Float64Array(ask({ sample: request }).buffer);
 }
 
+/** By column: the baseline's estimates, the scenario's, and those of their paired differences. */
 export function compare(baseline: Float64Array, scenario: Float64Array, width: number): Estimate[][] {
-  return JSON.parse(kernel.compare(baseline, scenario, width, 0.95));
+  return [[baseline], [scenario], [scenario, baseline]].map((tables) =>
+    askForJson({ estimate: { width, confidence: 0.95, paired: tables.length > 1 } }, ...tables),
+  );
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_char};
 use std::panic::{UnwindSafe, catch_unwind};
 
-use crate::{Error, Header, Result, json};
+use crate::{Error, Header, Input, Request, Result, json};
 
 const ENGINE_ID: &str = "rust-wasm-0.1.0";
 const MAX_EVENTS: u64 = 20_000_000;
@@ -20,12 +20,12 @@ pub(crate) unsafe extern "C" fn simreel_run(header: *const c_char) -> *mut c_cha
     let header = (!header.is_null()).then(|| unsafe { CStr::from_ptr(header) });
     reply(|| {
         let text = header.and_then(|it| it.to_str().ok());
-        let header = Header::parse(text.ok_or_else(|| Error::invalid("the header is null, or not UTF-8"))?)?;
-        if header.engine() != ENGINE_ID {
+        let header = text.ok_or_else(|| Error::invalid("the header is null, or not UTF-8"))?;
+        if Header::parse(header)?.engine() != ENGINE_ID {
             return Err(Error::Invalid(format!("header: this engine is \"{ENGINE_ID}\"")));
         }
-        let mut log = Vec::new();
-        crate::run(&header, MAX_EVENTS, &mut log).map(|()| log)
+        let (request, mut log) = (Request::Run { header: header.into(), max_events: MAX_EVENTS }, Vec::new());
+        request.answer(Input::Bytes(&[]), &mut log).map(|()| log)
     })
     .into_raw()
 }

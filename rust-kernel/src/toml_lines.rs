@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use toml::de::{DeTable, DeValue};
 
 /// Maps paths such as `station/0/servers` to lines, counted from 1.
-pub(super) fn toml_lines(text: &str) -> BTreeMap<String, usize> {
+pub(crate) fn toml_lines(text: &str) -> BTreeMap<String, usize> {
     let breaks: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
     let root = DeValue::Table(DeTable::parse_recoverable(text).0.into_inner());
     let mut lines = BTreeMap::new();

@@ -1,0 +1,71 @@
+//! The face for Python: the module `simreel_native`, which simreel uses in place of the wasm when it is there.
+
+use std::io::{self, Read, Seek, SeekFrom, Write};
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+
+use crate::{Error, Input};
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> Self {
+        match error {
+            // An exception from a Python sink or stream comes back out as itself.
+            Error::Io(error) => error.into(),
+            other => PyValueError::new_err(other.to_string()),
+        }
+    }
+}
+
+/// A Python object that takes or gives pieces of bytes.
+struct Object(Py<PyAny>);
+
+impl Object {
+    /// Ctrl-C gets through here, between pieces.
+    fn with<T>(&self, job: impl FnOnce(&Bound<PyAny>) -> PyResult<T>) -> io::Result<T> {
+        Python::attach(|py| py.check_signals().and_then(|()| job(self.0.bind(py)))).map_err(io::Error::other)
+    }
+}
+
+impl Write for Object {
+    fn write(&mut self, piece: &[u8]) -> io::Result<usize> {
+        self.with(|sink| sink.call1((PyBytes::new(sink.py(), piece),)).map(|_| piece.len()))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Read for Object {
+    fn read(&mut self, room: &mut [u8]) -> io::Result<usize> {
+        self.with(|stream| Ok(stream.call_method1("read", (room.len(),))?.extract::<&[u8]>()?.read(room)?))
+    }
+}
+
+impl Seek for Object {
+    fn seek(&mut self, _start: SeekFrom) -> io::Result<u64> {
+        self.with(|stream| stream.call_method0("rewind").map(|_| 0))
+    }
+}
+
+#[pymodule]
+mod simreel_native {
+    use super::*;
+
+    /// See `Call` in simreel/_kernel/faces.py.
+    #[pyfunction]
+    fn call(request: &str, input: Bound<PyAny>, sink: Option<Py<PyAny>>) -> PyResult<Vec<u8>> {
+        let (bytes, mut stream) = (input.extract::<&[u8]>().ok(), Object(input.clone().unbind()));
+        let mut answer = Vec::new();
+        input.py().detach(|| {
+            let input = bytes.map_or(Input::Stream(&mut stream), Input::Bytes);
+            match sink {
+                Some(sink) => crate::faces::call_in_pieces(request, input, Object(sink)),
+                None => crate::call(request, input, &mut answer),
+            }
+        })?;
+        Ok(answer)
+    }
+}
