@@ -13,6 +13,7 @@ _LAYERS = {
     "api",
     "cache",
     "cli",
+    "console",
     "engines",
     "files",
     "log",

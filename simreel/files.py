@@ -3,8 +3,12 @@
 import codecs
 import os
 import secrets
+import shutil
+import stat
+import sys
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -51,8 +55,28 @@ def read_text(path: Path) -> str:
 
 
 def refuse_to_replace(output: Path, *inputs: Path | None) -> None:
-    if output.exists() and any(output.samefile(it) for it in inputs if it):
+    """Raises InputError if `output` is one of the inputs, or is read-only."""
+    if output.exists() and any(output.samefile(it) for it in inputs if it and it.exists()):
         raise InputError(f"{output}: this would replace a file that the command reads; choose another name")
+    refuse_read_only(output)
+
+
+def refuse_read_only(path: Path) -> None:
+    """A rename would replace it all the same. Windows marks folders read-only for other reasons."""
+    if not path.exists() or (sys.platform == "win32" and path.is_dir()):
+        return
+    if not (path.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH) and os.access(path, os.W_OK)):
+        raise InputError(f"{path}: it is read-only; make it writable, or choose another name")
+
+
+def rename(path: Path, target: Path) -> None:
+    """On Windows, a virus scanner or an indexer holds each new file for a moment, and that is waited out."""
+    for pause in (0.05, 0.2, 0.75) if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            path.replace(target)
+            return
+        time.sleep(pause)
+    path.replace(target)
 
 
 def temporary_name(path: Path) -> Path:
@@ -62,8 +86,9 @@ def temporary_name(path: Path) -> Path:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Write a file that takes the place of `path` only if the block succeeds."""
+    """Write a file that takes the place of `path` only if the block succeeds, with its permissions."""
     try:
+        refuse_read_only(path)
         if path.exists() and not path.is_file():  # A device or a pipe cannot be replaced.
             with path.open("wb") as file:
                 yield file
@@ -73,9 +98,24 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         draft = temporary_name(target)
         try:
             with draft.open("xb") as file:
+                if target.exists():
+                    _copy_permissions(target, draft)
                 yield file
-            draft.replace(target)
+            rename(draft, target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"{path}: cannot write it: {error.strerror}") from None
+        may_be_open = sys.platform == "win32" and isinstance(error, PermissionError) and path.is_file()
+        hint = "; if another program has it open, close it there" if may_be_open else ""
+        raise InputError(f"{path}: cannot write it: {error.strerror}{hint}") from None
+
+
+def _copy_permissions(original: Path, copy: Path) -> None:
+    """As far as this user may, and the file system has them."""
+    if sys.platform != "win32":
+        status = original.stat()
+        for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
+            with suppress(OSError):
+                os.chown(copy, owner, group)
+    with suppress(OSError):
+        shutil.copymode(original, copy)

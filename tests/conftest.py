@@ -1,7 +1,7 @@
-import fcntl
 import os
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from simreel.model import load_model
@@ -31,8 +31,7 @@ def factory():
 def showcase(shared):
     """The showcase, built once for all test processes, two folders below the root of its host."""
     dist = shared / "host" / "some" / "path"
-    with (shared / "showcase.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with FileLock(shared / "showcase.lock"):
         if not dist.exists():
             simreel("build", ROOT / "site_src", "-o", dist)
     return dist

@@ -3,10 +3,13 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+
+import psutil
 
 from simreel.engines import ENGINES
 from simreel.model.document import Document
@@ -15,7 +18,7 @@ from simreel.portable.spec import Limits
 
 ROOT = Path(__file__).parent.parent
 FACTORY = ROOT / "site_src" / "models" / "factory.toml"
-PUBLISHED = json.loads((ROOT / "tests" / "vectors" / "factory.json").read_text())
+PUBLISHED = json.loads((ROOT / "tests" / "vectors" / "factory.json").read_text("utf-8"))
 
 DESK = """\
 title = "Help desk"
@@ -39,6 +42,23 @@ next = "done"
 name = "done"
 """
 
+_SHOP = """\
+import simpy
+
+def customer(env, till):
+    with till.request() as turn:
+        yield turn
+        yield env.timeout(4)
+
+env = simpy.Environment()
+till = simpy.Resource(env)
+for _ in range(3):
+    env.process(customer(env, till))
+env.run(until=20)
+"""
+ENDLESS = "import time\nwhile True:\n    time.sleep(0.05)\n"
+"""What `env.run()` with no `until` comes to, without its use of a core."""
+
 
 def model_from(text, **params):
     return checked_model(Document("model.toml", text), params)
@@ -49,9 +69,15 @@ def record(engine, model, seed=1, **limits):
 
 
 def simreel(*arguments, status=0, cwd=None, env=None):
-    """Run the real command, and check its exit status and that it shows no traceback."""
+    """Run the real command, and check its exit status and that it shows no traceback.
+
+    Its `data` is stdout as bytes.
+    """
     command = [sys.executable, "-m", "simreel", *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=os.environ | (env or {}))
+    streams = {"input": b"", "capture_output": True}
+    done = subprocess.run(command, **streams, cwd=cwd, env=os.environ | (env or {}))
+    done.data = done.stdout
+    done.stdout, done.stderr = (it.decode(errors="replace") for it in (done.stdout, done.stderr))
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stderr + done.stdout
     return done
@@ -59,11 +85,54 @@ def simreel(*arguments, status=0, cwd=None, env=None):
 
 def write_site(folder, article, config='engines = ["rust"]\nreplications = 20\n', **models):
     (folder / "models").mkdir(parents=True, exist_ok=True)
-    (folder / "index.md").write_text(article)
+    (folder / "index.md").write_text(article, "utf-8")
     (folder / "simreel.toml").write_text(config)
     for name, text in (models or {"desk": DESK}).items():
-        (folder / "models" / f"{name}.toml").write_text(text)
+        (folder / "models" / f"{name}.toml").write_text(text, "utf-8")
     return folder
+
+
+def write_files(folder, files):
+    """Each is bytes, or text to save as UTF-8 with the line ends that it has."""
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder
+
+
+def write_library(folder, name, files, needs=()):
+    """A library as pip would install it into `folder`."""
+    package, about = name.replace("-", "_"), f"{name.replace('-', '_')}-1.0.dist-info"
+    metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n" + "".join(
+        f"Requires-Dist: {it}\n" for it in needs
+    )
+    files = {f"{package}/{path}": text for path, text in files.items()} | {
+        f"{about}/METADATA": metadata,
+        f"{about}/LICENSE": f"The terms of {name}",
+        f"{about}/direct_url.json": json.dumps({"url": folder.as_uri(), "dir_info": {}}),
+    }
+    write_files(folder, files | {f"{about}/RECORD": "".join(f"{path},,\n" for path in files)})
+
+
+def shop(before="", after=""):
+    """A script in which three customers wait 0, 4 and 8 minutes, with other code around it."""
+    return f"{before}\n{_SHOP}{after}\n"
+
+
+def eventually(condition, seconds=90):
+    """What `condition` returns once that is true."""
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never came true"
+        time.sleep(0.05)
+    return found
+
+
+def has_ended(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def tree(folder):
@@ -115,7 +184,7 @@ def hosted(folder, headers=None, posted=None):
 def serving(folder, *flags):
     """The address and the process id of the real `simreel serve`."""
     command = [sys.executable, "-m", "simreel", "serve", folder, "--port", "0", *flags]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield server.stdout.readline().split()[1], server.pid
         finally:

@@ -59,7 +59,7 @@ def test_a_second_page(site):
         '<span class="kn">import</span>',
         'class="footnotes"',
         "&lt;b&gt;x&lt;/b&gt;",
-        'href="../assets/page.css?v=',
+        '<link rel="stylesheet" href="../assets/page.',
     ):
         assert expected in html
     assert "todo" not in html
@@ -85,11 +85,11 @@ def test_overrides(site):
     template.write_text('{% extends "simreel/page.html" %}{% block footer %}Ours: {{ title }}{% endblock %}')
     files = built(site)
     assert "Ours: Home" in files["index.html"]
-    assert files["index.html"].index("page.css") < files["index.html"].index("style.css?v=")
+    assert files["index.html"].index('href="assets/page.') < files["index.html"].index('href="style.')
     assert files["CNAME"] == "example.org"
     for fault in ("\n{{ nothing.at_all }}", "\n{% if %}"):
         template.write_text(fault)
-        with pytest.raises(InputError, match=r"templates/page\.html:2: "):
+        with pytest.raises(InputError, match=r"templates.page\.html:2: "):
             built(site)
 
 
@@ -119,8 +119,8 @@ def test_a_prose_edit_reruns_nothing_and_a_damaged_cache_does_no_harm(site, tmp_
     (site / "index.md").write_text("# Edited\n\n::: replayer\n:::\n")
     (site / "models/desk.toml").write_text(DESK.replace("Help desk", "Retitled"))
     assert not ran()
-    for entry in (tmp_path / "runs").iterdir():
-        entry.write_bytes(entry.read_bytes()[:-1] + b"?")
+    for entry in (tmp_path / "runs").rglob("*.*"):
+        entry.write_bytes(b"?" + entry.read_bytes()[1:])
     assert ran()
     assert tree(tmp_path / "dist" / "logs") == logs
     (site / "models/desk.toml").write_text(DESK.replace("clerks = 2", "clerks = 3"))
@@ -132,7 +132,7 @@ def test_without_node_the_build_names_what_it_left_out(tmp_path):
     site = write_site(tmp_path / "src", "::: replayer\n:::\n::: bench\n:::", "replications = 20")
     said = simreel("build", site, "-o", tmp_path / "dist", env={"PATH": ""}).stderr
     assert "left out wasm, ts and simscript: each needs Node" in said
-    assert "SimScript is left out" in (tmp_path / "dist" / "index.html").read_text()
+    assert "SimScript is left out" in (tmp_path / "dist" / "index.html").read_text("utf-8")
 
 
 def test_new_never_writes_over_anything(site):
@@ -152,10 +152,11 @@ def test_new_never_writes_over_anything(site):
     assert tree(site) == before
 
 
+@pytest.mark.needs_node
 def test_check_warns_as_the_page_does(showcase):
     warning = "Review is overloaded (load 120%), so its queue and its waits grow with the horizon."
     assert f"warning: {warning}" in simreel("check", FACTORY).stdout
-    assert warning in (showcase / "index.html").read_text()
+    assert warning in (showcase / "index.html").read_text("utf-8")
     assert json.loads(simreel("check", FACTORY, "--set", "reviewers=2", "--json").stdout)["warnings"] == []
 
 
@@ -184,7 +185,7 @@ def test_verify_a_site(site):
     dist = api.build(site, site.parent / "dist")
     assert "verified; 1 of 1 logs match" in simreel("verify", dist).stdout
     log = dist / "logs/desk/rust-42.json"
-    log.write_text(log.read_text().replace('"seed":42', '"seed":41'))
+    log.write_text(log.read_text("utf-8").replace('"seed":42', '"seed":41'))
     (dist / "index.md").unlink()
     said = simreel("verify", dist, status=1).stdout
     assert "MISMATCH" in said
@@ -192,11 +193,11 @@ def test_verify_a_site(site):
 
 
 def test_the_published_schema_is_current_and_means_what_the_reader_does():
-    published = (ROOT / "docs" / "model.schema.json").read_text()
+    published = (ROOT / "docs" / "model.schema.json").read_text("utf-8")
     assert simreel("schema").stdout == published
     validator = jsonschema.Draft202012Validator(json.loads(published))
     for path in [*ROOT.glob("site_src/models/*.toml"), *ROOT.glob("simreel/starter/models/*.toml")]:
-        validator.validate(tomllib.loads(path.read_text()))
+        validator.validate(tomllib.loads(path.read_text("utf-8")))
     for old, new in (("servers", "severs"), ("exponential = 5", "rate = 5"), ('"done"', "3")):
         assert not validator.is_valid(tomllib.loads(DESK.replace(old, new)))
 

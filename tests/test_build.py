@@ -39,8 +39,9 @@ def stand_in(monkeypatch, change):
     monkeypatch.setitem(ENGINES, "rust", Faulty(**vars(ENGINES["rust"])))
 
 
+@pytest.mark.needs_node
 def test_the_manifest_describes_the_files(showcase):
-    manifest = json.loads((showcase / "manifest.json").read_text())
+    manifest = json.loads((showcase / "manifest.json").read_text("utf-8"))
     files = tree(showcase)
     assert set(files) == {"manifest.json", *manifest["files"]}
     for engine in manifest["models"]["factory"]["engines"].values():
@@ -107,12 +108,28 @@ def test_references_are_filled_in_and_say_where_they_come_from(site):
     assert log.sha256[:12] in html
 
 
+def test_braces_that_are_escaped_nested_or_code_are_text(site):
+    assert "<p>}} x^{a_{1}} <code>}}</code></p>" in page(site, r"\}\} x^{a_{1}} `}}`")
+
+
+def test_scripts_and_styles_are_named_by_their_content_and_logs_are_not(site):
+    (site / "style.css").write_text("p { color: red }")
+    html, files = page(site, ARTICLE), tree(site.parent / "dist")
+    named = {name: data for name, data in files.items() if name.endswith((".js", ".css", "kernel.wasm"))}
+    assert len(named) > 10 and "logs/desk/rust-42.json" in files
+    for name, data in named.items():
+        assert name.split(".")[-2] == hashlib.sha256(data).hexdigest()[:10] and f'"{name}"' in html
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
         ("a\nb {{ desk.params.clerk }}", "4: `desk.params` has no `clerk`; did you mean `clerks`?"),
         ("{{ desc.band.mean }}", "3: there is no model `desc`; did you mean `desk`?"),
         ("{{ desk.band.n }", "3: this reference is never closed"),
+        ("a\nb { desk.band.n }}", "4: this `}}` ends no reference"),
+        ("{{ desk.band.n }} }}", "3: this `}}` ends no reference"),
+        ("{ { desk.band.n }}", "3: this `}}` ends no reference"),
         ("a[^b]", "3: the footnote `[^b]` has no text"),
         ("[x](index.md#titel)", "3: index.html has no `#titel`; did you mean `title`?"),
         ("![x](gone.png)", "3: there is no file `gone.png`"),

@@ -43,7 +43,7 @@ def test_verify_accepts_a_true_log(log):
     ],
 )
 def test_verify_says_how_a_log_differs(log, old, new, expected):
-    log.write_text(log.read_text().replace(old, new, 1))
+    log.write_text(log.read_text("utf-8").replace(old, new, 1))
     assert expected in simreel("verify", log, status=1).stdout
 
 

@@ -14,7 +14,9 @@ from tests.helpers import ROOT, simreel
 DOCS = ROOT / "docs"
 BLOCK = re.compile(r"^```(\w+)(?: (\S+))?\n(.*?)^```$", re.M | re.S)
 WITH_EXAMPLES = [
-    path.name for path in sorted(DOCS.glob("*.md")) if re.search("```(console|pycon)", path.read_text())
+    path.name
+    for path in sorted(DOCS.glob("*.md"))
+    if re.search("```(console|pycon)", path.read_text("utf-8"))
 ]
 
 
@@ -22,10 +24,10 @@ WITH_EXAMPLES = [
 def test_examples(name, tmp_path, monkeypatch):
     """A block with a file's name is saved. In a `console` block, each line of output must be printed."""
     monkeypatch.chdir(tmp_path)
-    for language, file, text in BLOCK.findall((DOCS / name).read_text()):
+    for language, file, text in BLOCK.findall((DOCS / name).read_text("utf-8")):
         if file:
             (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / file).write_text(text)
+            (tmp_path / file).write_text(text, "utf-8")
         elif language == "console":
             for command, *expected in (part.splitlines() for part in re.split(r"^\$ ", text, flags=re.M)[1:]):
                 status = re.search(r"# exits with (\d)", command)
@@ -41,10 +43,12 @@ def test_examples(name, tmp_path, monkeypatch):
 
 def test_the_reference_pages_are_complete():
     for command in app.registered_commands:
-        assert f"`simreel {command.name}" in (DOCS / "commands.md").read_text()
+        assert f"`simreel {command.name}" in (DOCS / "commands.md").read_text("utf-8")
     for name, figure in FIGURES.items():
         [row] = [
-            line for line in (DOCS / "sites.md").read_text().splitlines() if line.startswith(f"| `{name}` |")
+            line
+            for line in (DOCS / "sites.md").read_text("utf-8").splitlines()
+            if line.startswith(f"| `{name}` |")
         ]
         assert all(f"`{option}`" in row for option in figure.model_fields if option != "model")
 
@@ -52,14 +56,18 @@ def test_the_reference_pages_are_complete():
 def test_the_table_of_what_engines_support():
     for feature in (*support.OPTIONAL, "weibull", "actions"):
         cells = ["" if feature in ENGINES[name].refuses else "✓" for name in ENGINES if name != "wasm"]
-        assert (
-            f"| `{feature}` | {' | '.join(cells)} |".replace("  ", " ") in (DOCS / "engines.md").read_text()
+        assert f"| `{feature}` | {' | '.join(cells)} |".replace("  ", " ") in (DOCS / "engines.md").read_text(
+            "utf-8"
         )
 
 
 def test_links_lead_somewhere():
     for page in [ROOT / "README.md", *DOCS.glob("*.md")]:
-        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", BLOCK.sub("", page.read_text())):
+        for file, anchor in re.findall(
+            r"\]\((?!http)([^)#]*)#?([^)]*)\)", BLOCK.sub("", page.read_text("utf-8"))
+        ):
             target = page.parent / file if file else page
             assert target.exists(), f"{page.name}: {file}"
-            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in target.read_text().lower(), anchor
+            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in target.read_text("utf-8").lower(), (
+                anchor
+            )

@@ -1,10 +1,14 @@
 """Every engine against the invariants, on random models."""
 
+import random
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 
 import pytest
 from hypothesis import assume, given, settings
 
+import simreel as api
 from simreel.engines import ENGINES
 from simreel.engines.node import NodeEngine
 from simreel.portable.errors import RunError
@@ -72,3 +76,22 @@ def test_a_loop_that_takes_no_time_is_stopped(engine):
 @pytest.mark.parametrize("name", ["simpy", "salabim", "ciw"])
 def test_the_id_names_the_library_that_is_installed(name):
     assert record(name, model_from(DESK)).header["engine"] == ENGINES[name].id == f"{name}-{version(name)}"
+
+
+@pytest.mark.parametrize("engine", ["ciw", "salabim", "simpy"])
+def test_engines_are_right_among_threads_that_use_the_global_generator(factory, engine):
+    model, interval = factory.with_params({"horizonMin": 3000}), sys.getswitchinterval()
+    alone = [api.run(model, engine=engine, seed=seed).sha256 for seed in range(8)]
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as threads:
+            runs = [threads.submit(api.run, model, engine=engine, seed=seed) for seed in range(8)]
+            random.seed(1)
+            drawn = []
+            while not all(run.done() for run in runs):
+                drawn.append(random.random())
+    finally:
+        sys.setswitchinterval(interval)
+    assert [run.result().sha256 for run in runs] == alone
+    own = random.Random(1)
+    assert drawn == [own.random() for _ in drawn]

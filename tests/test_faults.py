@@ -8,11 +8,13 @@ import signal
 import subprocess
 import sys
 
+import diskcache
 import pytest
 
 import simreel as api
+from simreel.cache import Cache
 from simreel.site import swap
-from tests.helpers import DESK, ROOT, simreel, tree, write_site
+from tests.helpers import DESK, ROOT, simreel, tree, write_files, write_site
 
 ARTICLE = "::: replayer\n:::\n\n::: lab\n:::\n\n{{ desk.band.mean }} "
 fork = multiprocessing.get_context("fork")
@@ -67,7 +69,7 @@ def build_and_die(source, dist, fatal):
 def test_a_build_killed_at_any_moment_leaves_a_whole_site(site):
     source, dist = site
     sources, seen = tree(source), set()
-    for fatal in sorted(random.Random(1).sample(range(1, 100), 14)):
+    for fatal in sorted(random.Random(1).sample(range(1, 260), 14)):
         ended(in_a_process(lambda fatal=fatal: build_and_die(source, dist, fatal)))
         seen.add(edition(dist))
     api.build(source, dist)
@@ -103,15 +105,28 @@ def test_a_full_disk_is_an_error_that_loses_nothing(site):
     assert tree(dist.parent) == before
 
 
-def test_a_damaged_cache_changes_nothing(site, tmp_path):
+@pytest.mark.parametrize("damaged", ["entries", "index"])
+def test_a_damaged_cache_changes_nothing(site, tmp_path, damaged):
     source, dist = site
     good, rng = tree(api.build(source, dist)), random.Random(1)
-    entries = sorted((tmp_path / "cache").iterdir())
-    for entry, other in zip(entries, entries[::-1], strict=True):
-        data = entry.read_bytes()
-        entry.write_bytes(rng.choice([b"", data[:-9], data[:40] + b"\0" + data[41:], other.read_bytes()]))
+    [index] = (tmp_path / "cache").rglob("cache.db")
+    with diskcache.Cache(index.parent) as store:
+        entries = {key: store[key] for key in store}
+        for (key, data), other in zip(entries.items(), [*entries.values()][::-1], strict=True):
+            store[key] = rng.choice([b"", data[:-9], data[:40] + b"\0" + data[41:], other, ["pickled"]])
+    if damaged == "index":
+        index.write_bytes(index.read_bytes()[:5000])
     again = tree(api.build(source, dist))
     assert len(entries) > 5 and again | {"timings.json": b""} == good | {"timings.json": b""}
+    assert "desk:" not in simreel("build", source, "-o", dist).stderr, "the cache is of use again"
+
+
+def test_the_cache_clears_away_the_first_releases_entries_and_nothing_else(tmp_path):
+    cache = Cache(
+        write_files(tmp_path, {f"{'a' * 64}.run": "ours", "cache.db": "theirs", "my.run": "theirs"})
+    )
+    assert cache.fetch("key", lambda: [b"one", b"", b"two"]) == cache.get("key") == [b"one", b"", b"two"]
+    assert {it.name for it in tmp_path.iterdir()} == {"cache.db", "my.run", "simreel-cache"}
 
 
 def test_builds_at_once_take_turns(site):

@@ -185,11 +185,13 @@ def test_a_guarded_cell_is_no_formula_and_comes_back(text):
 
 
 def test_the_commands_keep_a_formula_as_text(tmp_path):
-    (tmp_path / "in.csv").write_text("case,task,time\n@me,=1+1,0\n@me,<b>手術,5\n")
+    (tmp_path / "in.csv").write_text("case,task,time\n@me,=1+1,0\n@me,<b>手術,5\n", "utf-8")
     assert "case       column `case`" in simreel("import", "in.csv", "-o", "log.json", cwd=tmp_path).stderr
     for form in ("mining", "vidigi", "events"):
         simreel("export", "log.json", "--format", form, "-o", "out.csv", cwd=tmp_path)
-        cells = [it for row in csv.reader(io.StringIO((tmp_path / "out.csv").read_text())) for it in row]
+        cells = [
+            it for row in csv.reader(io.StringIO((tmp_path / "out.csv").read_text("utf-8"))) for it in row
+        ]
         assert "'@me" in cells and not [it for it in cells if it.startswith(("=", "@"))]
     model = json.loads(simreel("import", "out.csv", cwd=tmp_path).stdout)["header"]["model"]
     assert ([it["label"] for it in model["station"]], model["items"]) == (["=1+1", "<b>手術"], ["@me"])

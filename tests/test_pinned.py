@@ -5,6 +5,8 @@ import json
 import pytest
 
 import simreel
+from simreel.engines import ENGINES
+from simreel.engines.node import NodeEngine
 from tests.pinned import HERE, PINS, jobs
 
 EXPECTED, JOBS = json.loads(PINS.read_bytes()), jobs()
@@ -14,7 +16,12 @@ def test_every_input_has_a_pin_and_no_engine_has_dropped_one():
     assert JOBS.keys() == EXPECTED.keys()
 
 
-@pytest.mark.parametrize("name", EXPECTED)
+def case(name):
+    is_on_node = isinstance(ENGINES.get(name.rpartition("/")[2]), NodeEngine)
+    return pytest.param(name, marks=[pytest.mark.needs_node] if is_on_node else [])
+
+
+@pytest.mark.parametrize("name", [case(name) for name in EXPECTED])
 def test_pin(name):
     assert JOBS[name]() == EXPECTED[name]
 

@@ -2,21 +2,19 @@
 
 import gzip
 import json
-import os
-import signal
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 from itertools import count
-from pathlib import Path
 from urllib.parse import urlsplit
 
+import psutil
 import pytest
 
 import simreel as api
 from simreel.server.limiter import MOST_CLIENTS, Limiter, client_of
-from tests.helpers import DESK, model_from, serving, simreel, write_site
+from tests.helpers import DESK, eventually, model_from, serving, simreel, write_site
 
 FRIEND = "https://friend.example"
 clients = (f"10.1.{n // 250}.{n % 250}" for n in count())
@@ -42,15 +40,12 @@ class Server:
         return response
 
     def runners(self):
-        tasks = Path(f"/proc/{self.pid}/task").iterdir()
-        children = (pid for task in tasks for pid in (task / "children").read_text().split())
-        return {int(pid) for pid in children if b"spawn_main" in Path(f"/proc/{pid}/cmdline").read_bytes()}
+        children = psutil.Process(self.pid).children()
+        return {child for child in children if "spawn_main" in " ".join(child.cmdline())}
 
 
-def state(pid):
-    """Its letter of state, and the processor time that it has had."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return fields[0], int(fields[11]) + int(fields[12])
+def seconds_used(process):
+    return sum(process.cpu_times()[:2])
 
 
 @pytest.fixture(scope="module")
@@ -147,10 +142,10 @@ def test_the_limiter_slides_and_is_bounded():
 
 def test_a_long_run_is_stopped_and_others_are_refused_meanwhile(server):
     [runner] = server.runners()
-    _, idle = state(runner)
+    idle = seconds_used(runner)
     with ThreadPoolExecutor(1) as thread:
         slow = thread.submit(server.ask, "run/simpy", {"seed": 1, "model": "long"})
-        while state(runner)[1] < idle + 3 and not slow.done():
+        while seconds_used(runner) < idle + 0.03 and not slow.done():
             time.sleep(0.01)
         busy = server.ask()
         assert (busy.status, busy.headers["Retry-After"], slow.done()) == (503, "1", False)
@@ -161,17 +156,24 @@ def test_a_long_run_is_stopped_and_others_are_refused_meanwhile(server):
     assert server.ask().status == 200
     [runner] = server.runners()
     time.sleep(0.2)
-    before = state(runner)
+    before = seconds_used(runner)
     time.sleep(0.3)
-    assert state(runner) == before == ("S", before[1])
+    assert seconds_used(runner) - before < 0.05
 
 
 def test_a_runner_that_does_not_stop_is_ended_and_replaced(server):
     [runner] = server.runners()
-    os.kill(runner, signal.SIGSTOP)
+    runner.suspend()
     assert server.ask().status == 504
-    assert not Path(f"/proc/{runner}").exists()
+    assert not runner.is_running()
     assert server.ask().status == 200
+
+
+def test_a_runner_that_dies_while_idle_is_replaced(server):
+    [runner] = server.runners()
+    runner.kill()
+    eventually(lambda: server.ask().status == 200)
+    assert len(server.runners() - {runner}) == 1
 
 
 def test_gzip_above_a_kilobyte(server):

@@ -61,6 +61,17 @@ def test_a_dask_cluster_that_loses_a_worker(factory, alone):
     assert result == alone
 
 
+def test_ciw_on_a_dask_worker_with_several_threads(factory):
+    options = {"n_workers": 1, "threads_per_worker": 4, "host": "127.0.0.1", "dashboard_address": None}
+    design = {"engine": "ciw", "replications": 40}
+    with LocalCluster(
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"}, **options
+    ) as cluster:
+        assert api.study(factory, scheduler=cluster.scheduler_address, **design) == api.study(
+            factory, **design
+        )
+
+
 def test_an_interrupted_sweep_resumes(factory, alone, tmp_path):
     def interrupt():
         raise KeyboardInterrupt

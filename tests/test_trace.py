@@ -41,7 +41,7 @@ def shop(params, seed, log):
 
 
 def script(folder, *parts, name="model.py"):
-    (folder / name).write_text("".join(map(dedent, parts)))
+    (folder / name).write_text("".join(map(dedent, parts)), "utf-8")
     return folder / name
 
 
@@ -55,12 +55,12 @@ def test_tracing_changes_nothing_and_verifying_needs_the_script_named(tmp_path):
     assert simreel("trace", ward, cwd=tmp_path).stdout == plain != ""
     assert "name it with --script" in simreel("verify", "ward.log.json", cwd=tmp_path, status=2).stderr
     simreel("verify", "ward.log.json", "--script", ward, cwd=tmp_path)
-    edited = script(tmp_path, ward.read_text(), "# A comment.\n", name="ward.py")
+    edited = script(tmp_path, ward.read_text("utf-8"), "# A comment.\n", name="ward.py")
     assert "is not the one" in api.verify(tmp_path / "ward.log.json", script=edited).problem
 
 
 def test_a_traced_factory_measures_what_the_engine_does(tmp_path, factory):
-    peer = script(tmp_path, (ROOT / "bench/peers.py").read_text(), "simpy_factory(42)\n")
+    peer = script(tmp_path, (ROOT / "bench/peers.py").read_text("utf-8"), "simpy_factory(42)\n")
     traced, run = api.trace(peer).stats, api.run(factory, engine="simpy").stats
     assert list(traced.stations.values()) == [run.stations[it] for it in ("code", "review", "ci")]
     assert list(traced.stations) == ["agents", "reviewers", "after_agents"]
@@ -304,10 +304,10 @@ def test_a_site_reruns_a_script_only_when_its_files_change_and_verifying_it_runs
     for stay, runs in (("3", 2), ("3", 2), ("5", 4)):
         (site / "models/stay.txt").write_text(stay)
         dist = api.build(site, tmp_path / "dist")
-        assert (dist / "index.md").read_text().startswith(stay)
-        assert api.verify(dist).ok and len((tmp_path / "runs").read_text()) == runs
+        assert (dist / "index.md").read_text("utf-8").startswith(stay)
+        assert api.verify(dist).ok and len((tmp_path / "runs").read_text("utf-8")) == runs
     assert {"models/model/model.py", "models/model/stay.txt"} <= json.loads(
-        (dist / "manifest.json").read_text()
+        (dist / "manifest.json").read_text("utf-8")
     )["files"].keys()
     (site / "index.md").write_text("::: bench model=model\n:::\n")
     with pytest.raises(api.InputError, match=r"index\.md:1: `model` is a script"):

@@ -5,13 +5,17 @@ import type { Bytes } from "./log/hash.ts";
 /** A download that brings nothing for this long has failed. */
 const PATIENCE_SECONDS = 30;
 
-export async function download(url: string, onBytes: (count: number) => void = () => {}): Promise<Bytes> {
+export async function download(
+  url: string,
+  onBytes: (count: number) => void = () => {},
+  cache: RequestCache = "default",
+): Promise<Bytes> {
   const abort = new AbortController();
   const wait = () => setTimeout(() => abort.abort(), PATIENCE_SECONDS * 1000);
   let timer = wait();
   let cause = "the connection failed";
   try {
-    const response = await fetch(url, { signal: abort.signal });
+    const response = await fetch(url, { signal: abort.signal, cache });
     if (!response.ok || !response.body) {
       cause = `the server answered ${response.status}`;
       throw new Error(cause);

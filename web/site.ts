@@ -51,6 +51,8 @@ export interface EngineInfo {
   runner: string | null;
   /** For an author's script: how to trace it, and the archives that it needs in Pyodide. */
   script?: { job: object; bundle: string; takesSeed: boolean };
+  /** The libraries whose versions in Pyodide are not the build's, each as a phrase. */
+  differences?: string[];
   /** The build's logs, by seed. A single file holds the hashes of some that it leaves out. */
   references: Record<string, { url: string | null; sha256: string | null }>;
 }
@@ -92,6 +94,8 @@ export interface Run extends RunKey {
   expected: string | undefined;
   /** Only when it was run just now, rather than at the build. */
   live?: { ms: number; runtime?: string };
+  /** How the libraries that it ran on differ from the build's. */
+  differences?: string[] | undefined;
 }
 
 /** A film that salabim rendered here. `sha256` is its log's. */

@@ -68,7 +68,7 @@ for (const [path, length] of Object.entries(lengths)) {
   urls.set(path, /engine-|\.wasm$/.test(path) ? await dataUrl(file) : URL.createObjectURL(file));
 }
 for (const link of document.querySelectorAll<HTMLAnchorElement>('a[href]:not([href^="#"], [href*=":"])')) {
-  const path = link.getAttribute("href") ?? "";
+  const path = decodeURIComponent(link.getAttribute("href") ?? "").replace(/[#?].*/, "");
   if (urls.has(path)) Object.assign(link, { href: urls.get(path), download: path.replace(/.*\//, "") });
   else link.removeAttribute("href");
 }

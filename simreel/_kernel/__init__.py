@@ -1,6 +1,6 @@
 """The Rust kernel. Headers, gauges and results are JSON text, and a table is little-endian doubles.
 
-Each function makes one request of rust-kernel/src/interface.rs, and raises ValueError for a bad header or log.
+Each function makes one request of rust-kernel/src/interface.rs. A bad header or log raises ValueError.
 """
 
 import json

@@ -1,5 +1,6 @@
 """Choosing how the kernel is reached: natively if the accelerator is installed, and otherwise as wasm."""
 
+import atexit
 import json
 import os
 from collections.abc import Callable
@@ -51,6 +52,8 @@ def face() -> Face:
             raise InputError(f"SIMREEL_KERNEL is `native`, but {obstacle}")
     from simreel._kernel.wasm import WasmKernel
 
+    # wasmtime cannot free its objects once Python has begun to take its modules apart.
+    atexit.register(face.cache_clear)
     return Face(description, WasmKernel(ASSETS / "tools-kernel.wasm").call)
 
 

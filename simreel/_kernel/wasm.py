@@ -73,7 +73,9 @@ class _Instance:
             self._room_size = max(length, _LEAST_ROOM)
             self._room = self._functions["reserve"](self._store, self._room_size)
         ctypes.memmove(_window(self._store, self._memory, self._room, len(request)), request, len(request))
-        ctypes.memmove(_window(self._store, self._memory, self._room + len(request), len(data)), data, len(data))
+        ctypes.memmove(
+            _window(self._store, self._memory, self._room + len(request), len(data)), data, len(data)
+        )
 
     def _outcome(self, function: str, *lengths: int) -> bytes | ValueError:
         address = self._functions[function](self._store, *lengths)
@@ -167,8 +169,9 @@ class _Relay:
                 try:
                     job(self, self._pass_on)
                 except BaseException as error:
-                    return self._pass_on(error)
-                self._pass_on(None)
+                    self._pass_on(error)
+                else:
+                    self._pass_on(None)
 
         threading.Thread(target=work).start()
         try:

@@ -1,5 +1,6 @@
 """What the commands do, as functions. `simreel` exports each of these names."""
 
+import logging
 import os
 from collections.abc import Mapping, Sequence
 from numbers import Integral
@@ -7,9 +8,10 @@ from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 from simreel import log as logs
+from simreel.cache import Cache
 from simreel.engines import get_engine
 from simreel.engines import script as scripts
-from simreel.cache import Cache
+from simreel.files import replacing
 from simreel.log import Stats, importing
 from simreel.log import export as exporting
 from simreel.log.diff import Difference, compare_logs
@@ -22,6 +24,7 @@ from simreel.portable.spec import Json, Limits
 from simreel.progress import Progress
 from simreel.site import build as building
 from simreel.site.notebook import replayer_html
+from simreel.site.report import closing_report
 from simreel.site.starter import new_site
 from simreel.site.verification import SiteVerification, verify_site
 from simreel.studies.sampling import Design, Estimate
@@ -182,12 +185,21 @@ def new(folder: AnyPath) -> None:
 def build(
     source: AnyPath, output: AnyPath = "dist", *, single_file: bool = False, cache: bool = True
 ) -> Path:
-    """Build a site, and return the folder or the file that was written."""
+    """Build a site, and return the folder or the file that was written.
+
+    What it makes public of a script or a log is a warning of the logger `simreel`.
+    """
     store = Cache.default() if cache else Cache(None)
     if single_file:
-        return building.build_single_file(Path(source), Path(output), Progress(), store)
-    building.build(Path(source), Path(output), Progress(), store)
-    return Path(output)
+        target = building.single_file_target(Path(source), Path(output))
+        site, html = building.render_single_file(Path(source), Progress(), store)
+        with replacing(target) as file:
+            file.write(html)
+    else:
+        site = building.build(Path(source), target := Path(output), Progress(), store)
+    if report := closing_report(site):
+        logging.getLogger("simreel").warning(report)
+    return target
 
 
 class Replicating(TypedDict, total=False):

@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import io
 import os
 import sys
 from typing import Annotated
@@ -11,7 +10,9 @@ import typer
 
 import simreel
 from simreel.cli import bringing, logs, models, sites, studies
+from simreel.console import prepare_streams
 from simreel.portable.errors import SimreelError
+from simreel.processes import stop_cleanly_on_signals
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -37,7 +38,10 @@ def _print_version(asked: bool) -> None:
 @app.callback()
 def _options(
     version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version, and which kernel is in use.")
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, help="Print the version, and which kernel is in use."
+        ),
     ] = False,
 ) -> None:
     """Publish a simulation as a page that readers can replay and verify.
@@ -47,13 +51,14 @@ def _options(
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+    prepare_streams()
+    stop_cleanly_on_signals()
     # Most of a short command is importing, and at the usual pace the collector would add a fifth to that.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     try:
-        app(prog_name="simreel")
+        # Click would expand `*` and `~` in arguments on Windows, where `--last "*"` then names files.
+        app(prog_name="simreel", windows_expand_args=False)
     except SimreelError as error:
         for line in str(error).splitlines():
             print(f"error: {line}", file=sys.stderr)

@@ -1,13 +1,12 @@
 """The commands that make and read logs."""
 
 import json
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from simreel.cli.options import AsJson, EngineName, LogPath, ModelPath, Settings, overrides
+from simreel.cli.options import AsJson, EngineName, LogPath, ModelPath, Output, Settings, overrides
 from simreel.portable.errors import InputError
 from simreel.portable.spec import Limits
 
@@ -18,26 +17,21 @@ def run(
     seed: Annotated[int, typer.Option(help="From 0 to 999999999.")] = 42,
     settings: Settings = None,
     actions: Annotated[Path | None, typer.Option(help="A JSON list of {at, action, args}.")] = None,
-    output: Annotated[Path | None, typer.Option("-o", "--output", help="Write here, not to stdout.")] = None,
+    output: Output = None,
     max_events: Annotated[int, typer.Option(min=1, max=10**12, help="Stop with an error past this many.")] = (
         Limits.max_events
     ),
 ) -> None:
     """Run a model and write its canonical log."""
+    from simreel.cli.output import output_file, writing
     from simreel.engines import get_engine
-    from simreel.files import refuse_to_replace, replacing
     from simreel.model import load_model
     from simreel.model.actions import read_actions
 
     runner = get_engine(engine)
     checked = load_model(model, overrides(settings))
     spec = checked.spec(seed, read_actions(actions, checked) if actions else ())
-    if output is None:
-        runner.run(spec, sys.stdout.buffer.write, Limits(max_events))
-        sys.stdout.flush()
-        return
-    refuse_to_replace(output, model, actions)
-    with replacing(output) as file:
+    with writing(output_file(output, model, actions)) as file:
         runner.run(spec, file.write, Limits(max_events))
 
 
@@ -56,13 +50,14 @@ def stats(log: LogPath, as_json: AsJson = False) -> None:
 
 def diff(left: LogPath, right: LogPath, as_json: AsJson = False) -> None:
     """Show the first event in which two logs differ, and the statistics that changed."""
+    from simreel.cli.output import print_json
     from simreel.cli.reports import print_difference
     from simreel.log import read_log
     from simreel.log.diff import compare_logs
 
     difference = compare_logs(read_log(left), read_log(right))
     if as_json:
-        print(difference.model_dump_json(indent=2))
+        print_json(difference.model_dump_json(indent=2))
     else:
         print_difference(difference, str(left), str(right))
     raise typer.Exit(0 if difference.identical else 1)

@@ -12,6 +12,7 @@ SubjectPath = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A model file, or a script with a function.")
 ]
 LogPath = Annotated[Path, typer.Argument(metavar="LOG", help="A log file.")]
+Output = Annotated[Path | None, typer.Option("-o", "--output", help="Write here, not to stdout (`-`).")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 EngineName = Annotated[
     str, typer.Option("--engine", help="rust, wasm, ts, simscript, simpy, salabim or ciw.")

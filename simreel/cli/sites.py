@@ -1,8 +1,9 @@
 """The commands that make and show sites."""
 
 import shlex
+import subprocess
 import sys
-import threading
+from contextlib import nullcontext
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -27,7 +28,8 @@ def new(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or emp
     from simreel.site.starter import new_site
 
     new_site(folder)
-    print(f"Wrote a starter site. Next:\n  simreel serve {shlex.quote(str(folder))}")
+    quoted = subprocess.list2cmdline([folder]) if sys.platform == "win32" else shlex.quote(str(folder))
+    print(f"Wrote a starter site. Next:\n  simreel serve {quoted}")
 
 
 def build(
@@ -39,17 +41,26 @@ def build(
     cache: Annotated[bool, typer.Option(help="Reuse earlier runs.")] = True,
 ) -> None:
     """Run a site's models and write its pages."""
-    from simreel.cli.terminal import TerminalProgress
     from simreel.cache import Cache
+    from simreel.cli.output import STDOUT, write
+    from simreel.cli.terminal import TerminalProgress, printable
     from simreel.portable.wording import size
-    from simreel.site.build import build, build_single_file
+    from simreel.site import build as building
+    from simreel.site.report import closing_report
 
-    job = _source(source), output, TerminalProgress(), Cache.default() if cache else Cache(None)
+    source, progress, store = _source(source), TerminalProgress(), Cache.default() if cache else Cache(None)
     if single_file:
-        file = build_single_file(*job)
-        print(f"Wrote {file} ({size(file.stat().st_size)})", file=sys.stderr)
+        file = None if output == STDOUT else building.single_file_target(source, output)
+        site, html = building.render_single_file(source, progress, store)
+        write(html, file)
+        print(f"Wrote {file or 'the page'} ({size(len(html))})", file=sys.stderr)
+    elif output == STDOUT:
+        raise InputError("a site is a folder, so it cannot go to stdout; --single-file can")
     else:
-        print(f"Wrote {len(build(*job).files)} files to {output}", file=sys.stderr)
+        site = building.build(source, output, progress, store)
+        print(f"Wrote {len(site.files)} files to {output}", file=sys.stderr)
+    if report := closing_report(site):
+        print(printable(report), file=sys.stderr)
 
 
 def serve(
@@ -67,7 +78,6 @@ def serve(
 ) -> None:
     """Preview a site, rebuilding it on each save. A site that is already built is served as it is."""
     from simreel.cli.terminal import TerminalProgress
-    from simreel.cache import Cache
     from simreel.server.preview import Preview, PreviewHandler
     from simreel.server.static import Handler, listen
     from simreel.site.output import MANIFEST
@@ -78,9 +88,7 @@ def serve(
     if not api and (allow_origin or trust_proxy or workers):
         raise InputError("--allow-origin, --trust-proxy and --workers need --api")
     is_built = (folder / MANIFEST).exists()
-    preview = (
-        None if is_built else Preview(folder, TerminalProgress(), Cache.default(), "api" if api else None)
-    )
+    preview = None if is_built else Preview(folder, TerminalProgress(), "api" if api else None)
 
     def announce(port: int) -> None:
         print(f"Serving http://{f'[{host}]' if ':' in host else host}:{port}/ (Ctrl-C stops)", flush=True)
@@ -96,14 +104,9 @@ def serve(
             preview or folder, (host, port), announce, allow_origin or (), trust_proxy or (), workers
         )
     handler = partial(PreviewHandler, preview=preview) if preview else partial(Handler, directory=str(folder))
-    with listen(handler, host, port) as server:
-        if preview:
-            preview.refresh()
+    with listen(handler, host, port) as server, preview.running() if preview else nullcontext():
         announce(server.server_port)
-        if preview is None:
-            return server.serve_forever()
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        return preview.watch()
+        return server.serve_forever()
 
 
 def fetch(

@@ -1,7 +1,9 @@
 """The commands that replicate a model."""
 
 import json
+import sys
 from collections.abc import Iterable
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,14 +21,6 @@ Warmup = Annotated[float, typer.Option(help="Leave out what happens before this 
 Confidence = Annotated[float, typer.Option(help="Of the intervals.")]
 WorkerCount = Annotated[int | None, typer.Option("--workers", max=1024, help="By default, every core.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
-
-
-def _write(path: Path, text: str, model: Path) -> None:
-    from simreel.files import refuse_to_replace, replacing
-
-    refuse_to_replace(path, model)
-    with replacing(path) as file:
-        file.write(text.encode())
 
 
 def _footer(report: "Report", warnings: Iterable[str]) -> None:
@@ -54,6 +48,7 @@ def study(
     as_json: AsJson = False,
 ) -> None:
     """Replicate a model, and print each metric with its confidence interval."""
+    from simreel.cli.output import output_file, print_json, write
     from simreel.cli.study_reports import print_study
     from simreel.cli.terminal import TerminalProgress
     from simreel.engines.script import load_subject
@@ -61,21 +56,24 @@ def study(
     from simreel.studies.single import run_study
     from simreel.studies.workers import Workers
 
+    plot_file = output_file(plot, model)
     checked, design = (
-        load_subject(model, overrides(settings)),
+        load_subject(model, overrides(settings), plot_file),
         Design(engine, replications, seed, warmup, confidence),
     )
     with Workers(workers, scheduler) as pool:
         result = run_study(checked, design, pool, TerminalProgress(), precision, metric)
-    if as_json:
-        print(result.model_dump_json(indent=2))
-    else:
-        print_study(result)
-        _footer(result, result.warnings)
+    # A plot on stdout has that to itself.
+    with redirect_stdout(sys.stderr if plot and not plot_file else sys.stdout):
+        if as_json:
+            print_json(result.model_dump_json(indent=2))
+        else:
+            print_study(result)
+            _footer(result, result.warnings)
     if plot:
         from simreel.site.figures.study import warmup_svg
 
-        _write(plot, warmup_svg(result), model)
+        write(warmup_svg(result).encode(), plot_file)
     raise typer.Exit(0 if result.precise else 1)
 
 
@@ -95,6 +93,7 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Compare scenarios with the model as it is, by paired differences on keyed streams."""
+    from simreel.cli.output import print_json
     from simreel.cli.study_reports import print_comparison
     from simreel.cli.terminal import TerminalProgress
     from simreel.engines.script import load_subject
@@ -110,7 +109,7 @@ def compare(
     with Workers(workers, scheduler) as pool:
         result = run_comparison(checked, notation.scenarios(scenario), design, pool, TerminalProgress())
     if as_json:
-        print(result.model_dump_json(indent=2))
+        print_json(result.model_dump_json(indent=2))
     else:
         print_comparison(result)
         _footer(result, result.warnings)
@@ -121,7 +120,9 @@ def sweep(
     grid: Annotated[
         list[str], typer.Option(metavar="NAME=A,B,C|NAME=FROM:TO:STEP", help="One axis; may be repeated.")
     ],
-    output: Annotated[Path | None, typer.Option("-o", "--output", help="A .csv or .json file.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", help="A .csv or .json file, or `-` for stdout.")
+    ] = None,
     replications: Replications = 200,
     warmup: Warmup = 0,
     settings: Settings = None,
@@ -134,28 +135,27 @@ def sweep(
     as_json: AsJson = False,
 ) -> None:
     """Replicate every point of a grid, and write tidy CSV or JSON. Run it again to resume."""
-    from simreel.cli.terminal import TerminalProgress
     from simreel.cache import Cache
+    from simreel.cli.output import output_file, write
+    from simreel.cli.terminal import TerminalProgress
     from simreel.engines.script import load_subject
     from simreel.studies import notation
     from simreel.studies.sampling import Design
     from simreel.studies.scenarios import run_sweep
     from simreel.studies.workers import Workers
 
-    suffixes = (".json",) if as_json else (".csv", ".json")
-    if output and output.suffix not in suffixes and not (output.exists() and not output.is_file()):
+    output, suffixes = output_file(output, model), (".json",) if as_json else (".csv", ".json")
+    if output and output.suffix.lower() not in suffixes and not (output.exists() and not output.is_file()):
         raise InputError(f"{output}: name the file {' or '.join(suffixes)}")
     axes, design = notation.grid(grid), Design(engine, replications, seed, warmup, confidence)
     # The file's own values of the swept parameters are never run, so they need not be valid.
-    checked = load_subject(model, overrides(settings) | {name: values[0] for name, values in axes.items()})
+    first_point = {name: values[0] for name, values in axes.items()}
+    checked = load_subject(model, overrides(settings) | first_point, output)
     progress = TerminalProgress()
     with Workers(workers, scheduler, Cache.default() if cache else None) as pool:
         result = run_sweep(checked, axes, design, pool, progress)
     for note in [f"reused {pool.reused:,} finished replications"] * bool(pool.reused) + result.warnings:
         progress.note(note)
-    wants_json = as_json or (output and output.suffix == ".json")
+    wants_json = as_json or (output and output.suffix.lower() == ".json")
     text = json.dumps(result.rows(), indent=1) + "\n" if wants_json else result.csv()
-    if output:
-        _write(output, text, model)
-    else:
-        print(text, end="")
+    write(text.encode(), output)

@@ -1,12 +1,13 @@
 """Studies as people read them."""
 
 from simreel.cli.terminal import print_table
+from simreel.console import can_draw
 from simreel.portable.wording import per, rounded
 from simreel.studies.names import estimate_text
 from simreel.studies.scenarios import Comparison, setting_text
 from simreel.studies.single import Report, Study
 
-_BARS = "▁▂▃▄▅▆▇█"
+_BARS, _ASCII_BARS = "▁▂▃▄▅▆▇█", "_.:-=+*#"
 
 
 def _units(report: Report) -> None:
@@ -19,7 +20,8 @@ def print_study(study: Study) -> None:
     print_table(["metric", "mean", "sd", "interval", "n"], rows)
     levels = [level for _, level in study.trajectory[::2]]
     top = max(levels) or 1
-    bars = "".join(_BARS[round(level / top * 7)] for level in levels)
+    heights = _BARS if can_draw(_BARS) else _ASCII_BARS
+    bars = "".join(heights[round(level / top * 7)] for level in levels)
     print(f"\nitems in system  {bars}  0 to {rounded(top)}")
     if study.suggested_warmup is not None:
         print(f"It levels off; try --warmup {study.suggested_warmup:.12g}")

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from time import perf_counter
 
+from simreel.console import can_draw
 from simreel.progress import Item, Progress
 
 
@@ -44,11 +45,12 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     from rich.console import Console
     from rich.table import Table
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    plain = box.Box(str(box.SIMPLE_HEAD).replace("─", "-"), ascii=True)
+    table = Table(box=box.SIMPLE_HEAD if can_draw("─") else plain, show_edge=False, pad_edge=False)
     for index, heading in enumerate(headings):
         table.add_column(heading, justify="right" if index else "left", overflow="fold")
     for row in rows:
-        table.add_row(*map(printable, row))
+        table.add_row(*(printable(cell if can_draw("–−") else re.sub("[–−]", "-", cell)) for cell in row))
     if table.rows:
         print()
         Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200).print(

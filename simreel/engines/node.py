@@ -13,6 +13,7 @@ from simreel.log import Log
 from simreel.portable.errors import RunError
 from simreel.portable.plan import Plan
 from simreel.portable.spec import Limits, Sink, Spec
+from simreel.processes import child_process
 
 _OLDEST_NODE = 18
 
@@ -50,19 +51,15 @@ class NodeEngine(Engine):
         with tempfile.TemporaryFile() as request, tempfile.TemporaryFile() as complaint:
             request.write(json.dumps(job).encode())
             request.seek(0)
-            with subprocess.Popen(command, stdin=request, stdout=subprocess.PIPE, stderr=complaint) as node:
+            with child_process(command, stdin=request, stdout=subprocess.PIPE, stderr=complaint) as node:
                 assert node.stdout
                 finished = 0
-                try:
-                    # Canonical text holds no line break: a log is one line, and its seconds are the next.
-                    while piece := node.stdout.readline(1 << 20):
-                        sink(piece.removesuffix(b"\n"))
-                        if piece.endswith(b"\n"):
-                            finished += 1
-                            yield float(node.stdout.readline())
-                except BaseException:
-                    node.kill()
-                    raise
+                # Canonical text holds no line break: a log is one line, and its seconds are the next.
+                while piece := node.stdout.readline(1 << 20):
+                    sink(piece.removesuffix(b"\n"))
+                    if piece.endswith(b"\n"):
+                        finished += 1
+                        yield float(node.stdout.readline())
             if node.returncode or finished < len(seeds):
                 complaint.seek(0)
                 cause = complaint.read(2000).decode(errors="replace").strip()

@@ -10,11 +10,12 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import TextIO
 
 import simreel
 from simreel import _kernel
 from simreel.engines.base import Engine
-from simreel.files import read_bytes
+from simreel.files import read_bytes, refuse_to_replace
 from simreel.log import Log
 from simreel.model import Model, load_model
 from simreel.model.schema import is_number
@@ -22,37 +23,52 @@ from simreel.portable.errors import InputError, suggest
 from simreel.portable.randomness import unseeded
 from simreel.portable.spec import MAX_SEED, TRACE_ID, Json, Limits, Script, Sink, Spec
 from simreel.portable.wording import SECONDS
+from simreel.processes import child_process, wait_for
 
 _START = """import sys, pathlib
 sys.path.append(sys.argv[2])
+from simreel.console import prepare_streams
 from simreel.portable.scripts import main
+from simreel.processes import end_with
+prepare_streams()
+end_with(int(sys.argv[3]))
 try: main(pathlib.Path(sys.argv[1]))
 except KeyboardInterrupt: pass"""
 
 
 @dataclass(frozen=True)
 class Traced:
+    """A log, and the fields of its run's `Report`."""
+
     log: Log
     files: Mapping[str, str]
-    """The hash of each file that the script read, by its path from the script's folder."""
     is_function: bool
     notes: Sequence[str]
     seconds: float
+    elsewhere: Mapping[str, str]
+    modules: Sequence[str]
 
 
 def script_at(
-    path: Path, environment: int | None = None, time_unit: str | None = None, args: Sequence[str] = ()
+    path: Path,
+    environment: int | None = None,
+    time_unit: str | None = None,
+    args: Sequence[str] = (),
+    output: Path | None = None,
 ) -> Script:
+    """`output` is a file that the command will write."""
     if path.suffix != ".py":
         raise InputError(f"{path}: this is not a Python script; its name must end with .py")
     read_bytes(path)
-    return Script(str(path.absolute().parent.resolve() / path.name), environment, time_unit, tuple(args))
+    whole_path = str(path.absolute().parent.resolve() / path.name)
+    at_risk = str(output) if output and output.is_file() else None
+    return Script(whole_path, environment, time_unit, tuple(args), output=at_risk)
 
 
 def trace(
-    script: Script, seeds: Sequence[int | None], params: Mapping[str, float], quiet: bool = True
+    script: Script, seeds: Sequence[int | None], params: Mapping[str, float], prints_to: TextIO | None = None
 ) -> Iterator[Traced]:
-    """Unless `quiet`, the script has this process's own input and output."""
+    """With `prints_to`, the script also has this process's input and stderr. Otherwise it runs unseen."""
     for seed in seeds:
         if seed is not None and (type(seed) is not int or not 0 <= seed <= MAX_SEED):
             raise InputError(f"the seed must be a whole number from 0 to {MAX_SEED:,}, not {seed!r}")
@@ -67,17 +83,31 @@ def trace(
             "params": {k: float(v) for k, v in params.items()},
         }
         Path(scratch, "job.json").write_text(json.dumps(job))
-        command = [sys.executable, "-P", "-c", _START, scratch, str(Path(simreel.__file__).parent.parent)]
-        silence = subprocess.DEVNULL if quiet else None
-        sys.stdout.flush()
-        environment = os.environ | ({"MPLBACKEND": "agg"} if quiet else {})
-        done = subprocess.run(command, stdin=silence, stdout=silence, stderr=silence, env=environment)
-        ended = {"error": f"{Path(script.path).name}: Python ended with status {done.returncode}"}
-        outcome = json.loads(it.read_bytes()) if (it := Path(scratch, "outcome.json")).exists() else ended
+        status = _run_job(scratch, prints_to)
+        ended = {"error": f"{Path(script.path).name}: Python ended with status {status}"}
+        outcome: Json = (
+            json.loads(it.read_bytes()) if (it := Path(scratch, "outcome.json")).exists() else ended
+        )
         if "error" in outcome:
             raise InputError(beside + outcome["error"])
-        for number in range(len(seeds)):
-            yield Traced(Log(Path(scratch, f"{number}.json").read_bytes(), Path(script.path).name), **outcome)
+        for number, report in enumerate(outcome["reports"]):
+            run = Traced(Log(Path(scratch, f"{number}.json").read_bytes(), Path(script.path).name), **report)
+            if script.output:
+                refuse_to_replace(Path(script.output), *(folder / it for it in [*run.files, *run.elsewhere]))
+            yield run
+
+
+def _run_job(folder: str, prints_to: TextIO | None) -> int:
+    packages = str(Path(simreel.__file__).parent.parent)
+    command = [sys.executable, "-P", "-c", _START, folder, packages, str(os.getpid())]
+    if prints_to:
+        prints_to.flush()
+        options: Json = {"stdout": prints_to}
+    else:
+        options = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        options["env"] = os.environ | {"MPLBACKEND": "agg"}
+    with child_process(command, **options) as child:
+        return wait_for(child)
 
 
 def sources_of(script: Script, run: Traced) -> dict[str, bytes]:
@@ -158,10 +188,12 @@ class ScriptModel(Model):
         return replace(self, params={**self.params, **changes})
 
 
-def load_subject(path: str | os.PathLike[str], params: Mapping[str, float] | None = None) -> Model:
+def load_subject(
+    path: str | os.PathLike[str], params: Mapping[str, float] | None = None, output: Path | None = None
+) -> Model:
     """What a study replicates: a model file, or a script, which is run once to learn its places."""
     if Path(path).suffix != ".py":
         return load_model(path, params)
-    script = script_at(Path(path))
+    script = script_at(Path(path), output=output)
     [run] = trace(script, [None], params or {})
     return ScriptModel.of(script, run)

@@ -1,12 +1,12 @@
 """Any model as a Ciw network: a customer class for each source, and a node for each station."""
 
-import random
 from functools import partial
 from typing import Any
 
 import ciw
 
 from simreel.portable.canonical import LogWriter
+from simreel.portable.ciw_randomness import own_generator
 from simreel.portable.plan import Distribution, Plan, Rates, Route, Source, Station
 from simreel.portable.sampling import choose, log_moments, shape_and_scale
 from simreel.portable.spec import Limits, Sink, Spec
@@ -58,7 +58,7 @@ def _emit(simulation: Any, customer: Any, event: str, origin: str | None = None)
 class _Router(ciw.routing.NodeRouting):
     def next_node(self, customer: Any) -> Any:
         routes = self.node.station.work[customer.customer_class].next
-        return _send(self.simulation, customer, choose(routes, random.random))
+        return _send(self.simulation, customer, choose(routes, self.simulation.uniform))
 
     def next_node_for_jockeying(self, customer: Any) -> Any:
         node = _send(self.simulation, customer, self.node.station.on_timeout)
@@ -72,7 +72,7 @@ class _Entrance(ciw.ArrivalNode):
     def release_individual(self, _: Any, customer: Any) -> None:
         simulation = self.simulation
         source = next(it for it in simulation.plan.sources if it.name == customer.customer_class)
-        node = _send(simulation, customer, choose(source.next, random.random))
+        node = _send(simulation, customer, choose(source.next, simulation.uniform))
         _emit(simulation, customer, customer.way.event, simulation.plan.origin(source))
         self.send_individual(node, customer)
 
@@ -119,15 +119,10 @@ def _network(plan: Plan) -> Any:
 
 def run(spec: Spec, sink: Sink, limits: Limits) -> None:
     plan, log = Plan(spec), LogWriter(sink, limits)
-    # Ciw draws from Python's global generator, which is not ours to leave changed.
-    before = random.getstate()
-    try:
-        ciw.seed(spec.seed)
+    with own_generator(spec.seed) as generator:
         node = partial(_Node, list(plan.stations.values()))
         simulation = ciw.Simulation(_network(plan), node_class=node, arrival_node_class=_Entrance)
-        simulation.plan, simulation.log = plan, log
+        simulation.plan, simulation.log, simulation.uniform = plan, log, generator.random
         simulation.named = dict(zip(plan.stations, simulation.transitive_nodes, strict=True))
         simulation.simulate_until_max_time(plan.horizon)
-    finally:
-        random.setstate(before)
     log.finish(spec.header(ENGINE_ID))

@@ -2,42 +2,18 @@
 
 import ast
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+
+from simreel.portable.imports import imported_names, syntax_trees
 
 _GENERATORS = {"Random", "RandomState", "default_rng", "SeedSequence", "PCG64", "MT19937", "Philox", "seed"}
 _CHANGING = ("secrets.", "os.urandom", "uuid.uuid1", "uuid.uuid4", "random.SystemRandom")
 _CLOCKS = ("time.time", "time.perf_counter", "time.monotonic", "datetime.datetime.now")
 
 
-def _trees(sources: Mapping[str, bytes]) -> Iterator[tuple[str, ast.Module]]:
-    for name, text in sources.items():
-        with suppress(SyntaxError, ValueError):
-            yield from [(name, ast.parse(text))] if name.endswith(".py") else []
-
-
-def _imports(tree: ast.Module) -> dict[str, str]:
-    """What each imported name stands for."""
-    names: dict[str, str] = {}
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            names |= {
-                it.asname or it.name.split(".")[0]: it.name if it.asname else it.name.split(".")[0]
-                for it in node.names
-            }
-        elif isinstance(node, ast.ImportFrom) and not node.level:
-            names |= {it.asname or it.name: f"{node.module}.{it.name}" for it in node.names}
-    return names
-
-
-def imported(sources: Mapping[str, bytes]) -> set[str]:
-    """The top-level modules that these files import."""
-    return {it.split(".")[0] for _, tree in _trees(sources) for it in _imports(tree).values()}
-
-
 def _calls(sources: Mapping[str, bytes]) -> Iterator[tuple[str, str, bool]]:
     """Where each call of something imported is, what it calls, and whether it is given anything."""
-    for file, tree in _trees(sources):
-        names = _imports(tree)
+    for file, tree in syntax_trees(sources):
+        names = imported_names(ast.walk(tree))
         for call in sorted(
             (it for it in ast.walk(tree) if isinstance(it, ast.Call)), key=lambda it: it.lineno
         ):

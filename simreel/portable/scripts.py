@@ -1,10 +1,8 @@
 """Running an author's script under the tracer, in this process: a fresh one, or Pyodide's."""
 
 import ast
-import hashlib
 import importlib
 import json
-import os
 import random
 import sys
 import threading
@@ -15,19 +13,17 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from time import perf_counter
 from types import ModuleType
-from typing import Any
 
 from simreel.portable import naming
-from simreel.portable.canonical import json_text
 from simreel.portable.errors import InputError, SimreelError, suggest
 from simreel.portable.explicit import Simulation
 from simreel.portable.recorder import Recorder
+from simreel.portable.script_files import Reading
 from simreel.portable.spec import SCHEMA, TRACE_ID, Json, Script, Sink
 from simreel.portable.tracer import Tracer
 from simreel.portable.wording import SECONDS
 
 DEFAULT_SEED = 42
-_NOT_THEIRS = {"site-packages", "dist-packages", "__pycache__"}
 
 
 @dataclass
@@ -39,64 +35,25 @@ class Report:
     is_function: bool = False
     notes: list[str] = field(default_factory=list)
     seconds: float = 0
-
-
-class _Reading:
-    """The files that a script reads from its folder. An audit hook cannot be removed, so one serves all."""
-
-    current: "_Reading | None" = None
-    _hooked = False
-
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.read, self.written = folder, dict[str, str](), set[str]()
-        if not _Reading._hooked:
-            sys.addaudithook(_Reading._audit)
-            _Reading._hooked = True
-
-    def relative(self, file: str) -> str | None:
-        path = Path(os.path.normpath(Path.cwd() / file))
-        if (
-            file.startswith("<")
-            or not path.is_relative_to(self.folder)
-            or path.is_relative_to(Path(__file__).parent.parent)
-        ):
-            return None
-        inside = path.relative_to(self.folder)
-        library = Path(os.__file__).parent
-        is_library = library.is_relative_to(self.folder) and path.is_relative_to(library)
-        return None if is_library or _NOT_THEIRS & set(inside.parts) else inside.as_posix()
-
-    def note(self, file: str, writing: bool = False) -> None:
-        if (name := self.relative(file)) is None or name in self.read or name in self.written:
-            return
-        if writing:
-            self.written.add(name)
-            return
-        was, _Reading.current = _Reading.current, None
-        with suppress(OSError):
-            if (self.folder / name).is_file():
-                self.read[name] = hashlib.sha256((self.folder / name).read_bytes()).hexdigest()
-        _Reading.current = was
-
-    @staticmethod
-    def _audit(event: str, args: tuple[Any, ...]) -> None:
-        if event == "open" and _Reading.current and isinstance(args[0], str | bytes | os.PathLike):
-            _Reading.current.note(os.fsdecode(args[0]), bool(args[2] & (os.O_WRONLY | os.O_TRUNC)))
+    elsewhere: dict[str, str] = field(default_factory=dict)
+    """The whole path of each other file of the author's that it read, with the line that led to it."""
+    modules: list[str] = field(default_factory=list)
+    """The top-level modules that had been imported by its end."""
 
 
 @contextmanager
-def _as_main(script: Script, name: str, reading: _Reading) -> Iterator[ModuleType]:
+def _as_main(script: Script, name: str, reading: Reading) -> Iterator[ModuleType]:
     """As `python SCRIPT` would from the script's own folder. Afterwards its modules are forgotten."""
     module, saved = ModuleType(name), (sys.argv, sys.path, sys.dont_write_bytecode, sys.modules.get(name))
     module.__file__ = script.path
     sys.argv, sys.path = [Path(script.path).name, *script.args], [str(reading.folder), *sys.path]
-    sys.modules[name], sys.dont_write_bytecode, _Reading.current = module, True, reading
+    sys.modules[name], sys.dont_write_bytecode, Reading.current = module, True, reading
     importlib.invalidate_caches()
     try:
         with chdir(reading.folder):
             yield module
     finally:
-        _Reading.current = None
+        Reading.current = None
         for key, it in list(sys.modules.items()):
             if isinstance(file := getattr(it, "__dict__", {}).get("__file__"), str) and reading.relative(
                 file
@@ -123,7 +80,7 @@ def _seed_globals(seed: int) -> None:
 
 def run(script: Script, seed: int | None, params: Mapping[str, float], sink: Sink) -> Report:
     """A failure is an InputError that names the script's line."""
-    path, reading = Path(script.path), _Reading(Path(script.path).parent)
+    path, reading = Path(script.path), Reading(Path(script.path).parent)
     tracer, own = Tracer(script.environment, lambda file: bool(reading.relative(file))), Recorder()
     own.time_unit = script.time_unit or own.time_unit
     header: Json = {"engine": TRACE_ID, "origin": "traced", "params": {}, "schema": SCHEMA}
@@ -153,14 +110,17 @@ def run(script: Script, seed: int | None, params: Mapping[str, float], sink: Sin
         if own.time_unit not in SECONDS:
             raise InputError(f"there is no time unit `{own.time_unit}`{suggest(str(own.time_unit), SECONDS)}")
         assembly, horizon = log.assemble()
-        files = dict(sorted(reading.read.items()))
         given = {"seed": seed, "environment": script.environment, "args": list(script.args) or None}
         header |= {key: it for key, it in given.items() if it is not None}
-        header["sources"] = hashlib.sha256(json_text(files)).hexdigest()
+        header["sources"] = reading.sources
         assembly.write(sink, header, horizon, own.time_unit, name_items=log is own)
     except Exception as error:
         raise InputError(_explain(error, path, reading)) from None
-    return Report(files, is_function, notes, perf_counter() - start)
+    files, modules = (
+        dict(sorted(reading.hashes.items())),
+        sorted({it.partition(".")[0] for it in [*sys.modules]}),
+    )
+    return Report(files, is_function, notes, perf_counter() - start, reading.elsewhere, modules)
 
 
 @contextmanager
@@ -187,7 +147,7 @@ def _call(module: ModuleType, seed: int, changes: Mapping[str, float], log: Reco
     return params
 
 
-def _explain(error: BaseException, script: Path, reading: _Reading) -> str:
+def _explain(error: BaseException, script: Path, reading: Reading) -> str:
     """SimPy raises a copy of a process's exception, so the line is in its cause."""
     text = str(error) if isinstance(error, SimreelError) else f"{type(error).__name__}: {error}"
     if isinstance(error, SyntaxError):
@@ -206,10 +166,12 @@ def _explain(error: BaseException, script: Path, reading: _Reading) -> str:
 def main(folder: Path) -> None:
     """Do the job in `folder`, and leave there a log for each seed and what came of it."""
     job = json.loads((folder / "job.json").read_bytes())
+    reports = []
     try:
         for number, seed in enumerate(job["seeds"]):
             with (folder / f"{number}.json").open("wb") as file:
-                outcome = asdict(run(Script(**job["script"]), seed, job["params"], file.write))
+                reports.append(asdict(run(Script(**job["script"]), seed, job["params"], file.write)))
+        outcome: Json = {"reports": reports}
     except SimreelError as error:
         outcome = {"error": str(error)}
     (folder / "outcome.json").write_text(json.dumps(outcome))

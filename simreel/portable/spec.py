@@ -42,6 +42,8 @@ class Script:
     args: tuple[str, ...] = ()
     sources: str = ""
     """The hash of the files that it read, once it has run."""
+    output: str | None = None
+    """A file that the command is to replace, and that no run may therefore turn out to read."""
 
 
 @dataclass(frozen=True)

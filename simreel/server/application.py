@@ -5,9 +5,8 @@ import json
 import logging
 import os
 import socket
-import threading
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +19,7 @@ from simreel.files import read_bytes
 from simreel.model import load_model
 from simreel.portable.errors import InputError
 from simreel.portable.spec import Spec
+from simreel.processes import core_count
 from simreel.server.engine_api import engine_api, origin_of
 from simreel.server.preview import Preview
 from simreel.server.runners import SMALLEST_GZIPPED, Runners
@@ -52,7 +52,11 @@ def serve_with_api(
     """`site` is a built one, or a preview. `announce` is given the port once all is ready."""
     allowed, trusted = [*map(_origin, origins)], [*map(_network, proxies)]
     built = _built_models(site) if isinstance(site, Path) else {}
-    with _listen(*address) as listener, closing(Runners(workers or min(4, os.cpu_count() or 1))) as runners:
+    with (
+        _listen(*address) as listener,
+        closing(Runners(workers or min(4, core_count()))) as runners,
+        nullcontext() if isinstance(site, Path) else site.running(),
+    ):
         app = FastAPI(openapi_url=None)
         app.mount(
             "/api", engine_api(lambda: built if isinstance(site, Path) else site.models, runners, allowed)
@@ -78,14 +82,12 @@ def serve_with_api(
 
 def _previewing(preview: Preview) -> FastAPI:
     app = FastAPI(openapi_url=None)
-    preview.refresh()
-    threading.Thread(target=preview.watch, daemon=True).start()
 
     @app.api_route("/{path:path}", methods=["GET", "HEAD"])
     def file(path: str, request: Request) -> Response:
         # A short wait for news, so that an open page does not hold up Ctrl-C.
-        body, kind = preview.respond(path, request.url.query, patience=1) or (None, "text/plain")
-        return Response(body, 404 if body is None else 200, {"Cache-Control": "no-cache"}, kind)
+        status, body, kind = preview.respond(path, request.url.query, patience=1)
+        return Response(body, status, {"Cache-Control": "no-cache"}, kind)
 
     return app
 

@@ -4,84 +4,126 @@ import json
 import mimetypes
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any
-from urllib.parse import unquote, urlsplit
+from typing import Any, NamedTuple
+from urllib.parse import quote, unquote, urlsplit
 
-from simreel.cache import Cache
-from simreel.portable.errors import SimreelError
+from markupsafe import Markup
+
+from simreel.files import ASSETS
 from simreel.portable.spec import Spec
 from simreel.progress import Progress
+from simreel.server.rebuilding import Built, Rebuilder
 from simreel.server.static import Handler
-from simreel.site.build import render_site
-from simreel.site.sources import source_files
 
 _SCRIPT = Path(__file__).with_name("reload.js")
-_POLL_SECONDS, _WAIT_SECONDS = 0.2, 25
-_BLANK = b'<!doctype html><html lang="en"><meta charset="utf-8"><title>simreel</title><body></body></html>'
+_WAIT_SECONDS, _FIRST_BUILD_SECONDS = 25, 10
+_NO_PAGE = Markup("""<!doctype html><html lang="en"><meta charset="utf-8"><title>simreel</title>
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<link rel="stylesheet" href="/__simreel/page.css"><body><main>{}</main></body></html>""")
+
+
+class Reply(NamedTuple):
+    status: HTTPStatus
+    body: bytes
+    kind: str
 
 
 class Preview:
-    """The last good build, in memory, and the error of a later one."""
+    """The last good build, in memory, and what has become of any later one."""
 
-    def __init__(self, source: Path, progress: Progress, cache: Cache, api: str | None = None) -> None:
-        self._source, self._progress, self._cache, self._api = source, progress, cache, api
-        self._seen: object = None
+    def __init__(self, source: Path, progress: Progress, api: str | None = None) -> None:
+        self._rebuilder = Rebuilder(source, progress, api, self._started, self._ended)
+        self._progress = progress
         self._changed = threading.Condition()
-        self.files: dict[str, bytes] = {}
-        self.models: dict[str, Spec] = {}
-        self.state: dict[str, Any] = {"attempt": 0, "build": 0, "error": None}
+        self._site = Built({}, {}, [], {}, "")
+        self._state: dict[str, Any] = {"news": 0, "build": 0, "building": True, "error": None, "warnings": []}
 
-    def refresh(self) -> None:
-        """Rebuild if any source has changed."""
+    @property
+    def models(self) -> dict[str, Spec]:
+        return self._site.models
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Watches the source during the block, which begins once the first build has ended or proved slow."""
+        stop = threading.Event()
+        watcher = threading.Thread(target=self._watch, args=[stop])
+        watcher.start()
         try:
-            stamps = [
-                (path, (it := path.stat()).st_mtime_ns, it.st_size)
-                for path in source_files(self._source)
-                if path.exists()
-            ]
-        except OSError:  # An editor is in the middle of saving.
-            return
-        if stamps == self._seen:
-            return
-        self._seen, attempt = stamps, time.time_ns() // 1000
+            deadline = time.monotonic() + _FIRST_BUILD_SECONDS
+            while self._state["building"] and time.monotonic() < deadline:
+                time.sleep(0.02)
+            yield
+        finally:
+            stop.set()
+            watcher.join()
+
+    def _watch(self, stop: threading.Event) -> None:
         try:
-            site = render_site(self._source, self._progress, self._cache, api=self._api)
-            self.files = site.files.contents()
-            self.models = {
-                name: it.model.spec() for name, it in site.results.items() if it.kind == "model file"
-            }
-            state: dict[str, Any] = {"build": attempt, "error": None}
-        except SimreelError as error:
-            state = {"error": str(error)}
-            self._progress.note(f"the build failed:\n{error}")
+            self._rebuilder.watch(stop)
+        except OSError as error:
+            advice = "set WATCHFILES_FORCE_POLLING=1 and start again"
+            self._ended(f"{self._rebuilder.source}: cannot watch it for changes: {error}; {advice}")
+
+    def _started(self) -> None:
+        self._tell(building=True)
+
+    def _ended(self, outcome: Built | str) -> None:
+        if isinstance(outcome, str):
+            self._progress.note(f"the build failed:\n{outcome}")
+            return self._tell(building=False, error=outcome)
+        if outcome.report and outcome.report != self._site.report:
+            self._progress.note(outcome.report)
         with self._changed:
-            self.state = self.state | state | {"attempt": attempt}
+            self._site = outcome
+            return self._tell(
+                building=False, error=None, warnings=outcome.warnings, build=time.time_ns() // 1000
+            )
+
+    def _tell(self, **changes: object) -> None:
+        with self._changed:
+            self._state = (
+                self._state | changes | {"news": max(self._state["news"] + 1, time.time_ns() // 1000)}
+            )
             self._changed.notify_all()
 
-    def watch(self) -> None:
-        while True:
-            time.sleep(_POLL_SECONDS)
-            self.refresh()
-
-    def respond(self, path: str, query: str, patience: float = _WAIT_SECONDS) -> tuple[bytes, str] | None:
-        """A file and its type. Asked for the state, it first waits a while for news."""
+    def respond(self, path: str, query: str, patience: float = _WAIT_SECONDS) -> Reply:
+        """Asked for the state, it first waits a while for news."""
         path += "index.html" if path == "" or path.endswith("/") else ""
-        build, files = self.state["build"], self.files
-        if path == "__simreel/state":
-            with self._changed:
-                self._changed.wait_for(lambda: str(self.state["attempt"]) != query, patience)
-                return json.dumps(self.state).encode(), "application/json"
-        if path == "__simreel/reload.js":
-            return _SCRIPT.read_bytes(), "text/javascript"
-        if path.endswith(".html") and (path in files or not files):
-            script = f'<script src="/__simreel/reload.js" data-build="{build}"></script>'
-            return files.get(path, _BLANK) + script.encode(), "text/html; charset=utf-8"
-        if path not in files:
-            return None
+        with self._changed:
+            if path == "__simreel/state":
+                self._changed.wait_for(lambda: str(self._state["news"]) != query, patience)
+                return Reply(HTTPStatus.OK, json.dumps(self._state).encode(), "application/json")
+            build, site = self._state["build"], self._site
+        if path.endswith(".html"):
+            return _page(path, site, build)
+        own = {"__simreel/reload.js": _SCRIPT, "__simreel/page.css": ASSETS / "page.css"}
+        own |= {f"__simreel/{font.name}": font for font in ASSETS.glob("*.woff2")}
+        if (body := own[path].read_bytes() if path in own else site.files.get(path)) is None:
+            return Reply(HTTPStatus.NOT_FOUND, b"There is no such file.", "text/plain")
         kind = Handler.extensions_map.get(Path(path).suffix) or mimetypes.guess_type(path)[0]
-        return files[path], kind or "application/octet-stream"
+        return Reply(HTTPStatus.OK, body, kind or "application/octet-stream")
+
+
+def _page(path: str, site: Built, build: int) -> Reply:
+    """Even a page that is not there has the script, to show errors and to reload when it comes."""
+    script = Markup('<script src="/__simreel/reload.js" data-build="{}" data-figures="{}"></script>').format(
+        build, json.dumps(site.figure_editions.get(path))
+    )
+    status, body = HTTPStatus.OK, site.files.get(path)
+    if not site.files:
+        body = _NO_PAGE.format(Markup("<h1>Not built yet</h1><p>The page will appear here.</p>")).encode()
+    elif body is None:
+        links = (Markup('<li><a href="/{}">{}</a></li>').format(quote(it), it) for it in site.figure_editions)
+        text = Markup(
+            "<h1>No such page</h1><p>There is no {}. If it was renamed, it is one of these:</p><ul>{}</ul>"
+        )
+        status, body = HTTPStatus.NOT_FOUND, _NO_PAGE.format(text.format(path, Markup().join(links))).encode()
+    return Reply(status, body + script.encode(), "text/html; charset=utf-8")
 
 
 class PreviewHandler(Handler):
@@ -91,15 +133,12 @@ class PreviewHandler(Handler):
 
     def do_GET(self) -> None:
         address = urlsplit(self.path)
-        found = self.preview.respond(unquote(address.path).lstrip("/"), address.query)
-        return self._send(*found) if found else self.send_error(HTTPStatus.NOT_FOUND)
-
-    do_HEAD = do_GET
-
-    def _send(self, body: bytes, kind: str) -> None:
-        self.send_response(HTTPStatus.OK)
+        status, body, kind = self.preview.respond(unquote(address.path).lstrip("/"), address.query)
+        self.send_response(status)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         if self.command == "GET":
             self.wfile.write(body)
+
+    do_HEAD = do_GET

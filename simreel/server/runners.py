@@ -3,20 +3,20 @@
 import asyncio
 import gzip
 import json
-import multiprocessing
-import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from http import HTTPStatus
 from importlib import import_module
-from multiprocessing import resource_tracker
-from multiprocessing.connection import Connection
 from time import monotonic
 
+from pebble import ProcessExpired
+
+from simreel._kernel.faces import face
 from simreel.engines import ENGINES
 from simreel.portable.errors import RunError
 from simreel.portable.spec import Limits, Spec
+from simreel.server.worker_process import WorkerProcess
 
 SECONDS = 2.0
 MOST_EVENTS = 1_000_000
@@ -73,88 +73,45 @@ def _answer(job: Job) -> Reply:
     return Reply(body, gzipped=False)
 
 
-def _work(server: Connection) -> None:
-    """It ends when the server closes the pipe, however the server came to its own end."""
+def _load_engines() -> None:
     import_module("simreel.portable.simpy_engine")
-    with suppress(EOFError, OSError):
-        server.send(None)
-        while True:
-            job = server.recv()
-            try:
-                server.send(_answer(job))
-            except Refusal as refusal:
-                server.send(refusal)
+    face()
 
 
-class _Runner:
-    def __init__(self) -> None:
-        self._start()
-
-    def _start(self) -> None:
-        context = multiprocessing.get_context("spawn")
-        self._pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_work, args=[theirs], daemon=True)
-        # A process inherits the mask, so Ctrl-C never reaches it: the server ends it.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        self._process.start()
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        self._ready = False
-        theirs.close()
-
-    def wait_until_ready(self) -> None:
-        if not self._ready:
-            self._receive(_START_SECONDS)
-            self._ready = True
-
-    def _receive(self, seconds: float) -> Reply | Refusal:
-        if not self._pipe.poll(seconds):
-            raise TimeoutError
-        outcome: Reply | Refusal = self._pipe.recv()
-        return outcome
-
-    def run(self, job: Job) -> Reply | Refusal:
-        if not self._process.is_alive():
-            self._replace()
-        try:
-            self.wait_until_ready()
-            self._pipe.send(job)
-            return self._receive(SECONDS + _GRACE_SECONDS)
-        except (EOFError, OSError) as error:
-            self._replace()
-            if isinstance(error, TimeoutError):
-                return _too_long()
-            return Refusal(HTTPStatus.INTERNAL_SERVER_ERROR, "the engine’s process ended during the run")
-
-    def _replace(self) -> None:
-        self.close()
-        self._start()
-
-    def close(self) -> None:
-        self._process.kill()
-        self._process.join()
-        self._pipe.close()
+def _run_on(runner: WorkerProcess, job: Job) -> Reply:
+    try:
+        # The time that a new process takes to start is not the run's.
+        runner.wait_until_ready(_START_SECONDS)
+        return runner.submit(_answer, job).result(SECONDS + _GRACE_SECONDS)
+    except TimeoutError:
+        runner.replace()
+        raise _too_long() from None
+    except (ProcessExpired, BrokenProcessPool):
+        runner.replace()
+        raise Refusal(HTTPStatus.INTERNAL_SERVER_ERROR, "the engine’s process ended during the run") from None
 
 
 class Runners:
     def __init__(self, count: int) -> None:
-        resource_tracker.ensure_running()  # Starting it later would undo the mask in `_Runner._start`.
-        self._all = [_Runner() for _ in range(count)]
-        self._idle = asyncio.Queue[_Runner]()
+        self._all = [WorkerProcess(_load_engines) for _ in range(count)]
+        self._idle = asyncio.Queue[WorkerProcess]()
         self._threads = ThreadPoolExecutor(count)
         self._waiting = 0
-        for runner in self._all:
-            runner.wait_until_ready()
-            self._idle.put_nowait(runner)
+        try:
+            for runner in self._all:
+                runner.wait_until_ready(_START_SECONDS)
+                self._idle.put_nowait(runner)
+        except BaseException:
+            self.close()
+            raise
 
     async def run(self, job: Job) -> Reply:
         runner = await self._take()
-        running = asyncio.get_running_loop().run_in_executor(self._threads, runner.run, job)
+        running = asyncio.get_running_loop().run_in_executor(self._threads, _run_on, runner, job)
         running.add_done_callback(lambda _: self._idle.put_nowait(runner))
-        if isinstance(outcome := await asyncio.shield(running), Refusal):
-            raise outcome
-        return outcome
+        return await asyncio.shield(running)
 
-    async def _take(self) -> _Runner:
+    async def _take(self) -> WorkerProcess:
         """A few requests may wait a moment. The rest are refused at once."""
         if self._waiting < 4 * len(self._all):
             self._waiting += 1

@@ -8,8 +8,11 @@ from simreel.portable.errors import InputError
 
 
 class Handler(SimpleHTTPRequestHandler):
-    # The system's own table of types can lack these, and a browser then refuses them.
+    # The system's own table of types can lack these or have them wrong, and a browser then refuses them.
     extensions_map = {  # noqa: RUF012 (the base class declares it)
+        ".html": "text/html",
+        ".css": "text/css",
+        ".svg": "image/svg+xml",
         ".js": "text/javascript",
         ".mjs": "text/javascript",
         ".wasm": "application/wasm",

@@ -2,28 +2,28 @@
 
 import hashlib
 import json
+import os
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
-from importlib.metadata import packages_distributions, version
-from importlib.util import find_spec
 from pathlib import Path
-from sys import stdlib_module_names
+from typing import NamedTuple
 
-from simreel.engines.base import Engine
 from simreel.cache import Cache
+from simreel.engines.base import Engine
 from simreel.engines.script import SCRIPT, ScriptModel, Traced, script_at, sources_of, trace, unseeded_in
 from simreel.log import Log, read_log
+from simreel.log.case_ids import with_numbered_cases
 from simreel.log.diff import event_text, first_difference
 from simreel.model import Model
 from simreel.model.loading import default_label
 from simreel.portable.errors import CheckFailed, InputError
-from simreel.portable.randomness import imported
+from simreel.portable.script_files import with_unix_line_ends
 from simreel.portable.spec import Limits, Script, Sink, Spec
 from simreel.progress import Progress
 from simreel.site.config import RunSettings
 from simreel.site.results import EngineResults, Results
+from simreel.site.script_libraries import library_imports, versions_of
 
 
 class _Stored(Engine):
@@ -36,6 +36,8 @@ class _Stored(Engine):
 
 def stored_log(name: str, path: Path, settings: RunSettings) -> Results:
     log, seed = read_log(path), settings.seeds[0]
+    if settings.number_cases:
+        log = with_numbered_cases(log)
     places = log.places
     labels = {
         it: default_label(it) for it in (*places.sources, *places.stations, *places.exits)
@@ -47,73 +49,103 @@ def stored_log(name: str, path: Path, settings: RunSettings) -> Results:
     return Results(name, Model(path.name, labels, log.header["params"], {}, None), seed, {"log": engine})
 
 
-def libraries(files: dict[str, bytes]) -> list[str]:
-    """What a script imports beyond Python itself, SimPy, simreel and its own modules."""
-    own = {Path(name).parts[0].removesuffix(".py") for name in files}
-    return sorted(imported(files) - {*stdlib_module_names, "simpy", "simreel", *own})
-
-
 def traced_script(name: str, path: Path, settings: RunSettings, progress: Progress, cache: Cache) -> Results:
     script = script_at(path, settings.environment, settings.time_unit)
     key = ["script", SCRIPT.runtime(), script.path, script.environment, script.time_unit, settings.seeds]
-    runs = _unchanged(script, cache.get(key))
-    if not runs:
-        runs = list(progress.track(_prove(script, path, settings.seeds), f"{name}: traced twice", 1))
-        about = [{**vars(run), "log": None} for run in runs]
-        versions = _versions(libraries(sources_of(script, runs[0])))
-        cache.put(key, [json.dumps([about, versions]).encode(), *(run.log.text for run in runs)])
+    proofs = _unchanged(script, cache.get(key))
+    if not proofs:
+        proofs = list(progress.track(_prove(script, path, settings.seeds), f"{name}: traced twice", 1))
+        about = [[{**vars(run), "log": None}, as_saved] for run, as_saved in proofs]
+        imports = library_imports(sources_of(script, proofs[0][0]))
+        cache.put(
+            key,
+            [json.dumps([about, imports, versions_of(imports)]).encode(), *(it.log.text for it, _ in proofs)],
+        )
+    runs, as_saved = [run for run, _ in proofs], any(as_saved for _, as_saved in proofs)
     for note in runs[0].notes:
         progress.note(f"{path}: {note.replace('with --env', 'with `environment` in simreel.toml')}")
-    files = {key: text for run in runs for key, text in sources_of(script, run).items()}
+    files = {key: text for run in runs for key, text in _files(script, run, as_saved).items()}
     logs = dict(zip(dict.fromkeys(settings.seeds), (run.log for run in runs), strict=False))
-    engine = EngineResults(SCRIPT, logs, runs[0].seconds, [])
+    engines = {SCRIPT.name: EngineResults(SCRIPT, logs, runs[0].seconds, [])}
+    modules = frozenset(module for run in runs for module in run.modules)
     return Results(
-        name, ScriptModel.of(script, runs[0]), settings.seeds[0], {SCRIPT.name: engine}, files=files
+        name, ScriptModel.of(script, runs[0]), settings.seeds[0], engines, files=files, modules=modules
     )
 
 
-@cache
-def _version(module: str) -> str:
-    return " ".join(map(version, packages_distributions().get(module, []))) if find_spec(module) else ""
+class _Proof(NamedTuple):
+    """A run that has been shown to repeat."""
+
+    run: Traced
+    needs_files_as_saved: bool
+    """A site has Unix line ends, so that every checkout builds the same one, unless the script minds."""
 
 
-def _versions(modules: list[str]) -> dict[str, str]:
-    return {name: _version(name) for name in modules}
+def _files(script: Script, run: Traced, as_saved: bool) -> dict[str, bytes]:
+    files = sources_of(script, run)
+    return files if as_saved else {name: with_unix_line_ends(data) for name, data in files.items()}
 
 
-def _unchanged(script: Script, stored: list[bytes] | None) -> list[Traced]:
+def _unchanged(script: Script, stored: list[bytes] | None) -> list[_Proof]:
     """What a script reads is known only once it has run, so the cache keeps that with the result."""
     if not stored:
         return []
-    about, versions = json.loads(stored[0])
+    about, imports, versions = json.loads(stored[0])
     files = (
-        (Path(script.path).parent / name, digest) for run in about for name, digest in run["files"].items()
+        (Path(script.path).parent / name, digest) for run, _ in about for name, digest in run["files"].items()
     )
     same = all(file.is_file() and hashlib.sha256(file.read_bytes()).hexdigest() == it for file, it in files)
-    if not same or versions != _versions([*versions]):
+    if not same or versions != versions_of(imports):
         return []
-    return [Traced(**run | {"log": Log(text)}) for run, text in zip(about, stored[1:], strict=True)]
+    return [
+        _Proof(Traced(**run | {"log": Log(text)}), as_saved)
+        for (run, as_saved), text in zip(about, stored[1:], strict=True)
+    ]
 
 
-def _prove(script: Script, path: Path, seeds: list[int]) -> Iterator[Traced]:
-    """The second run has only the files that the first one read, as a reader's browser will."""
+def _prove(script: Script, path: Path, seeds: list[int]) -> Iterator[_Proof]:
     [first] = trace(script, [None], {})
     for seed in dict.fromkeys(seeds) if first.is_function else [None]:
         [run] = [first] if seed == first.log.header.get("seed") else trace(script, [seed], {})
-        with tempfile.TemporaryDirectory() as scratch:
-            for name, text in sources_of(script, run).items():
-                Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
-                Path(scratch, name).write_bytes(text)
-            try:
-                [again] = trace(replace(script, path=str(Path(scratch).resolve() / path.name)), [seed], {})
-            except InputError as error:
-                cause = str(error).replace(f"{Path(scratch).resolve()}/", "")
-                raise CheckFailed(
-                    f"{path}: it fails with only the files that it read from its own folder: {cause}"
-                ) from None
-        if again.log.text != run.log.text:
-            raise CheckFailed("\n".join(_why_it_differs(script, path, run, again)))
-        yield run
+        _refuse_files_from_elsewhere(path, run)
+        as_saved = False
+        try:
+            _repeat(script, path, seed, run, _files(script, run, as_saved))
+        except CheckFailed:
+            if _files(script, run, as_saved=False) == _files(script, run, as_saved=True):
+                raise
+            as_saved = True
+            _repeat(script, path, seed, run, _files(script, run, as_saved))
+        yield _Proof(run, as_saved)
+
+
+def _repeat(script: Script, path: Path, seed: int | None, run: Traced, files: dict[str, bytes]) -> None:
+    """Run it again with only these files, as a reader's browser will. Raises CheckFailed if it differs."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch).resolve()
+        for name, data in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(data)
+        try:
+            [again] = trace(replace(script, path=str(folder / path.name)), [seed], {})
+        except InputError as error:
+            cause = str(error).replace(f"{folder}{os.sep}", "")
+            raise CheckFailed(
+                f"{path}: it fails with only the files that it read from its own folder: {cause}"
+            ) from None
+    # Only now does a file of its own folder show that it was named by its whole path.
+    _refuse_files_from_elsewhere(path, again)
+    if again.log.text != run.log.text:
+        raise CheckFailed("\n".join(_why_it_differs(script, path, run, again)))
+
+
+def _refuse_files_from_elsewhere(path: Path, run: Traced) -> None:
+    advice = f"keep the file in {path.parent}, and name it from there, with no `..` and no absolute path"
+    if problems := [
+        f"{path.parent / line}: it reads {file}, which a reader's browser will not have; {advice}"
+        for file, line in run.elsewhere.items()
+    ]:
+        raise CheckFailed("\n".join(problems))
 
 
 def _why_it_differs(script: Script, path: Path, run: Traced, again: Traced) -> Iterator[str]:
@@ -124,9 +156,9 @@ def _why_it_differs(script: Script, path: Path, run: Traced, again: Traced) -> I
         else "the headers differ"
     )
     yield f"{path}: it does not repeat: {how}"
-    if run.files != again.files:
+    if run.log.header["sources"] != again.log.header["sources"]:
         yield "it changes a file that it also reads"
-    causes = [f"{path.parent}/{it}" for it in unseeded_in(script, run, clocks=True)]
+    causes = [f"{path.parent}{os.sep}{it}" for it in unseeded_in(script, run, clocks=True)]
     yield from causes or [
         "no unseeded call was found; look for a loop over a set, or a library with randomness of its own"
     ]

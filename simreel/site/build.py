@@ -1,22 +1,29 @@
 """The build, stage by stage. Nothing is written until every stage has passed."""
 
+import json
+import os
+from collections.abc import Collection
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from simreel.cache import Cache
-from simreel.files import read_bytes, read_text, replacing
+from simreel.files import read_bytes, read_text, refuse_read_only
 from simreel.model import Model, load_model
 from simreel.portable.errors import InputError
+from simreel.portable.wording import listed
 from simreel.progress import Progress
-from simreel.site import sources
+from simreel.site import privacy, single_file, sources
 from simreel.site.brought import stored_log, traced_script
-from simreel.site.config import load_config, model_files
+from simreel.site.config import FILE, Config, load_config, model_files
 from simreel.site.context import Site
 from simreel.site.licences import add_licences
 from simreel.site.links import check_anchors
 from simreel.site.manifest import add_manifest, add_timings
 from simreel.site.markdown import raise_problems
-from simreel.site.output import files_we_wrote, publish
+from simreel.site.output import HOST_FILES
 from simreel.site.pages import Page
+from simreel.site.publishing import files_we_wrote, publish
 from simreel.site.references import log_file
 from simreel.site.results import Results, run_model
 from simreel.site.templating import authors_errors
@@ -25,70 +32,118 @@ _OUR_MARK = b'<meta name="generator" content="simreel'
 
 
 def build(source: Path, output: Path, progress: Progress, cache: Cache | None = None) -> Site:
-    files_we_wrote(output)
-    site = render_site(source, progress, cache or Cache(None))
-    publish(site.files, output)
+    ours = files_we_wrote(output)
+    _refuse_to_nest(source, output)
+    authors_own = [name for name in HOST_FILES if name not in ours and (output / name).exists()]
+    site = render_site(source, progress, cache or Cache(None), without=authors_own)
+    publish(site.files.contents(), output)
     return site
 
 
-def build_single_file(source: Path, output: Path, progress: Progress, cache: Cache) -> Path:
-    """`source` is a site, for its home page, or one of its pages. `output` is a file or a folder for it."""
-    page = source if source.is_file() else source / "index.md"
-    root = next(
-        (it for it in page.parents if (it / "models").is_dir() or (it / "simreel.toml").exists()), page.parent
-    )
-    target = output if output.suffix in (".html", ".htm") else output / f"{page.stem}.html"
-    if target.is_file() and _OUR_MARK not in read_bytes(target)[:4096]:
-        raise InputError(f"{target}: simreel did not write this file and would replace it; choose another")
-    site = render_site(root if source.is_file() else source, progress, cache, only=page)
-    with replacing(target) as file:
-        file.write(site.files[f"{page.relative_to(site.source).with_suffix('.html').as_posix()}"].data)
+def _refuse_to_nest(source: Path, output: Path) -> None:
+    for folder in (source / name for name in sources.NOT_PAGES):
+        if output.resolve().is_relative_to(folder.resolve()):
+            raise InputError(
+                f"{output}: each build would take the last for a part of {folder}; write elsewhere"
+            )
+    if source.resolve().is_relative_to(output.resolve()):
+        raise InputError(
+            f"{output}: the site would replace the folder that holds its source; write elsewhere"
+        )
+
+
+def single_file_target(source: Path, output: Path) -> Path:
+    """`output` is a file, or a folder for it. Only an earlier single file may be replaced."""
+    stem = source.stem if source.is_file() else "index"
+    target = output if output.suffix.lower() in (".html", ".htm") else output / f"{stem}.html"
+    if target.is_file():
+        text = read_bytes(target)
+        if _OUR_MARK not in text[:4096]:
+            raise InputError(
+                f"{target}: simreel did not write this file and would replace it; choose another"
+            )
+        if single_file.MARK.encode() not in text:
+            raise InputError(
+                f"{target}: this would replace a page of a built site; name another file with -o"
+            )
+    refuse_read_only(target)
     return target
 
 
+def render_single_file(source: Path, progress: Progress, cache: Cache) -> tuple[Site, bytes]:
+    """`source` is a page of a site, or a folder for its index.md."""
+    page = source if source.is_file() else source / "index.md"
+    root = _site_of(page)
+    page = root / os.path.relpath(page, root)
+    site = render_site(root, progress, cache, only=page)
+    return site, site.files[page.relative_to(root).with_suffix(".html").as_posix()].data
+
+
+def _site_of(page: Path) -> Path:
+    """The nearest folder with models or settings, which may lie above the working directory."""
+    for folder in Path(os.path.normpath(page.absolute())).parents:
+        if (folder / "models").is_dir() or (folder / FILE).exists():
+            return folder if page.is_absolute() else Path(os.path.relpath(folder))
+    return page.parent
+
+
 def render_site(
-    source: Path, progress: Progress, cache: Cache, only: Path | None = None, api: str | None = None
+    source: Path,
+    progress: Progress,
+    cache: Cache,
+    only: Path | None = None,
+    api: str | None = None,
+    without: Collection[str] = (),
 ) -> Site:
     """Every file of a site, in memory.
 
-    With `only`, that page stands alone. `api` overrides the setting.
+    With `only`, that page stands alone. `api` overrides the setting. `without` names host files to leave out.
     """
     if not (only or source / "index.md").is_file():
-        raise InputError(f"{source}: there is no index.md here; `simreel new` makes a site to start from")
+        folder = only.parent if only else source
+        raise InputError(f"{folder}: there is no index.md here; `simreel new` makes a site to start from")
     config = load_config(source)
     config.api = api or config.api
     paths = model_files(source)
-    pages = [Page(source, file, paths) for file in ([only] if only else sources.page_files(source))]
+    pages = [
+        Page(source, file, paths, bool(only)) for file in ([only] if only else sources.page_files(source))
+    ]
     pages.sort(key=lambda page: (page.path != "index.html", page.article.front.order, page.path))
+    with closing(cache):
+        results = _run_models(source, config, paths, pages, progress, cache)
+        site = Site(source, config, progress, cache, results, single_file=only is not None)
+        if not only:
+            _check_unused_models(site, paths)
+        _add_inputs(site)
+        _add_pages(site, pages)
+        for name in HOST_FILES.keys() - {*without, *site.files}:
+            site.files.add(name, HOST_FILES[name])
+        add_manifest(site)
+    return site
+
+
+def _run_models(
+    source: Path, config: Config, paths: dict[str, Path], pages: list[Page], progress: Progress, cache: Cache
+) -> dict[str, Results]:
     used = {name: paths[name] for page in pages for name in page.models}
     models = _load_models({name: path for name, path in used.items() if path.suffix == ".toml"}, pages)
+    shown = {(figure.model, directive.name) for page in pages for directive, figure in page.figures}
+    may_rerun = not any(page.stands_alone for page in pages)
 
     def run(name: str) -> Results:
         if name in models:
             return run_model(name, models[name], config.settings(name), progress, cache)
-        if used[name].suffix == ".py":
-            return traced_script(name, used[name], config.settings(name), progress, cache)
-        return stored_log(name, used[name], config.settings(name))
+        if used[name].suffix != ".py":
+            return stored_log(name, used[name], config.settings(name))
+        script = traced_script(name, used[name], config.settings(name), progress, cache)
+        script = replace(
+            script, is_listed=(name, "source") in shown, is_rerun=may_rerun and (name, "python") in shown
+        )
+        if script.is_listed or script.is_rerun:
+            privacy.refuse_hidden_files(script, source, config.allow_hidden)
+        return script
 
-    results = {name: run(name) for name in used}
-    site = Site(source, config, progress, cache, results, single_file=only is not None)
-    _add_inputs(site)
-    with authors_errors(source / sources.TEMPLATES):
-        for page in progress.track(pages, "pages", len(pages)):
-            page.draw(site)
-        for page in pages:
-            check_anchors(page.article, {it.path: it.body for it in pages})
-        raise_problems([page.article for page in pages])
-        add_licences(site.files)
-        add_timings(site)
-        for page in pages:
-            site.files.add(page.path, page.html(site, pages).encode())
-            site.files.add(page.twin_path, page.twin().encode())
-    for path, file in sources.static_files(source).items():
-        site.files.add(path, read_bytes(file))
-    add_manifest(site)
-    cache.close()
-    return site
+    return {name: run(name) for name in used}
 
 
 def _load_models(paths: dict[str, Path], pages: list[Page]) -> dict[str, Model]:
@@ -108,6 +163,17 @@ def _load_models(paths: dict[str, Path], pages: list[Page]) -> dict[str, Model]:
     return models
 
 
+def _check_unused_models(site: Site, paths: dict[str, Path]) -> None:
+    """The site is whole without them, so their problems do not fail it."""
+    for name, path in paths.items():
+        if name not in site.results and path.suffix == ".toml":
+            try:
+                load_model(path)
+            except InputError as error:
+                site.warnings.append(f"no page uses `{name}` yet, and it has problems:\n{error}")
+                site.progress.note(site.warnings[-1])
+
+
 def _add_inputs(site: Site) -> None:
     for name, results in site.results.items():
         for file, path in results.published.items():
@@ -117,4 +183,28 @@ def _add_inputs(site: Site) -> None:
                 site.files.add(log_file(name, engine, seed), log.text)
     site.files.add("assets/icon.svg", site.templates.get_template("icon.svg").render().encode())
     if (style := site.source / sources.STYLE).is_file():
-        site.files.add(sources.STYLE, read_text(style).encode())
+        site.add_asset(sources.STYLE, read_text(style).encode())
+    static, kept_back = sources.static_files(site.source, site.config.allow_hidden)
+    for path, original in static.items():
+        site.files.add(path, read_bytes(original))
+    if kept_back and not site.single_file:
+        example = f"allow_hidden = {json.dumps(kept_back[-1:])}"
+        site.progress.note(
+            f"left out {listed(kept_back)}; to publish one, put `{example}` at the top of {FILE}"
+        )
+
+
+def _add_pages(site: Site, pages: list[Page]) -> None:
+    with authors_errors(site.source / sources.TEMPLATES):
+        for page in site.progress.track(pages, "pages", len(pages)):
+            page.draw(site)
+        bodies = {page.path: page.body for page in pages}
+        for page in pages:
+            check_anchors(page.article, bodies)
+        raise_problems([page.article for page in pages])
+        add_licences(site.files)
+        add_timings(site)
+        for page in pages:
+            site.files.add(page.path, page.html(site, pages).encode())
+            site.files.add(page.twin_path, page.twin().encode())
+            site.figure_editions[page.path] = page.figure_editions

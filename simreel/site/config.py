@@ -35,6 +35,8 @@ class RunSettings(Table):
     """Of a script."""
     environment: int | None = Field(default=None, ge=1)
     """Which of a script's environments is traced."""
+    number_cases: bool = False
+    """Whether a stored log is published with numbers in place of its case ids."""
 
 
 class Config(RunSettings):
@@ -43,6 +45,8 @@ class Config(RunSettings):
     language: str = "en"
     api: Annotated[str, AfterValidator(_address)] | None = None
     """Where readers find the engine API."""
+    allow_hidden: list[str] = Field(default_factory=list)
+    """Hidden files and folders that may be published, by their paths in the site's folder."""
     models: dict[str, RunSettings] = Field(default_factory=dict)
 
     def settings(self, model: str) -> RunSettings:

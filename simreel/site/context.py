@@ -10,8 +10,8 @@ from typing import Any
 import jinja2
 
 from simreel import _kernel
-from simreel.engines import Engine
 from simreel.cache import Cache
+from simreel.engines import Engine
 from simreel.files import ASSETS
 from simreel.portable.errors import InputError
 from simreel.portable.spec import Json
@@ -25,7 +25,7 @@ from simreel.site.templating import templates
 
 TIMINGS = "timings.json"
 _NOT_FOR_PAGES = {
-    *("node-runner.js", "package.json", "tools-kernel.wasm"),
+    *("node-runner.js", "package.json", "tools-kernel.wasm", "pyodide-index.json"),
     *("generated.json", "licences.txt", "unpack.js", "whole.js"),
 }
 
@@ -50,20 +50,33 @@ class Site:
     """The logs that replayers start with."""
     films: Json = field(default_factory=dict)
     """What the manifest says of each film."""
+    warnings: list[str] = field(default_factory=list)
+    """Problems that do not fail the build."""
+    left_out: dict[str, None] = field(default_factory=dict)
+    """What a single file could not hold."""
+    figure_editions: dict[str, dict[str, str]] = field(default_factory=dict)
+    """Each page's `Page.figure_editions`, for a preview."""
     _made: dict[str, list[bytes]] = field(default_factory=dict)
     files: Files = field(init=False)
     templates: jinja2.Environment = field(init=False)
     python: Python = field(init=False)
-    assets: dict[str, File] = field(init=False)
+    assets: dict[str, File] = field(default_factory=dict)
+    """Scripts, styles and the kernel, by their plain names."""
 
     def __post_init__(self) -> None:
         self.files = Files(self.cache)
         self.templates = templates(self.source / TEMPLATES, self.cache)
         self.python = Python(self.files, self.progress)
-        paths = sorted(
-            path for path in ASSETS.iterdir() if path.is_file() and path.name not in _NOT_FOR_PAGES
+        for path in sorted(ASSETS.iterdir()):
+            if path.is_file() and path.name not in _NOT_FOR_PAGES:
+                self.add_asset(f"assets/{path.name}", path.read_bytes())
+
+    def add_asset(self, path: str, data: bytes) -> None:
+        """The stylesheet names the fonts, which never change, and a single file has no host."""
+        add = (
+            self.files.add if self.single_file or path.endswith(".woff2") else self.files.add_named_by_content
         )
-        self.assets = {path.name: self.files.add(f"assets/{path.name}", path.read_bytes()) for path in paths}
+        self.assets[path.rpartition("/")[2]] = add(path, data)
 
     @property
     def api(self) -> str | None:
@@ -83,6 +96,10 @@ class Site:
     def fetch_json(self, key: Any, make: Callable[[], Any]) -> Any:
         return json.loads(self.fetch(key, lambda: [json.dumps(make()).encode()])[0])
 
+    def leave_out_python(self) -> None:
+        """For a figure of a single file that would have offered to run it."""
+        self.left_out["Python, so SimPy, salabim and scripts cannot be rerun in it"] = None
+
     def python_download(self, bundle: str) -> list[Download]:
         if self.single_file:
             return []
@@ -91,7 +108,7 @@ class Site:
     def download(self, engine: Engine, results: Results | None = None) -> list[Download]:
         """What a reader fetches to run an engine; nothing when a page cannot."""
         if results and results.kind == "script":
-            bundle = None if self.single_file else self.python.script_bundle(results.name, results.files)
+            bundle = self.python.script_bundle(results) if results.is_rerun else None
             return self.python_download(bundle) if bundle else []
         if engine.in_browser == "pyodide":
             return self.python_download(engine.name)

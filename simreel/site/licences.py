@@ -4,7 +4,8 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
-from importlib.metadata import distribution
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 
 from simreel.files import ASSETS
@@ -17,7 +18,10 @@ _TEXTS = Path(__file__).with_name("notices")
 def _installed(name: str) -> str:
     package = distribution(name)
     paths = [it for it in package.files or [] if it.name.upper().startswith(("LICENSE", "COPYING"))]
-    return "\n".join([f"{package.name}\n", *(path.read_text("utf-8") for path in paths)])
+    declared = "".join(
+        package.metadata.get_all("License-Expression") or package.metadata.get_all("License") or ()
+    )
+    return "\n".join([f"{package.name}\n", *([path.read_text("utf-8") for path in paths] or [declared])])
 
 
 def _in_wheel(archive: bytes) -> list[str]:
@@ -37,11 +41,12 @@ def _sections(files: Files) -> Iterator[str]:
     for name in (Path(path).stem for path in sorted(files) if path.startswith("python/")):
         if name == "dejavu":
             yield (_TEXTS / "dejavu.txt").read_text("utf-8")
-        elif notices := _in_wheel(files[f"python/{name}.zip"].data):
+        elif not name.startswith("script-") and (notices := _in_wheel(files[f"python/{name}.zip"].data)):
             # Pillow's own file also covers the image and font libraries that are compiled into it.
             yield "\n".join([f"{name}\n", *notices])
         elif name != "simreel" and not name.startswith("script-"):
-            yield _installed(name)
+            with suppress(PackageNotFoundError):
+                yield _installed(name)
 
 
 def add_licences(files: Files) -> None:

@@ -5,11 +5,12 @@ import posixpath
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 from simreel.files import read_bytes
 from simreel.portable.errors import suggest
 from simreel.site import licences
+from simreel.site.config import FILE
 from simreel.site.context import TIMINGS, Site
 from simreel.site.markdown import Article
 from simreel.site.output import MANIFEST
@@ -47,7 +48,20 @@ def follow_links(article: Article, path: str, site: Site) -> None:
         article.anchors.append((line, re.sub(r"\.md$", ".html", target), unquote(address.fragment)))
         is_page = site.source / target in site.page_files
         relative = relative.removesuffix(".md") + ".html" if is_page else relative
-        token.attrs[attribute] = address._replace(path=relative or "./").geturl()
+        address = address._replace(path=relative or "./")
+        if site.single_file:
+            address = _in_single_file(address, target, path)
+            if token.type == "link_open" and target in site.files:
+                article.linked_files.append(target)
+        token.attrs[attribute] = address.geturl()
+
+
+def _in_single_file(address: SplitResult, target: str, path: str) -> SplitResult:
+    """Its own page is wherever the file is kept, and all else goes by its path from the site's root."""
+    page = re.sub(r"\.md$", ".html", target) if address.path.endswith(".html") else target or "index.html"
+    if page == path:
+        return address._replace(path="", fragment=address.fragment or "top")
+    return address._replace(path=quote(page))
 
 
 def check_anchors(article: Article, pages: Mapping[str, str]) -> None:
@@ -67,13 +81,10 @@ def _bring(target: str, beside: Path, site: Site, from_root: bool) -> str | None
     as_page = (
         file / "index.md" if file.is_dir() else file.with_suffix(".md") if file.suffix == ".html" else file
     )
-    if (
-        as_page in site.page_files
-        or target in site.files
-        or target in _GENERATED
-        or (source / STATIC / target).is_file()
-    ):
+    if as_page in site.page_files or target in site.files or target in _GENERATED:
         return None
+    if (source / STATIC / target).is_file():
+        return f'`{target}` is hidden; to publish it, add "{STATIC}/{target}" to `allow_hidden` in {FILE}'
     if not file.is_file():
         names = (it.relative_to(source).as_posix() for it in source_files(source))
         return f"there is no file `{target}`{suggest(target, names)}"

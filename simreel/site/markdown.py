@@ -73,6 +73,8 @@ class Article:
     directives: list[Directive] = field(default_factory=list)
     anchors: list[tuple[int, str, str]] = field(default_factory=list)
     """Its links into pages: the line, the page and the fragment."""
+    linked_files: list[str] = field(default_factory=list)
+    """The author's files that a single file must carry for its links."""
     problems: list[tuple[int, str]] = field(default_factory=list)
 
     def complain(self, line: int, message: str) -> None:
@@ -106,6 +108,21 @@ def _reference(state: StateInline, silent: bool) -> bool:
         token.content, token.markup = found[1].strip(), found[0]
         token.meta = {"in_link": state.linkLevel > 0}
     state.pos = found.end()
+    return True
+
+
+def _stray_braces(state: StateInline, silent: bool) -> bool:
+    """The end of a reference that never began. Braces that nest, as in a formula, are only text."""
+    if not state.src.startswith("}}", state.pos, state.posMax):
+        return False
+    before, depth = re.sub(r"(`+).*?\1", "", state.src[: state.pos], flags=re.S), 0
+    for brace in re.findall("[{}]", before):
+        depth = depth + 1 if brace == "{" else max(0, depth - 1)
+    if depth >= 2 and not re.search(r"\{\s+\{[^{}]*$", before):
+        return False
+    if not silent:
+        state.push("stray_braces", "", 0).content = "}}"
+    state.pos += 2
     return True
 
 
@@ -171,6 +188,7 @@ def parser() -> MarkdownIt:
     markdown.add_render_rule("bound", _bound)
     markdown.use(anchors_plugin, max_level=3)
     markdown.inline.ruler.before("emphasis", "reference", _reference)
+    markdown.inline.ruler.before("emphasis", "stray_braces", _stray_braces)
     markdown.core.ruler.push("label_cells", _label_cells)
     # A wide table scrolls by itself, and a keyboard must be able to scroll it.
     markdown.add_render_rule("table_open", lambda *_: '<div class="table" tabindex="0"><table>\n')
@@ -198,9 +216,14 @@ def read_article(path: Path) -> Article:
             opened.append(index)
         elif token.type == "container_figure_close":
             _add_directive(article, opened.pop(), index, lines, nested=bool(opened))
-    for line, token in article.inline("reference", "text"):
+    for line, token in article.inline("reference", "stray_braces", "text"):
         if token.type == "reference" and not token.markup.endswith("}}"):
             article.complain(line, "this reference is never closed; end it with `}}` on the same line")
+            token.type = "text"
+        elif token.type == "stray_braces":
+            article.complain(
+                line, "this `}}` ends no reference; begin one with `{{`, or write `\\}\\}` for braces"
+            )
             token.type = "text"
         elif note := re.search(r"\[\^[\w-]+\]", token.content):
             article.complain(

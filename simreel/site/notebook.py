@@ -7,6 +7,7 @@ from markupsafe import Markup
 from simreel.files import ASSETS
 from simreel.log import Log
 from simreel.model.loading import default_label
+from simreel.portable import wording
 from simreel.portable.spec import Json
 from simreel.site import single_file
 from simreel.site.figures.replayer import still
@@ -44,7 +45,7 @@ def replayer_html(log: Log, labels: Mapping[str, str]) -> str:
         labels=labels,
         warnings=[],
         python_size="",
-        style=single_file.inline_style((ASSETS / "page.css").read_bytes()),
+        style=single_file.inline_style((ASSETS / "page.css").read_bytes(), {}),
         pack=single_file.pack(
             files,
             {
@@ -55,4 +56,18 @@ def replayer_html(log: Log, labels: Mapping[str, str]) -> str:
         ),
     )
     frame = Markup('<iframe title="Replay" width="100%" height="{}" style="border: 0" srcdoc="{}"></iframe>')
-    return str(frame.format(round(drawn["layouts"]["wide"]["height"]) + _AROUND_THE_STAGE, html))
+    return str(
+        frame.format(round(drawn["layouts"]["wide"]["height"]) + _AROUND_THE_STAGE, html) + _summary(log)
+    )
+
+
+def _summary(log: Log) -> Markup:
+    """All that shows in a notebook that is not trusted, which drops the iframe."""
+    stats = log.stats
+    text = (
+        f"{wording.counted(stats.events, 'event')} in {wording.duration(stats.horizon, stats.time_unit)}: "
+        f"{stats.arrived:,} arrived, {stats.completed:,} completed, {stats.lost:,} lost and "
+        f"{stats.in_system:,} unfinished. SHA-256 {log.sha256[:12]}."
+    )
+    advice = "If there is no replay above, trust this notebook or run the cell again."
+    return Markup("<p>{} <small>{}</small></p>").format(text, advice)

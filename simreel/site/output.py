@@ -1,19 +1,23 @@
-"""The folder that a build writes. It replaces the previous one whole, or not at all."""
+"""The files of a built site, in memory."""
 
 import gzip
 import hashlib
-import json
-import os
-import shutil
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from pathlib import PurePosixPath
 
 from simreel.cache import Cache
 from simreel.portable.errors import InputError
-from simreel.site.swap import replacing_folder
 
 MANIFEST = "manifest.json"
+HOST_FILES = {
+    # GitHub Pages would otherwise run Jekyll, which rewrites the Markdown twins and drops some files.
+    ".nojekyll": b"",
+    # git would otherwise change the line ends of a committed site, and with them its hashes.
+    ".gitattributes": b"* -text\n",
+}
+"""A site has these unless the author has their own. It works without them."""
+_SHORT_HASH = 10
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class File:
     path: str
     data: bytes
     cache: Cache
+    is_named_by_content: bool = False
 
     @cached_property
     def sha256(self) -> str:
@@ -41,8 +46,8 @@ class File:
 
     @property
     def url(self) -> str:
-        """It changes with the content, so that a page never meets a cached file of another build."""
-        return f"{self.path}?v={self.sha256[:10]}"
+        """It changes with the content, so that a browser's cache does not answer with another build's."""
+        return self.path if self.is_named_by_content else f"{self.path}?v={self.sha256[:_SHORT_HASH]}"
 
 
 class Files(dict[str, File]):
@@ -55,51 +60,11 @@ class Files(dict[str, File]):
             raise InputError(f"two files of the site would be named {path}; rename yours")
         return file
 
+    def add_named_by_content(self, path: str, data: bytes) -> File:
+        """With its hash in its name, since a static host ignores the `?v=` of an address."""
+        plain, digest = PurePosixPath(path), hashlib.sha256(data).hexdigest()[:_SHORT_HASH]
+        named = str(plain.with_suffix(f".{digest}{plain.suffix}"))
+        return self.setdefault(named, File(named, data, self.cache, is_named_by_content=True))
+
     def contents(self) -> dict[str, bytes]:
         return {path: file.data for path, file in self.items()}
-
-
-def files_we_wrote(folder: Path) -> set[str]:
-    """What an earlier build put in `folder`. Refuses a folder that is someone else's."""
-    if not folder.exists():
-        return set()
-    if not folder.is_dir():
-        raise InputError(f"{folder}: this is a file, so the site cannot go there")
-    try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        if manifest["generator"] == "simreel":
-            return {MANIFEST, *manifest["files"]}
-    except (OSError, ValueError, LookupError, TypeError):
-        pass
-    if any(folder.iterdir()):
-        raise InputError(f"{folder}: this folder is not empty and simreel did not write it; choose another")
-    return set()
-
-
-def publish(files: Files, folder: Path) -> None:
-    """Put a site in place. Files that someone else added to the previous one stay."""
-    target = folder.resolve()
-    try:
-        with replacing_folder(target) as draft:
-            ours = files_we_wrote(folder)
-            for file in files.values():
-                (draft / file.path).parent.mkdir(parents=True, exist_ok=True)
-                (draft / file.path).write_bytes(file.data)
-            _carry_over(target, draft, ours)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot write the site: {error.strerror}") from None
-
-
-def _carry_over(target: Path, draft: Path, ours: set[str]) -> None:
-    our_folders = {str(parent) for path in ours for parent in Path(path).parents}
-    for root, folders, names in os.walk(target):
-        for path in (Path(root, name) for name in [*folders, *names]):
-            relative = path.relative_to(target)
-            if path.is_dir() and not path.is_symlink():
-                if str(relative) not in our_folders:
-                    (draft / relative).mkdir(parents=True, exist_ok=True)
-            elif relative.as_posix() not in ours:
-                if (draft / relative).exists():
-                    raise InputError(f"{path}: simreel did not write this file and would replace it; move it")
-                (draft / relative).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy2(path, draft / relative, follow_symlinks=False)

@@ -9,6 +9,7 @@ from simreel.site.context import TIMINGS, Site, layouts
 from simreel.site.python_bundles import script_folder
 from simreel.site.references import log_file
 from simreel.site.results import Results
+from simreel.site.script_libraries import Libraries
 
 
 def page_data(site: Site, models: Iterable[str], root: str) -> Json:
@@ -24,6 +25,10 @@ def page_data(site: Site, models: Iterable[str], root: str) -> Json:
     }
 
 
+def _differences(results: Results, site: Site) -> list[str]:
+    return site.python.scripts.get(results.name, Libraries()).differences()
+
+
 def _model(results: Results, site: Site, root: str) -> Json:
     def reference(engine: str, seed: int) -> Json:
         file = site.files[log_file(results.name, engine, seed)]
@@ -36,13 +41,14 @@ def _model(results: Results, site: Site, root: str) -> Json:
             "label": it.engine.label,
             "names": [other for other in results.engines if results.path(other) == name],
             "runner": it.engine.in_browser if site.download(it.engine, results) else None,
+            "differences": _differences(results, site) if it.engine.in_browser == "pyodide" else [],
             "references": {seed: reference(name, seed) for seed in it.logs},
         }
         for name, it in results.paths.items()
     }
     model = results.model
     shown = {"labels": model.labels, "layouts": layouts(results.log.header, model.labels), "engines": engines}
-    if isinstance(model, ScriptModel):
+    if isinstance(model, ScriptModel) and engines[SCRIPT.name]["runner"]:
         job = asdict(model.script) | {"path": f"{script_folder(results.name)}/{model.title}"}
         script = {"job": job, "bundle": f"script-{results.name}", "takesSeed": model.is_function}
         engines[SCRIPT.name] |= {"script": script}

@@ -1,5 +1,7 @@
 """One article into an HTML page and its Markdown twin."""
 
+import hashlib
+import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -12,6 +14,7 @@ from markupsafe import Markup
 import simreel
 from simreel.portable.errors import InputError, suggest
 from simreel.portable.spec import Json
+from simreel.portable.wording import listed
 from simreel.site import licences, references, single_file
 from simreel.site.context import TIMINGS, Site
 from simreel.site.figures import read_figure, read_options
@@ -24,18 +27,22 @@ from simreel.site.sources import STYLE
 from simreel.site.story import Step, StepOptions
 from simreel.site.twin import twin
 
-_NOT_IN_ONE_FILE = {"assets/pyodide-worker.js", "assets/page.js", "assets/figures.js"}
+_NOT_IN_ONE_FILE = {"assets/pyodide-worker.js", "assets/page.js", "assets/figures.js", "assets/freshness.js"}
 
 
 class Page:
     """Problems go to the article, so that those of all pages are reported together."""
 
-    def __init__(self, source: Path, file: Path, models: Mapping[str, Path]) -> None:
+    def __init__(self, source: Path, file: Path, models: Mapping[str, Path], stands_alone: bool) -> None:
         self.article = article = read_article(file)
         self.path = file.relative_to(source).with_suffix(".html").as_posix()
         self.twin_path = file.relative_to(source).as_posix()
         self.url = quote(self.path)
-        self.root = "../" * self.path.count("/")
+        self.stands_alone = stands_alone
+        # A single file finds all that it carries by paths from the site's root.
+        self.root = "" if stands_alone else "../" * self.path.count("/")
+        self.figure_editions: dict[str, str] = {}
+        """By the prefix of its keys in the address, a hash of what the author asked of each figure."""
         self.figures: list[tuple[Directive, Figure]] = []
         self.origins: dict[references.Origin, None] = {}
         self._figure_texts: list[tuple[Directive, str]] = []
@@ -118,6 +125,8 @@ class Page:
         drawing = figure.draw(results, site)
         self._figure_texts.append((directive, drawing.text))
         prefix = "" if name == "replayer" else f"{name}."
+        asked = [figure.model, results.seed, *(it.options for it in (directive, *directive.steps))]
+        self.figure_editions[prefix] = hashlib.sha256(json.dumps(asked).encode()).hexdigest()[:12]
         self._options[f"figure-{name}"] = {"model": figure.model, "prefix": prefix} | drawing.live
         return site.templates.get_template(f"figures/{directive.name}.html").render(
             drawing.still,
@@ -140,7 +149,8 @@ class Page:
     def html(self, site: Site, pages: list["Page"]) -> str:
         drawn = dict.fromkeys(figure.model for _, figure in self.figures)
         data = page_data(site, drawn, self.root) | {"figures": self._options} if drawn else None
-        styles = [site.assets["page.css"], *filter(None, [site.files.get(STYLE)])]
+        styles = [site.assets["page.css"], *filter(None, [site.assets.get(STYLE)])]
+        files = site.files.contents() if site.single_file else None
         html = site.templates.get_template("page.html").render(
             page=self,
             pages=[page for page in pages if page.nav],
@@ -149,17 +159,22 @@ class Page:
             config=site.config,
             styles=[self.root + it.url for it in styles],
             script=self.root + site.assets["page.js"].url,
+            freshness_script=self.root + site.assets["freshness.js"].url,
             data=data,
-            inline_styles=[single_file.inline_style(it.data) for it in styles] if site.single_file else None,
-            pack=self._pack(site, data) if site.single_file else None,
+            inline_styles=[single_file.inline_style(it.data, files) for it in styles] if files else None,
+            pack=self._pack(site, data) if files else None,
             version=simreel.__version__,
         )
-        return single_file.inline_images(html, site.files.contents()) if site.single_file else html
+        return single_file.inline_images(html, files) if files else html
 
     def _pack(self, site: Site, data: Json | None) -> Markup:
         """The kernels remake the other logs on demand, and so only those that replayers open with go in."""
         scripts = [it.path for name, it in site.assets.items() if name.endswith((".js", ".wasm")) and data]
         wanted = {*scripts, *site.opening_logs, licences.FILE, TIMINGS} - _NOT_IN_ONE_FILE
         wanted -= {"assets/lab.js"} - {f"assets/{directive.name}.js" for directive, _ in self.figures}
+        wanted |= {*self.article.linked_files}
         files = {k: v for k, v in site.files.contents().items() if k in wanted or k.startswith("models/")}
+        links = {*single_file.links_in(self.body), *(origin.file for origin in self.origins if origin.file)}
+        if lost := sorted(links - files.keys()):
+            site.left_out[f"what these links lead to, so they are plain text: {listed(lost)}"] = None
         return single_file.pack(files, data, tightly=True)

@@ -13,15 +13,19 @@ import urllib.request
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from http.client import HTTPException
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from simreel.files import cache_folder, replacing
+from packaging.utils import canonicalize_name
+
+from simreel.files import ASSETS, cache_folder, replacing
 from simreel.portable.errors import CheckFailed, InputError, RunError, suggest
+from simreel.portable.spec import Json
 from simreel.progress import Progress
 
-VERSION = "314.0.3"
+VERSION, PYTHON_VERSION = "314.0.3", "3.14.2"
 CDN = f"https://cdn.jsdelivr.net/pyodide/v{VERSION}/full/"
 
 
@@ -30,14 +34,16 @@ class Pin(NamedTuple):
     sha256: str
     size: int = 0
     gzipped: int = 0
-    """The sizes let a page state its download when the file is not here to measure."""
+    """The sizes let a page state its download when the file is not here to measure. 0 is not known."""
 
 
-LOCK = Pin(
-    "pyodide-lock.json", "c963d22858f6bcb8f41586a2142f03905ab370c88ea22a86a2736e95fac2a8f3", 113_804, 26_295
-)
 CORE = (
-    LOCK,
+    Pin(
+        "pyodide-lock.json",
+        "c963d22858f6bcb8f41586a2142f03905ab370c88ea22a86a2736e95fac2a8f3",
+        113_804,
+        26_295,
+    ),
     Pin("pyodide.mjs", "5cfc46f5dcbaf2a16f26e2363f441873eb424762609cc03db00d6a2ace4d00e5", 17_880, 7_142),
     Pin(
         "pyodide.asm.mjs",
@@ -134,27 +140,40 @@ def _core_from_npm_instead(origin: str, pin: Pin) -> None:
         raise InputError(f"{origin}: {pin.name} is not there, and {error}") from None
 
 
-def wheels_for(packages: Iterable[str]) -> list[Pin]:
-    """The official wheels of some packages and their dependencies, by the cached lock file."""
-    known = json.loads(cached(LOCK) or b"")["packages"]
-    pins: dict[str, Pin] = {}
-    pending = list(packages)
+@cache
+def _packages() -> Json:
+    packages: Json = json.loads((ASSETS / "pyodide-index.json").read_bytes())
+    return packages
+
+
+def has_package(name: str) -> bool:
+    return name in _packages()
+
+
+def package_with(module: str) -> str | None:
+    return next((name for name, it in _packages().items() if module in it["imports"]), None)
+
+
+def _with_dependencies(packages: Iterable[str]) -> dict[str, Json]:
+    known, found, pending = _packages(), {}, list(packages)
     while pending:
-        name = pending.pop(0).lower().replace("_", "-")
+        name = str(canonicalize_name(pending.pop(0)))
         if name not in known:
             raise InputError(f"Pyodide {VERSION} has no package `{name}`{suggest(name, known)}")
-        if name not in pins:
-            pins[name] = Pin(known[name]["file_name"], known[name]["sha256"])
+        if name not in found:
+            found[name] = known[name]
             pending += known[name]["depends"]
-    return list(pins.values())
+    return found
 
 
-def wheels_that_provide(modules: list[str]) -> tuple[list[Pin], list[str]]:
-    """The wheels for some imports, and the imports that Pyodide has none for."""
-    known = json.loads(cached(LOCK) or b'{"packages": {}}')["packages"]
-    providers = {module: name for name, it in known.items() for module in it["imports"]}
-    found = wheels_for(providers[it] for it in modules if it in providers) if known else []
-    return found, [it for it in modules if it not in providers]
+def wheels_for(packages: Iterable[str]) -> list[Pin]:
+    """The official wheels of some packages and their dependencies."""
+    return [Pin(it["file_name"], it["sha256"], *it["sizes"]) for it in _with_dependencies(packages).values()]
+
+
+def versions(packages: Iterable[str]) -> dict[str, str]:
+    """Of some packages and their dependencies."""
+    return {name: it["version"] for name, it in _with_dependencies(packages).items()}
 
 
 def _is_address(origin: str) -> bool:

@@ -6,7 +6,7 @@ import re
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from importlib.metadata import distribution
+from importlib.metadata import PackagePath, distribution
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,17 +14,19 @@ import simreel
 from simreel.cache import Cache
 from simreel.portable.errors import RunError
 from simreel.portable.spec import Json
-from simreel.portable.wording import listed
+from simreel.portable.wording import listed, size
 from simreel.progress import Progress
 from simreel.site import pyodide
-from simreel.site.brought import libraries
 from simreel.site.output import File, Files
+from simreel.site.results import Results
+from simreel.site.script_libraries import Libraries, libraries_of
 
 _LIBRARIES = {
     "simpy": ("rfc8785", "simpy"),
     "salabim": ("rfc8785", "salabim"),
     "film": ("rfc8785", "salabim"),
 }
+_INSTALLERS_RECORDS = ("RECORD", "INSTALLER", "REQUESTED", "direct_url.json", "uv_cache.json")
 _FONT = "salabim/DejaVuSansMono.ttf"
 
 
@@ -44,6 +46,17 @@ class Download(NamedTuple):
     def elsewhere(self) -> bool:
         return self.url.startswith(pyodide.CDN)
 
+    @property
+    def library(self) -> str:
+        """The start of a wheel's name."""
+        return self.url.rpartition("/")[2].partition("-")[0]
+
+
+def stated_size(files: list[Download]) -> str:
+    """Of a download, gzipped. The size of a wheel that is not here may not be known."""
+    total = size(sum(file.gzipped for file in files))
+    return total if all(file.size for file in files) else f"over {total}"
+
 
 def script_folder(model: str) -> str:
     """Where a script's files are unpacked, among the packages."""
@@ -60,7 +73,9 @@ def _compressed(members: Mapping[str, bytes]) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name in sorted(members):
-            archive.writestr(zipfile.ZipInfo(name), members[name], zipfile.ZIP_DEFLATED)
+            member = zipfile.ZipInfo(name)
+            member.create_system = 3  # This says Unix, as it would not by default on Windows.
+            archive.writestr(member, members[name], zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
 
 
@@ -70,9 +85,21 @@ def _own_code() -> dict[str, bytes]:
     return {path.relative_to(package.parent).as_posix(): path.read_bytes() for path in paths}
 
 
+def _is_for_passing_on(file: PackagePath) -> bool:
+    """Commands, compiled modules and pip's own records hold paths of this machine."""
+    is_record = file.parts[0].endswith(".dist-info") and file.name in _INSTALLERS_RECORDS
+    is_installed = file.parts[0] != ".." and Path(file.locate()).is_file()
+    return is_installed and not is_record and file.suffix not in (".pyc", ".pth")
+
+
 def _library(name: str) -> dict[str, bytes]:
-    """Only its Python. salabim comes with Calibri, which is not ours to pass on."""
-    code = {it.as_posix(): it.read_binary() for it in distribution(name).files or [] if it.suffix == ".py"}
+    """Its installed files. Of an engine only the Python: salabim's Calibri is not ours to pass on."""
+    is_engine = any(name in names for names in _LIBRARIES.values())
+    code = {
+        file.as_posix(): file.read_binary()
+        for file in distribution(name).files or []
+        if (file.suffix == ".py" if is_engine else _is_for_passing_on(file))
+    }
     if name == "salabim":
         # Its source holds a part of that font too, among its fallbacks. The film uses none of them.
         code["salabim/salabim.py"] = re.sub(rb'"AAEAAAA[A-Za-z0-9+/=]+"', b'""', code["salabim/salabim.py"])
@@ -87,8 +114,8 @@ class Python:
     progress: Progress
     runtime: list[Download] = field(default_factory=list)
     packages: dict[str, list[Download]] = field(default_factory=dict)
-    refused: dict[str, str] = field(default_factory=dict)
-    """For a script that cannot run there, what it lacks."""
+    scripts: dict[str, Libraries] = field(default_factory=dict)
+    """What each script that a figure reruns needs."""
 
     def download(self, bundle: str) -> list[Download]:
         """Every file that a reader needs for `bundle`: an engine's name, `film`, or a script's bundle."""
@@ -109,33 +136,27 @@ class Python:
                 self._note_cdn(f"Pyodide ({error})")
             self.runtime = [self._pinned(pin) for pin in pyodide.CORE]
 
-    def script_bundle(self, model: str, files: dict[str, bytes]) -> str | None:
-        """The name of a script's bundle; None when Pyodide lacks something that it imports."""
-        bundle = f"script-{model}"
-        if bundle not in self.packages and bundle not in self.refused:
-            self._need_runtime()
-            wheels, missing = pyodide.wheels_that_provide(libraries(files))
-            if missing:
-                self.refused[bundle] = listed(missing)
-                self.progress.note(
-                    f"{model}: readers cannot rerun it, because Pyodide has no {listed(missing)}"
-                )
-                return None
-            archive = self.files.add(
-                f"python/{bundle}.zip",
-                _zip({f"{script_folder(model)}/{k}": v for k, v in files.items()}, self.files.cache),
-            )
-            pinned = [*map(self._pinned, wheels)]
-            self.packages[bundle] = [
-                *map(self._archive, ("simreel", *_LIBRARIES["simpy"])),
-                Download.of(archive),
-                *pinned,
-            ]
-            if elsewhere := [
-                pin.name.partition("-")[0] for pin, it in zip(wheels, pinned, strict=True) if it.elsewhere
-            ]:
-                self._note_cdn(listed(elsewhere), " ".join(["", *elsewhere]))
-        return None if bundle in self.refused else bundle
+    def script_bundle(self, results: Results) -> str | None:
+        """The name of a script's bundle; None when Pyodide cannot have something that it imports."""
+        model, bundle = results.name, f"script-{results.name}"
+        if model not in self.scripts:
+            self.scripts[model] = libraries = libraries_of(results.files, results.modules)
+            if libraries.missing:
+                cause = f"Pyodide has no {listed(libraries.missing)}, and only pure Python can be passed on"
+                self.progress.note(f"{model}: readers cannot rerun it, because {cause}")
+            else:
+                self.packages[bundle] = self._script_packages(results, libraries)
+        return bundle if bundle in self.packages else None
+
+    def _script_packages(self, results: Results, libraries: Libraries) -> list[Download]:
+        self._need_runtime()
+        members = {f"{script_folder(results.name)}/{name}": data for name, data in results.files.items()}
+        script = self.files.add(f"python/script-{results.name}.zip", _zip(members, self.files.cache))
+        archives = [*map(self._archive, ("simreel", *_LIBRARIES["simpy"], *libraries.pure))]
+        wheels = [*map(self._pinned, pyodide.wheels_for(libraries.from_pyodide))]
+        if elsewhere := [wheel.library for wheel in wheels if wheel.elsewhere]:
+            self._note_cdn(listed(elsewhere), " ".join(["", *libraries.from_pyodide]))
+        return [*archives, Download.of(script), *wheels]
 
     def _note_cdn(self, what: str, packages: str = "") -> None:
         self.progress.note(

@@ -4,8 +4,8 @@ import statistics
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from simreel.engines import ENGINES, Engine
 from simreel.cache import Cache
+from simreel.engines import ENGINES, Engine
 from simreel.engines.script import ScriptModel
 from simreel.log import Log
 from simreel.log.diff import event_text, first_difference
@@ -47,6 +47,12 @@ class Results:
     """Of the replications that make the band. A script or a stored log has none."""
     files: dict[str, bytes] = field(default_factory=dict)
     """The model's file, or all that a script reads."""
+    modules: frozenset[str] = frozenset()
+    """What a script's runs imported."""
+    is_listed: bool = True
+    """Whether the site holds its files to read. A script's are there only for a `source` figure."""
+    is_rerun: bool = False
+    """Whether a `python` figure needs a script's files, to run it in the browser."""
 
     @property
     def kind(self) -> str:
@@ -62,7 +68,7 @@ class Results:
     def published(self) -> dict[str, str]:
         """Where each of its files is in the site."""
         folder = f"models/{self.name}" if self.kind == "script" else "models"
-        return {name: f"{folder}/{name}" for name in self.files}
+        return {name: f"{folder}/{name}" for name in self.files if self.is_listed}
 
     @property
     def log(self) -> Log:

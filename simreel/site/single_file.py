@@ -2,10 +2,12 @@
 
 import base64
 import gzip
+import html
 import json
 import mimetypes
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 import zopfli.gzip
@@ -15,6 +17,8 @@ from simreel.files import ASSETS
 from simreel.portable.spec import Json
 
 DATA = "site.json"
+MARK = 'id="simreel-pack"'
+_LACKING_TYPES = {".webp": "image/webp", ".woff2": "font/woff2"}
 _MOST_FOR_ZOPFLI = 3_000_000
 
 
@@ -50,22 +54,41 @@ def pack(files: Mapping[str, bytes], data: Json | None, tightly: bool = False) -
         packed = gzip.compress(whole, mtime=0)
     # Base 85 is a fifteenth smaller than base 64. Without `<`, nothing in it can end the element.
     text = base64.b85encode(packed, pad=True).decode().replace("<", "/")
-    holder = f'<script type="text/plain" id="simreel-pack" data-length="{len(packed)}">{text}</script>'
+    holder = f'<script type="text/plain" {MARK} data-length="{len(packed)}">{text}</script>'
     return Markup(f'{holder}\n<script type="module">{(ASSETS / "unpack.js").read_text("utf-8")}</script>')
 
 
-def inline_style(css: bytes) -> Markup:
+def _data_address(address: str, files: Mapping[str, bytes]) -> str | None:
+    path = unquote(re.split("[?#]", address)[0]).removeprefix("./")
+    if path not in files:
+        return None
+    # Python's own table gives the same types everywhere. On Windows the default one reads the registry.
+    kind = _LACKING_TYPES.get(PurePosixPath(path).suffix) or mimetypes.MimeTypes().guess_type(path)[0]
+    return f"data:{kind or ''};base64,{base64.b64encode(files[path]).decode()}"
+
+
+def inline_style(css: bytes, files: Mapping[str, bytes]) -> Markup:
     """The reader's own serif stands in for ours, which would add a tenth to the file."""
+
+    def embedded(found: re.Match[str]) -> str:
+        address = _data_address(found[2], files)
+        return f'url("{address}")' if address else found[0]
+
     text = re.sub(r"@font-face\{[^}]*serif-\d00[^}]*\}", "", css.decode("utf-8-sig", "replace"))
+    text = re.sub(r"""url\(\s*(["']?)([^"')]+)\1\s*\)""", embedded, text)
     return Markup("<style>{}</style>").format(Markup(text.replace("</", "<\\/")))
 
 
-def inline_images(html: str, files: Mapping[str, bytes]) -> str:
+def inline_images(page: str, files: Mapping[str, bytes]) -> str:
     def embedded(found: re.Match[str]) -> str:
-        path = unquote(found[2].partition("?")[0]).removeprefix("./")
-        if path not in files:
-            return found[0]
-        kind = "image/webp" if path.endswith(".webp") else mimetypes.guess_type(path)[0]
-        return f'{found[1]}"data:{kind};base64,{base64.b64encode(files[path]).decode()}"'
+        address = _data_address(html.unescape(found[2]), files)
+        return f'{found[1]}"{address}"' if address else found[0]
 
-    return re.sub(r'(<(?:img|source)\b[^<>]*? (?:src|srcset)=)"([^"]*)"', embedded, html)
+    return re.sub(r'(<(?:img|source)\b[^<>]*? (?:src|srcset)=)"([^"]*)"', embedded, page)
+
+
+def links_in(page: str) -> Iterator[str]:
+    """The paths in the site that some HTML links to."""
+    for address in re.findall(r'<a\b[^<>]*? href="([^"#?:]+)(?:[#?][^"]*)?"', page):
+        if not address.startswith("//"):
+            yield unquote(html.unescape(address))

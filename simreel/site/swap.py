@@ -1,16 +1,25 @@
 """Putting one folder in the place of another, so that no kill or second build costs the last good one."""
 
 import ctypes
-import fcntl
 import glob
 import os
 import secrets
 import shutil
+import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock
+
+from simreel.files import rename
+
 _AT_CWD, _EXCHANGE = -100, 2
+
+
+class FolderInUse(Exception):
+    """A folder cannot be replaced, though the files in it may be."""
 
 
 def _aside(target: Path, role: str) -> Path:
@@ -18,46 +27,64 @@ def _aside(target: Path, role: str) -> Path:
 
 
 @contextmanager
-def _turn(folder: Path) -> Iterator[bool]:
-    """Whether this build has `folder` to itself. A lock on a folder leaves no file behind."""
-    handle, is_alone = os.open(folder, os.O_RDONLY), False
+def turn_to_write(target: Path) -> Iterator[None]:
+    """Wait for any other build of `target`, and then clear up after any that was killed."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    lock, previous = FileLock(_aside(target, "lock")), _aside(target, "previous")
     try:
-        with suppress(OSError):  # Some network file systems have no locks.
-            fcntl.flock(handle, fcntl.LOCK_EX)
-            is_alone = True
-        yield is_alone
+        lock.acquire()
+    except (OSError, NotImplementedError):
+        # Some network file systems have no locks. Another build's draft may then be in use, so it stays.
+        yield
+        return
+    try:
+        if previous.exists() and not target.exists():
+            previous.rename(target)
+        _discard(previous, *target.parent.glob(glob.escape(_aside(target, "draft-").name) + "?" * 8))
+        yield
     finally:
-        os.close(handle)
+        # filelock removes its file only on Windows. Elsewhere a waiter notices that the file has gone.
+        if sys.platform != "win32":
+            Path(lock.lock_file).unlink(missing_ok=True)
+        lock.release()
 
 
 @contextmanager
 def replacing_folder(target: Path) -> Iterator[Path]:
-    """An empty folder that takes the place of `target` only if the block succeeds."""
-    target.parent.mkdir(parents=True, exist_ok=True)
+    """An empty folder that takes the place of `target` only if the block succeeds. Raises FolderInUse."""
+    # A shell that is in the folder would be left in one that no longer exists.
+    if os.path.ismount(target) or Path.cwd().resolve().is_relative_to(target):
+        raise FolderInUse
     draft, previous = _aside(target, f"draft-{secrets.token_hex(4)}"), _aside(target, "previous")
-    with _turn(target.parent) as is_alone:
-        if previous.exists() and not target.exists():
-            previous.rename(target)
-        if is_alone:
-            _discard(previous, *target.parent.glob(glob.escape(_aside(target, "draft-").name) + "?" * 8))
+    try:
         draft.mkdir()
-        try:
-            yield draft
-            if target.exists():
-                shutil.copymode(target, draft)
-            if not (target.exists() and _exchange(draft, target)):
-                _rename_in_turn(draft, target, previous)
-        finally:
-            _discard(draft, *[previous] * target.exists())
+        if target.exists():
+            shutil.copymode(target, draft)
+        yield draft
+        if not (target.exists() and _exchange(draft, target)):
+            _rename_in_turn(draft, target, previous)
+    finally:
+        _discard(draft)
+        if target.exists():
+            _discard(previous)
 
 
 def _discard(*folders: Path) -> None:
     for folder in folders:
         shutil.rmtree(folder, ignore_errors=True)
+        if folder.exists():
+            # Windows removes no read-only file, and git's own are all read-only.
+            for path in folder.rglob("*"):
+                with suppress(OSError):
+                    if not path.is_symlink():
+                        path.chmod(stat.S_IRWXU)
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _exchange(one: Path, other: Path) -> bool:
     """In one step, where the system can: Linux and macOS, on most file systems."""
+    if sys.platform == "win32":
+        return False
     system, names = ctypes.CDLL(None), (bytes(one), bytes(other))
     if hasattr(system, "renameat2"):
         return bool(system.renameat2(_AT_CWD, names[0], _AT_CWD, names[1], _EXCHANGE) == 0)
@@ -67,9 +94,13 @@ def _exchange(one: Path, other: Path) -> bool:
 def _rename_in_turn(draft: Path, target: Path, previous: Path) -> None:
     """A kill between the two leaves the last site aside, and the next build brings it back."""
     if target.exists():
-        target.rename(previous)
+        try:
+            rename(target, previous)
+        except OSError:
+            # Windows renames no folder that a program is in, or has a file open in.
+            raise FolderInUse from None
     try:
-        draft.rename(target)
+        rename(draft, target)
     except BaseException:
         with suppress(OSError):
             previous.rename(target)

@@ -11,6 +11,7 @@ from jinja2.bccache import Bucket
 from simreel.cache import Cache
 from simreel.portable import wording
 from simreel.portable.errors import InputError
+from simreel.site.python_bundles import stated_size
 
 _OURS = Path(__file__).with_name("templates")
 _FILTERS = (
@@ -21,6 +22,8 @@ _FILTERS = (
     wording.rate,
     wording.rounded,
     wording.size,
+    wording.listed,
+    stated_size,
 )
 
 

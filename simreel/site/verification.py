@@ -10,7 +10,7 @@ from simreel.files import read_bytes
 from simreel.log import read_log
 from simreel.portable.errors import InputError, RunError
 from simreel.progress import Progress
-from simreel.site.output import MANIFEST
+from simreel.site.output import HOST_FILES, MANIFEST
 from simreel.studies.verification import Verification, verify_file
 
 
@@ -26,6 +26,12 @@ class SiteVerification(BaseModel, frozen=True):
         return not self.problems and all(log.ok for log in self.logs)
 
 
+def _how_it_changed(data: bytes, expected: str) -> str:
+    if hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest() == expected:
+        return "its line ends have changed since the build; commit the site's .gitattributes with it"
+    return "it has changed since the build"
+
+
 def verify_site(folder: Path, progress: Progress) -> SiteVerification:
     try:
         files = json.loads(read_bytes(folder / MANIFEST))["files"]
@@ -34,10 +40,13 @@ def verify_site(folder: Path, progress: Progress) -> SiteVerification:
         raise InputError(f"{folder}: this is not a built site: it has no readable {MANIFEST}") from None
     problems, logs, not_run = [], [], []
     for path, expected in hashes.items():
+        # Tools that upload a site often drop hidden files, and the site works without these.
+        if path in HOST_FILES:
+            continue
         if not (folder / path).is_file():
             problems.append(f"{folder / path}: the manifest lists it, and it is missing")
         elif expected and hashlib.sha256(read_bytes(folder / path)).hexdigest() != expected:
-            problems.append(f"{folder / path}: it has changed since the build")
+            problems.append(f"{folder / path}: {_how_it_changed(read_bytes(folder / path), expected)}")
     paths = sorted([*folder.glob("logs/*/*.json"), *folder.glob("films/*.json")])
     for file in progress.track(paths, "regenerating logs", len(paths)):
         try:

@@ -3,6 +3,7 @@
 A batch's numbers depend only on the batch, and they come back in order, so the workers change nothing.
 """
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,12 +12,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
-from simreel.engines import get_engine
 from simreel.cache import Cache
+from simreel.engines import get_engine
 from simreel.engines.native import PythonEngine
 from simreel.portable.errors import InputError, RunError
 from simreel.portable.spec import Limits, Spec
-from simreel.processes import core_count
+from simreel.processes import become_worker, core_count
 
 _AHEAD = 4
 """Batches in flight for each worker. Results wait here for their turn, so this bounds the memory."""
@@ -39,6 +40,7 @@ class Batch:
             self.spec.header(engine.id),
             repr(self.seeds),
             self.gauge,
+            self.spec.script and self.spec.script.output,
         ]
 
 
@@ -112,7 +114,7 @@ class Workers:
         # Unlike the standard pool, loky's does not run the caller's script again in each worker.
         from loky import ProcessPoolExecutor
 
-        pool = ProcessPoolExecutor(self._count)
+        pool = ProcessPoolExecutor(self._count, initializer=become_worker, initargs=[os.getpid()])
         self._stack.callback(pool.shutdown, kill_workers=True)
         return partial(pool.submit)
 

@@ -6,7 +6,7 @@ import simreel as api
 from simreel.log import read_log
 from simreel.log.fold import censuses
 from tests.browser.parts import figure, part, place, replayer, row, slide
-from tests.helpers import DESK, FACTORY, ROOT, serving, simreel, write_site
+from tests.helpers import DESK, ENDLESS, FACTORY, ROOT, serving, shop, simreel, write_files, write_site
 
 BUSY_DAY = ROOT / "site_src/models/busy_day.toml"
 
@@ -23,6 +23,83 @@ def test_serve_reloads_on_save_and_shows_errors(visit, tmp_path):
         expect(page.locator("main")).to_have_text("Clerks: 2")
         (site / "models/desk.toml").write_text(DESK.replace("clerks = 2", "clerks = 3"))
         expect(page.locator("main")).to_have_text("Clerks: 3")
+
+
+def test_the_preview_says_that_it_is_building_and_follows_a_renamed_page(visit, tmp_path):
+    site = write_files(
+        write_site(tmp_path, "# Home"), {"shop.md": "{{ shop.script.completed }}", "models/shop.py": shop()}
+    )
+    with serving(site) as (address, _):
+        page = visit(address + "shop.html")
+        expect(page.locator("main")).to_have_text("3")
+        write_files(site, {"models/shop.py": ENDLESS})
+        expect(page.get_by_role("status")).to_contain_text("Building")
+        write_files(site, {"models/shop.py": shop(), "models/desk.toml": "horizon = "})
+        expect(page.get_by_role("alert")).to_contain_text("desk.toml:1: not valid TOML")
+        expect(page.get_by_role("status")).to_be_hidden()
+        (site / "shop.md").rename(site / "store.md")
+        expect(page.locator("h1")).to_have_text("No such page")
+        write_files(site, {"store.md": "{{ shop.nothing }}"})
+        expect(page.get_by_role("alert")).to_contain_text("store.md:1: `shop` has no `nothing`")
+
+
+def test_an_edit_to_a_figure_wins_over_its_address(visit, tmp_path):
+    article = "{}\n\n::: replayer at={}\n:::\n\n::: replayer at=5\n:::\n"
+    site = write_site(tmp_path, article.format("First", 60))
+    with serving(site) as (address, _):
+        page = visit(address + "?t=100&replayer2.t=200")
+
+        def times_after(words, at):
+            write_files(site, {"index.md": article.format(words, at)})
+            expect(page.locator("main")).to_contain_text(words)
+            return [part(replayer(page, it), "scrubber").input_value() for it in ("replayer", "replayer2")]
+
+        assert times_after("First", 60) == times_after("Prose", 60) == ["100", "200"]
+        assert times_after("Figure", 300) == ["300", "200"]
+
+
+def test_a_single_file_of_a_page_in_a_subfolder(visit, tmp_path):
+    picture = '<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7"/>'
+    article = "![a](near.svg) ![b](../far.svg) [data](my%20data.csv) [home](../index.md)\n\n"
+    article += "::: replayer\n:::\n::: bench\n:::\n"
+    site = write_site(tmp_path, "# Home", 'engines = ["rust", "simpy"]\nreplications = 5')
+    write_files(
+        site,
+        {
+            "more/page.md": article,
+            "more/near.svg": picture,
+            "static/far.svg": picture,
+            "more/my data.csv": "a,b",
+        },
+    )
+    said = simreel("build", "page.md", "--single-file", "-o", tmp_path / "one.html", cwd=site / "more").stderr
+    left_out = said.partition("A single file has to leave out:")[2]
+    assert "Python, so" in left_out and "index.html" in left_out and "data.csv" not in left_out
+    page = visit((tmp_path / "one.html").as_uri())
+    expect(part(replayer(page), "verdict")).to_have_text("match")
+    part(row(page, "rust"), "run").click()
+    expect(part(row(page, "rust"), "origin")).to_contain_text("live")
+    assert page.locator("main img").evaluate_all("all => all.map(it => it.naturalWidth)") == [7, 7]
+    with page.expect_download() as download:
+        page.get_by_role("link", name="data").click()
+    assert download.value.path().read_text() == "a,b"
+
+
+def test_an_untrusted_notebook_shows_text(visit, tmp_path):
+    log = api.run(FACTORY, engine="simpy")
+    # Jupyter's sanitiser keeps paragraphs, and drops an iframe whole.
+    (tmp_path / "cell.html").write_text(f"<meta charset=utf-8>{log._repr_html_()}")
+    page = visit((tmp_path / "cell.html").as_uri())
+    page.locator("iframe").evaluate("it => it.remove()")
+    expect(page.locator("body")).to_contain_text(f"{log.stats.completed} completed")
+    expect(page.locator("body")).to_contain_text("trust this notebook")
+
+
+def test_a_log_that_powershell_redirected_can_be_opened(visit, address, tmp_path):
+    shown, log = replayer(visit(address)), api.run(FACTORY, seed=3)
+    (tmp_path / "log.json").write_bytes(f"{log.text.decode()}\r\n".encode("utf-16"))
+    part(shown, "file").set_input_files(tmp_path / "log.json")
+    expect(part(shown, "hash")).to_have_text(log.sha256[:8])
 
 
 def test_the_single_file_replays_and_reruns_from_disk(visit, showcase, tmp_path):

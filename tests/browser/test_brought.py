@@ -1,12 +1,16 @@
 """Traced and imported logs in the page."""
 
+import platform
+from importlib.metadata import version
+
 from playwright.sync_api import expect
 
 import simreel as api
 from simreel.log import read_log
 from simreel.log.fold import censuses
+from simreel.site import pyodide
 from tests.browser.parts import figure, part, place, replayer, slide
-from tests.helpers import write_site
+from tests.helpers import shop, simreel, write_files, write_library, write_site
 
 NOISY = """\
 import numpy as np, simpy, simreel
@@ -57,6 +61,29 @@ def test_a_function_with_numpy_modules_and_data_verifies_in_pyodide_again_and_ag
         expect(part(python, "here")).to_have_text(api.trace(site / "models/shop.py", seed=seed).sha256)
     part(python, "replay").click()
     expect(place(replayer(page), "till_2")).to_contain_text("till 2")
+
+
+def test_a_pure_library_runs_in_pyodide_and_a_rerun_that_differs_names_versions(visit, host, tmp_path):
+    libraries, site = tmp_path / "site-packages", tmp_path / "site"
+    code = "import numpy, pathlib\ncount = int((pathlib.Path(__file__).parent / 'count.txt').read_text())"
+    write_library(libraries, "ward-tools", {"__init__.py": code, "count.txt": "5"}, ["numpy"])
+    write_site(site, "::: python model=same\n:::\n::: python model=other\n:::\n")
+    same = shop("import ward_tools").replace("range(3)", "range(ward_tools.count)")
+    other = shop("import numpy, sys").replace("range(3)", "range(3 + (sys.platform == 'emscripten'))")
+    write_files(site, {"models/same.py": same, "models/other.py": other})
+    simreel("build", cwd=site, env={"PYTHONPATH": str(libraries)})
+    page = visit(host(site / "dist"))
+    part(figure(page, "python"), "run").click()
+    expect(part(figure(page, "python"), "status")).to_contain_text("hash matches")
+    part(figure(page, "python2"), "run").click()
+    status = part(figure(page, "python2"), "status")
+    expect(status).to_contain_text(
+        f"Python ({platform.python_version()} at the build, {pyodide.PYTHON_VERSION} here)"
+    )
+    expect(status).to_contain_text(f"ran in this tab, on Python {pyodide.PYTHON_VERSION}:")
+    ours, theirs = version("numpy"), pyodide.versions(["numpy"])["numpy"]
+    assert (f"numpy ({ours} at the build, {theirs} here)" in status.text_content()) == (ours != theirs)
+    expect(page.get_by_role("alert")).to_have_count(0)
 
 
 def test_an_imported_log_shows_its_labels_as_text_in_a_site_and_a_notebook(visit, host, tmp_path):

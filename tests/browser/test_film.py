@@ -36,7 +36,7 @@ def test_pyodide_renders_the_builds_log_and_pixels(visit, address, built):
     assert decode(downloaded(film)) == Decoded(640, 360, 61, 6100, built["dark"]["pixels"])
     assert (
         page.requests.count("pyodide/pyodide.asm.wasm")
-        == page.requests.count("assets/pyodide-worker.js")
+        == sum(it.startswith("assets/pyodide-worker.") for it in page.requests)
         == 1
     )
 

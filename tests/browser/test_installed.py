@@ -1,4 +1,4 @@
-"""simreel as an author gets it: installed outside the checkout, with no wasm toolchain."""
+"""simreel as an author gets it: installed outside the checkout, with no compiler and no Node."""
 
 import os
 import shutil
@@ -34,20 +34,23 @@ def repository(tmp_path_factory):
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_new_then_build_gives_a_site_that_verifies_in_pyodide(origin, repository, tmp_path, visit, host):
-    # The crates' compiled code is shared between test runs, but never the package's own.
-    environment = os.environ | {"CARGO_TARGET_DIR": str(ROOT / "rust-kernel/target/installed")}
-    environment["PATH"] = os.pathsep.join(
-        it for it in os.environ["PATH"].split(os.pathsep) if "wasm" not in it
-    )
-    environment["SIMREEL_RUN_CACHE"] = str(tmp_path / "runs")
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/git").symlink_to(shutil.which("git"))
+    environment = os.environ | {"PATH": str(tmp_path / "bin"), "SIMREEL_RUN_CACHE": str(tmp_path / "runs")}
+    # A library with no wheel could compile itself with a tool that it finds by a whole path.
+    environment |= {"PIP_ONLY_BINARY": ":all:", "PIP_NO_BINARY": "simreel" if origin == "git" else ""}
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
     pip = (sys.executable, "-m", "pip")
     what = f"git+{repository.as_uri()}"
     if origin == "wheel":
         run(*pip, "wheel", "--no-deps", "-w", tmp_path, repository, env=environment)
-        what = next(tmp_path.glob("simreel-*.whl"))
+        what = next(tmp_path.glob("simreel-*-py3-none-any.whl"))
     run(*pip, "--python", tmp_path / "venv/bin/python", "install", "--no-compile", what, env=environment)
 
+    [about] = tmp_path.glob("venv/lib/*/site-packages/simreel-*.dist-info")
+    assert "License-Expression: MIT" in (about / "METADATA").read_text()
+    assert "The simreel authors" in (about / "licenses/LICENSE").read_text()
+    assert "(wasm kernel)" in run(tmp_path / "venv/bin/simreel", "--version", env=environment)
     for arguments in (("new", "study"), ("build", "study"), ("verify", "dist")):
         run(tmp_path / "venv/bin/simreel", *arguments, cwd=tmp_path, env=environment)
     page = visit(host(tmp_path / "dist"))

@@ -59,7 +59,7 @@ def test_a_bad_seed_runs_nothing(visit, address):
     seed.fill("1e3")
     part(row(page, "ts"), "run").click()
     assert "whole number" in seed.evaluate("box => box.validationMessage")
-    assert "assets/engine-ts.js" not in page.requests
+    assert not [it for it in page.requests if it.startswith("assets/engine-ts.")]
 
 
 def test_nothing_of_pyodide_loads_before_the_reader_asks(visit, address, showcase):
@@ -86,7 +86,7 @@ def test_nothing_of_pyodide_loads_before_the_reader_asks(visit, address, showcas
         ("**/pyodide.asm.wasm*", lambda route: route.abort(), "pyodide.asm.wasm could not be downloaded"),
         ("**/python_stdlib.zip*", lambda route: route.fulfill(status=403), "the server answered 403"),
         ("**/simpy.zip*", lambda route: route.fulfill(body="Blocked"), "simpy.zip is not the file"),
-        ("**/pyodide-worker.js*", lambda route: route.abort(), "the worker did not load"),
+        ("**/pyodide-worker.*.js", lambda route: route.abort(), "the worker did not load"),
     ],
     ids=["dropped", "forbidden", "replaced", "no worker"],
 )

@@ -37,6 +37,12 @@ export function createProducers(site: SiteData): Producers {
     expected: engineOf(key).references[key.seed]?.sha256 ?? undefined,
   });
 
+  const isStale = (): Promise<boolean> =>
+    import(asset("freshness.js")).then(
+      (freshness) => freshness.isStale(),
+      () => false,
+    );
+
   return {
     async reference(key) {
       const url = engineOf(key).references[key.seed]?.url;
@@ -44,22 +50,27 @@ export function createProducers(site: SiteData): Producers {
       const bytes = downloads.get(url) ?? download(url);
       downloads.set(url, bytes);
       bytes.catch(() => downloads.delete(url));
-      return hashed(key, await bytes);
+      const run = await hashed(key, await bytes);
+      if (run.expected === undefined || run.sha256 === run.expected) return run;
+      // A log keeps its address from build to build, so either it or this page may be an old copy.
+      downloads.delete(url);
+      if (await isStale()) throw new Error("this page is out of date; reload it");
+      return hashed(key, await download(url, undefined, "reload"));
     },
 
     async live(key) {
-      const { id, runner, script } = engineOf(key);
+      const { id, runner, script, differences } = engineOf(key);
       if (!runner) throw new Error("this page can neither run that engine nor fetch its log");
       if (script) {
         const seed = script.takesSeed ? key.seed : null;
         const { bytes, ...live } = await (await python.ready(script.bundle)).call("trace", script.job, seed);
-        return { ...(await hashed(key, bytes)), live };
+        return { ...(await hashed(key, bytes)), live, differences };
       }
       const header = { ...modelOf(key).header, engine: id, seed: key.seed };
       const { bytes, ...live } = await (runner === "pyodide"
         ? (await python.ready(key.engine)).call("run", key.engine, header, MAX_EVENTS)
         : kernels.call("run", filesOf(runner), header, MAX_EVENTS));
-      return { ...(await hashed(key, bytes)), live };
+      return { ...(await hashed(key, bytes)), live, differences };
     },
 
     async served(key, route) {

@@ -49,6 +49,8 @@ export function write(element: Element, text: string): void {
 export function say(element: HTMLElement, text: string, tone: "good" | "bad" | "plain" = "plain"): void {
   write(element, text);
   element.dataset.tone = tone;
+  // The cause may be that the site has changed under this page, and web/freshness.ts looks into that.
+  if (tone === "bad") dispatchEvent(new Event("simreel-fault"));
 }
 
 /** Tell `listener` whenever the element comes into view or leaves it. */

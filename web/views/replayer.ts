@@ -16,6 +16,7 @@ import { Address, copyLink } from "./address.ts";
 import { html, part, prefersStillness, save, say, watchView, write } from "./dom.ts";
 import { reason } from "./format.ts";
 import { showLoading } from "./loading.ts";
+import { bytesOf } from "./log-file.ts";
 import { Playback } from "./playback.ts";
 import { drawQueues } from "./queues.ts";
 import { followShares } from "./shares.ts";
@@ -156,7 +157,7 @@ class Replayer {
     this.tell(`Reading ${file.name}…`);
     try {
       if (file.size > MOST_BYTES) throw new Error(`a page takes logs of up to ${MOST_BYTES / 1e6} MB`);
-      const bytes = new Uint8Array(await file.arrayBuffer());
+      const bytes = await bytesOf(file);
       await producers.measure(bytes);
       const hash = await producers.hash(bytes);
       const log = await producers.read(bytes);

@@ -16,6 +16,7 @@ export function verdictOf(run: Run): Verdict {
   if (run.sha256 === run.expected) {
     return { word: "match", tone: "good", sentence: "Its hash matches the build’s." };
   }
-  const sentence = `Its hash does not match the build’s, which is ${run.expected.slice(0, 12)}.`;
+  const causes = run.differences?.length ? ` These differ: ${run.differences.join(", ")}.` : "";
+  const sentence = `Its hash does not match the build’s, which is ${run.expected.slice(0, 12)}.${causes}`;
   return { word: "mismatch", tone: "bad", sentence };
 }

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from simreel.log.case_ids import case_ids
 from simreel.log.importing import own, stays
 from simreel.log.importing.columns import TIMES, guess_columns, is_ours, plain, score, unit_in
 from simreel.log.importing.stays import Case, Row, Stay
@@ -38,6 +39,8 @@ class Choices:
     date_order: str | None = None
     decimal: str | None = None
     encoding: str | None = None
+    number_cases: bool = False
+    """Whether the log leaves out the case ids."""
 
     def __post_init__(self) -> None:
         for name, choices in {"time_unit": SECONDS, "date_order": ORDERS, "decimal": (".", ",")}.items():
@@ -54,6 +57,10 @@ def import_csv(path: Path, choices: Choices) -> tuple[Log, dict[str, str]]:
         raise InputError(
             str(error) if str(error).startswith((str(path), "--")) else f"{path}: {error}"
         ) from None
+    if ids := case_ids(log):
+        job.said["case ids"] = (
+            f"such as `{ids[0]}` will be public if the log is; --number-cases replaces them with numbers"
+        )
     stats = log.stats
     job.said["result"] = (
         f"{counted(stats.arrived, 'case')}, {stats.in_system:,} unfinished, {counted(stats.events, 'event')}"
@@ -130,7 +137,9 @@ class _Import:
             and "start" not in header
         ):
             horizon = max(horizon, own.figure(stated))
-        assembly.write(pieces.append, header, horizon or 1, unit or "min", name_items=True)
+        assembly.write(
+            pieces.append, header, horizon or 1, unit or "min", name_items=not choices.number_cases
+        )
         return pieces
 
     def _cases(self) -> dict[str, Case]:

@@ -42,6 +42,8 @@ class Bench(Figure):
         runs = (log.stats.throughput for it in results.paths.values() for log in it.logs.values())
         axis = Axis.around([max(0, band.low), band.high, solved.throughput, *results.throughputs, *runs], 8)
         left_out = {ENGINES[name].label: why for name, why in results.left_out.items() if name != "wasm"}
+        if site.single_file and any(it.engine.in_browser == "pyodide" for it in results.paths.values()):
+            site.leave_out_python()
         by_id = {it.engine.id: row for it, row in zip(results.paths.values(), rows, strict=True)}
         still = {
             "rows": rows,

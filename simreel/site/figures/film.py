@@ -66,6 +66,8 @@ class Film(Figure):
             f"It holds {wording.listed(contents)}."
         )
         download = site.python_download("film")
+        if site.single_file:
+            site.left_out[f"the film of `{results.name}`, but for one frame"] = None
         still = {
             "themes": themes,
             "film": film,

@@ -1,6 +1,7 @@
 """`::: python`: the reader reruns a Python engine in their own browser."""
 
 from simreel.portable.errors import InputError
+from simreel.portable.wording import listed
 from simreel.site.context import Site
 from simreel.site.figures.base import Drawing, EngineName, Figure
 from simreel.site.results import Results
@@ -17,13 +18,16 @@ class PythonRerun(Figure):
         run, log = results.paths[engine], results.paths[engine].logs[results.seed]
         if run.engine.in_browser != "pyodide":
             raise InputError(f"engine `{self.engine}` does not run in Pyodide")
+        download, libraries = site.download(run.engine, results), site.python.scripts.get(results.name)
+        if site.single_file:
+            site.leave_out_python()
         still = {
             "engine": run.engine,
             "log": log,
             "label": "the script" if results.kind == "script" else run.engine.label,
-            "lacking": site.python.refused.get(f"script-{results.name}"),
+            "lacking": listed(libraries.missing) if libraries and libraries.missing else None,
             "payload": site.payload(run.engine, results),
-            "download": site.download(run.engine, results),
+            "download": download,
         }
         seed = f" on seed {results.seed}" if "seed" in log.header else ""
         text = f"{run.engine.label}{seed} gives SHA-256 `{log.sha256}`."

@@ -13,6 +13,7 @@ from simreel.portable.errors import InputError, suggest
 from simreel.portable.spec import Json
 from simreel.site.context import Site, layouts
 from simreel.site.figures.base import Drawing, EngineName, Figure
+from simreel.site.python_bundles import stated_size
 from simreel.site.references import log_file
 from simreel.site.results import Results
 from simreel.site.twin import plain, table
@@ -44,8 +45,8 @@ class Replayer(Figure):
         file = site.files[log_file(results.name, engine, seed)]
         site.opening_logs.add(file.path)
         eager = site.single_file or file.gzipped <= _EAGER_BYTES
-        payloads = [
-            site.payload(it.engine, results)
+        downloads = [
+            site.download(it.engine, results)
             for it in results.paths.values()
             if it.engine.in_browser == "pyodide"
         ]
@@ -53,7 +54,8 @@ class Replayer(Figure):
             results.paths[engine].engine.label,
             results.closed_form.warnings(results.model.labels) if results.kind == "model file" else [],
         )
-        extras = {"warnings": warnings, "python_size": wording.size(max(filter(None, payloads), default=0))}
+        largest = max(downloads, key=lambda files: sum(file.gzipped for file in files), default=[])
+        extras = {"warnings": warnings, "python_size": stated_size(largest)}
         stations = (
             [
                 labels[name],

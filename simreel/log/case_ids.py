@@ -1,0 +1,25 @@
+"""The names that a traced or imported log keeps for its items, which may be those of real people."""
+
+import json
+
+from simreel.log.reading import Log
+from simreel.portable.canonical import json_text
+
+_BEFORE_HEADER = b'],"header":'
+
+
+def case_ids(log: Log) -> list[str]:
+    """Empty when the items have only their numbers."""
+    return list(log.header.get("model", {}).get("items", ()))
+
+
+def with_numbered_cases(log: Log) -> Log:
+    """The same events, with each case known only by its place in the order of arrival."""
+    if not case_ids(log):
+        return log
+    header = log.header | {"model": {key: it for key, it in log.header["model"].items() if key != "items"}}
+    events, found, _ = log.text.partition(_BEFORE_HEADER)
+    if not (found and events.startswith(b'{"events":[')):
+        # Something has saved it anew, so its header may be anywhere.
+        events = b'{"events":' + json.dumps(log.events, separators=(",", ":")).encode().removesuffix(b"]")
+    return Log(events + _BEFORE_HEADER + json_text(header) + b"}", log.name)
