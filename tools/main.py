@@ -7,7 +7,7 @@ import venv
 from functools import partial
 from pathlib import Path
 
-from tools import assets, checks, toolchain
+from tools import assets, checks, toolchain, windows
 from tools.shell import BIN, CRATE, ROOT, VENV, Failed, matching, once, run, say
 
 
@@ -21,18 +21,27 @@ def main() -> int:
         help="site: build site_src into dist (the default); test: run every check; "
         "assets: only refresh simreel/assets",
     )
-    job = parser.parse_args().job
+    parser.add_argument("where", nargs="?", choices=["windows"], help="test on a Windows Python, under Wine")
+    parser.add_argument("pytest", nargs=argparse.REMAINDER, help="for those tests, pytest's own arguments")
+    arguments = parser.parse_args()
+    job = arguments.job
+    if arguments.where and job != "test":
+        parser.error("only `test` takes `windows`")
     try:
         enter_venv()
+        if arguments.where:
+            windows.run_tests(*arguments.pytest)
+            return 0
         toolchain.need_node()
         toolchain.need_rust()
         install_package()
-        toolchain.need_pyodide()
         if job == "test":
+            toolchain.need_pyodide()
             checks.run_all()
             return 0
         assets.refresh()
         if job == "site":
+            toolchain.need_pyodide()
             run(BIN / "simreel", "build", "site_src", "-o", "dist")
             say("Look at it with: .venv/bin/simreel serve site_src")
     except Failed as error:

@@ -28,15 +28,28 @@ def version(*command: str) -> tuple[int, ...]:
     return tuple(map(int, found[0].split("."))) if found else ()
 
 
-def conda(*specs: str) -> Path:
+def conda(*specs: str, for_windows: bool = False) -> Path:
     """The `bin` folder of a cached environment with these conda-forge packages."""
-    from rattler import VirtualPackage, install, solve
+    import rattler
 
-    prefix = CACHE / f"{specs[0].split()[0]}-{hashlib.sha256(repr(specs).encode()).hexdigest()[:8]}"
+    name = specs[0].split()[0] + ("-win-64" if for_windows else "")
+    prefix = CACHE / f"{name}-{hashlib.sha256(repr(specs).encode()).hexdigest()[:8]}"
 
     async def create() -> None:
-        records = await solve(["conda-forge"], specs, virtual_packages=VirtualPackage.detect())
-        await install(records, prefix, show_progress=False)
+        if for_windows:
+            target, version = rattler.Platform("win-64"), rattler.Version("10")
+            system = rattler.GenericVirtualPackage(
+                rattler.PackageName("__win"), version, rattler.BuildString("0")
+            )
+        else:
+            target = rattler.Platform.current()
+        records = await rattler.solve(
+            ["conda-forge"],
+            specs,
+            platforms=[target, rattler.Platform("noarch")],
+            virtual_packages=[system] if for_windows else rattler.VirtualPackage.detect(),
+        )
+        await rattler.install(records, prefix, platform=target, show_progress=False)
 
     if not (prefix / "complete").exists():
         say(f"Installing {', '.join(specs)} from conda-forge")
@@ -80,16 +93,21 @@ def wasm_path() -> str:
     return os.pathsep.join([*map(str, folders), os.environ["PATH"]])
 
 
+def install_with_apt(commands: dict[str, list[str]]) -> list[str]:
+    """Install each Debian package none of whose commands is on PATH. Returns those that we cannot."""
+    missing = [package for package, names in commands.items() if not any(map(shutil.which, names))]
+    if not (missing and os.geteuid() == 0 and shutil.which("apt-get")):
+        return missing
+    say(f"Installing {' and '.join(missing)}")
+    quiet = {"DEBIAN_FRONTEND": "noninteractive"}
+    run("apt-get", "update", "-qq", env=quiet)
+    run("apt-get", "install", "-y", "-qq", "--no-install-recommends", *missing, env=quiet)
+    return []
+
+
 def need_browsers() -> None:
     """Debian's where we may install them. Otherwise Playwright's Chromium and conda-forge's Firefox."""
-    commands = {"chromium": ["chromium"], "firefox-esr": ["firefox-esr", "firefox"]}
-    missing = [package for package, names in commands.items() if not any(map(shutil.which, names))]
-    if missing and os.geteuid() == 0 and shutil.which("apt-get"):
-        say(f"Installing {' and '.join(missing)}")
-        quiet = {"DEBIAN_FRONTEND": "noninteractive"}
-        run("apt-get", "update", "-qq", env=quiet)
-        run("apt-get", "install", "-y", "-qq", "--no-install-recommends", *missing, env=quiet)
-        return
+    missing = install_with_apt({"chromium": ["chromium"], "firefox-esr": ["firefox-esr", "firefox"]})
     if "chromium" in missing:
         run(BIN / "playwright", "install", "chromium")
     if "firefox-esr" in missing:
