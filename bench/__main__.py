@@ -5,7 +5,7 @@ import platform
 import sys
 from importlib import import_module
 
-PARTS = ("engines", "commands", "page", "studies", "server")
+PARTS = ("engines", "commands", "kernels", "page", "studies", "server")
 WIDE = "determinism"
 """It takes some minutes, so it runs only when it is named."""
 

@@ -12,8 +12,9 @@ from simreel.model.form import header_form
 from simreel.portable.spec import Json, Limits, Spec
 
 _WASM = """async (text) => {
-    const kernel = await import("./assets/engine-wasm.js");
-    await kernel.init(await (await fetch("assets/kernel.wasm")).arrayBuffer());
+    const { assets } = JSON.parse(document.getElementById("simreel-data").textContent);
+    const kernel = await import(`./${assets["engine-wasm.js"]}`);
+    await kernel.init(await (await fetch(assets["kernel.wasm"])).arrayBuffer());
     const hashes = [];
     for (const header of JSON.parse(text)) {
         let log;

@@ -18,8 +18,9 @@ from simreel.studies.scenarios import keyed
 
 _SEEDS = range(1000, 1200)
 _KERNEL = """async () => {
-    window.kernel = await import("./assets/engine-wasm.js");
-    await kernel.init(await (await fetch("assets/kernel.wasm")).arrayBuffer());
+    const { assets } = JSON.parse(document.getElementById("simreel-data").textContent);
+    window.kernel = await import(`./${assets["engine-wasm.js"]}`);
+    await kernel.init(await (await fetch(assets["kernel.wasm"])).arrayBuffer());
 }"""
 _JOBS = {
     "replications": "([header, seeds]) => void kernel.sample(header, Uint32Array.from(seeds), 0, 1e9)",
