@@ -12,7 +12,7 @@ from bench.timing import FACTORY, Row, best_of
 
 _LONG = ("--set", "horizonMin=1e7")
 _COMMANDS = {
-    "``check`": ("check", FACTORY),
+    "`check`": ("check", FACTORY),
     "`run`, 2.7 million events": ("run", FACTORY, *_LONG, "-o", "log.json"),
     "`stats` of them": ("stats", "log.json", "--json"),
     "`verify` of them": ("verify", "log.json"),

@@ -1,6 +1,7 @@
 """The wasm kernel, which every install has, against the accelerator, which is optional."""
 
 import hashlib
+import json
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -120,3 +121,30 @@ def test_a_cache_that_is_damaged_or_cannot_be_written_only_costs_time(tmp_path):
     (tmp_path / "cache").rename(tmp_path / "old")
     (tmp_path / "cache").write_text("a file")
     assert run() == expected
+
+
+def test_a_streamed_log_in_any_layout_or_with_any_fault_is_read_as_a_whole_one_is(
+    kernel, tmp_path, monkeypatch
+):
+    text = api.run(FACTORY, params={"horizonMin": 2e5}).text
+    late = text.rindex(b'"deploy"', 0, 1_500_000)
+    variants = [
+        json.dumps(json.loads(text), indent=1).encode(),
+        text[:late] + text[late:].replace(b"},{", b"}, {"),
+        text[:late] + text[late:].replace(b'"deploy"', b'"ci_fail"', 1),
+        text[:late] + text[late:].replace(b"},{", b"}],[{", 1),
+        text[:-9],
+        text + b"x",
+    ]
+
+    def outcome(streamed_above):
+        monkeypatch.setattr(reading, "_STREAMED_ABOVE", streamed_above)
+        try:
+            return api.read_log(tmp_path / "log.json").stats
+        except api.InputError as error:
+            return str(error).partition(" at line")[0]
+
+    for number, variant in enumerate(variants):
+        (tmp_path / "log.json").write_bytes(variant)
+        assert outcome(0) == outcome(10**9)
+        assert isinstance(outcome(0), str) == (number > 1)

@@ -58,7 +58,8 @@ def test_guarded_and_unreached_imports_do_not_stop_a_rerun(tmp_path):
 
 def test_a_pure_library_is_passed_on_with_what_it_needs(tmp_path):
     libraries = tmp_path / "site-packages"
-    needs = ["numpy", "tiny-helper", "never-used", 'absent; extra == "docs"']
+    # It imports numpy without requiring it, as sim-tools does scipy.
+    needs = ["tiny-helper", "never-used", 'absent; extra == "docs"']
     write_library(
         libraries, "ward-tools", {"__init__.py": "import numpy, tiny_helper", "rates.csv": "1"}, needs
     )

@@ -97,6 +97,16 @@ pub fn read(log: &[u8]) -> Result<(Value, Stats)> {
 pub fn read_stream(log: &mut dyn Stream) -> Result<(Value, Stats)> {
     const BUFFER: usize = 1 << 20;
     // The header comes last, and the events cannot be read without it.
+    if let Some(header) = reader::pieces::header(&mut *log)?
+        && let Ok(model) = Model::of_header(header.clone())
+    {
+        let mut tally = tally::Tally::new(&model);
+        log.rewind()?;
+        if reader::pieces::replay(&mut *log, &model, &mut tally)? {
+            return Ok((header, tally.finish()));
+        }
+    }
+    log.rewind()?;
     let header = reader::header_of(IoRead::new(BufReader::with_capacity(BUFFER, &mut *log)))?;
     log.rewind()?;
     measure_events(header, IoRead::new(BufReader::with_capacity(BUFFER, log)))

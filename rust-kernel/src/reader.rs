@@ -1,6 +1,7 @@
 //! Reading a log: every event is checked against the header's model, then measured.
 
 mod observed;
+pub(crate) mod pieces;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
@@ -43,9 +44,7 @@ pub(crate) fn replay<'a, 'de>(
     model: &'a Model,
     sink: &mut dyn Counter<'a>,
 ) -> Result<()> {
-    let mut checker = Checker::new(model, sink);
-    let read = de::Deserializer::deserialize_map(&mut serde_json::Deserializer::new(log), &mut checker);
-    read.map_err(|error| explain(error, &format!("event {}", checker.accepted + 1)))
+    Checker::new(model, sink).read_log(log)
 }
 
 #[derive(Deserialize)]
@@ -89,6 +88,11 @@ impl<'a, 'b> Checker<'a, 'b> {
             now: 0,
             accepted: 0,
         }
+    }
+
+    fn read_log<'de>(&mut self, log: impl Read<'de>) -> Result<()> {
+        let read = de::Deserializer::deserialize_map(&mut serde_json::Deserializer::new(log), &mut *self);
+        read.map_err(|error| explain(error, &format!("event {}", self.accepted + 1)))
     }
 
     fn accept(&mut self, form: &EventForm) -> std::result::Result<(), String> {

@@ -18,6 +18,7 @@ from simreel.files import cache_folder
 from simreel.portable.errors import RunError
 from simreel.portable.spec import Sink
 
+_FRAME = struct.Struct("<5I")
 _LEAST_ROOM = 1 << 16
 _MOST_KEPT_BYTES = 1 << 26
 """A wasm memory never shrinks, so an instance that has grown past this is not used again."""
@@ -56,39 +57,31 @@ class _Instance:
     def size(self) -> int:
         return self._memory.data_len(self._store)
 
-    def answer(self, request: bytes, data: bytes) -> bytes | ValueError:
-        self._place(request, data)
-        return self._outcome("answer", len(request), len(data))
+    def answer(self, request: bytes, data: bytes, function: str = "answer") -> bytes | ValueError:
+        question = _FRAME.pack(len(request), len(data), 0, 0, 0) + request
+        if (length := len(question) + len(data)) > self._room_size:
+            self._room_size = max(length, _LEAST_ROOM)
+            self._room = self._functions["reserve"](self._store, self._room_size) % 2**32
+        start = _start_of(self._memory, self._store)
+        ctypes.memmove(start + self._room, question, len(question))
+        ctypes.memmove(start + self._room + len(question), data, len(data))
+        self._functions[function](self._store)
+        start = _start_of(self._memory, self._store)
+        *_, failed, address, length = _FRAME.unpack(ctypes.string_at(start + self._room, _FRAME.size))
+        answer = ctypes.string_at(start + address, length)
+        return ValueError(answer.decode()) if failed else answer
 
     def answer_streaming(self, request: bytes, stream: Stream, sink: Sink) -> bytes | ValueError:
         self._host.stream, self._host.sink, self._host.failure = stream, sink, None
-        self._place(request, b"")
-        outcome = self._outcome("answer_streaming", len(request))
+        outcome = self.answer(request, b"", "answer_streaming")
         if self._host.failure:
             raise self._host.failure
         return outcome
 
-    def _place(self, request: bytes, data: bytes) -> None:
-        if (length := len(request) + len(data)) > self._room_size:
-            self._room_size = max(length, _LEAST_ROOM)
-            self._room = self._functions["reserve"](self._store, self._room_size)
-        ctypes.memmove(_window(self._store, self._memory, self._room, len(request)), request, len(request))
-        ctypes.memmove(
-            _window(self._store, self._memory, self._room + len(request), len(data)), data, len(data)
-        )
 
-    def _outcome(self, function: str, *lengths: int) -> bytes | ValueError:
-        address = self._functions[function](self._store, *lengths)
-        failed, address, length = struct.unpack("<3I", _window(self._store, self._memory, address, 12))
-        answer = bytes(_window(self._store, self._memory, address, length))
-        return ValueError(answer.decode()) if failed else answer
-
-
-def _window(
-    store: wasmtime.Store | wasmtime.Caller, memory: wasmtime.Memory, address: int, length: int
-) -> "ctypes.Array[ctypes.c_ubyte]":
-    """Some of a wasm memory, uncopied. An address in its upper half reaches Python as a negative number."""
-    return memory.get_buffer_ptr(store, length, address % 2**32)
+def _start_of(memory: wasmtime.Memory, store: wasmtime.Store | wasmtime.Caller) -> int:
+    """Where a wasm memory now lies in this process's own. It may move as it grows."""
+    return ctypes.addressof(memory.data_ptr(store).contents)
 
 
 class _Host:
@@ -100,7 +93,7 @@ class _Host:
 
     def write(self, caller: wasmtime.Caller, address: int, length: int) -> int:
         def give() -> int:
-            self.sink(bytes(self._window(caller, address, length)))
+            self.sink(ctypes.string_at(self._place(caller, address), length))
             return length
 
         return self._guarded(give)
@@ -108,7 +101,7 @@ class _Host:
     def read(self, caller: wasmtime.Caller, address: int, length: int) -> int:
         def take() -> int:
             piece = self.stream.read(length)[:length]
-            ctypes.memmove(self._window(caller, address, length), piece, len(piece))
+            ctypes.memmove(self._place(caller, address), piece, len(piece))
             return len(piece)
 
         return self._guarded(take)
@@ -124,10 +117,11 @@ class _Host:
             return _STOP
 
     @staticmethod
-    def _window(caller: wasmtime.Caller, address: int, length: int) -> "ctypes.Array[ctypes.c_ubyte]":
+    def _place(caller: wasmtime.Caller, address: int) -> int:
+        """An address in the upper half of a wasm memory reaches Python as a negative number."""
         memory = caller["memory"]
         assert isinstance(memory, wasmtime.Memory)
-        return _window(caller, memory, address, length)
+        return _start_of(memory, caller) + address % 2**32
 
 
 class _Bytes(io.BytesIO):

@@ -14,6 +14,7 @@ from simreel.portable.errors import InputError
 
 MOST_BYTES = 500_000_000
 """For a log that must be held whole. Measuring and hashing a file need no such limit."""
+_PIECE = 1 << 18
 _LINE_ENDS = b"\r\n"
 
 
@@ -37,22 +38,26 @@ class LogStream:
     """What `read_whole` gives, a piece at a time. Close it afterwards."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self._path, self._ahead = path, io.BytesIO()
         with _errors(path):
             file = path.open("rb")
             self._text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), newline="")
 
     def read(self, most: int, /) -> bytes:
         """At most this many bytes, with any line ends that close the file."""
-        with _errors(self._path):
-            return self._text.read(most // 4).encode()
+        if not (piece := self._ahead.read(most)):
+            with _errors(self._path):
+                self._ahead = io.BytesIO(self._text.read(_PIECE).encode())
+            piece = self._ahead.read(most)
+        return piece
 
     def rewind(self) -> None:
         self._text.seek(0)
+        self._ahead = io.BytesIO()
 
     def pieces(self) -> Iterator[bytes]:
         line_ends = b""
-        while piece := self.read(1 << 20):
+        while piece := self.read(_PIECE):
             if text := piece.rstrip(_LINE_ENDS):
                 yield line_ends + text
                 line_ends = b""

@@ -38,7 +38,7 @@ class Report:
     elsewhere: dict[str, str] = field(default_factory=dict)
     """The whole path of each other file of the author's that it read, with the line that led to it."""
     modules: list[str] = field(default_factory=list)
-    """The top-level modules that had been imported by its end."""
+    """The modules that had been imported by its end."""
 
 
 @contextmanager
@@ -118,7 +118,7 @@ def run(script: Script, seed: int | None, params: Mapping[str, float], sink: Sin
         raise InputError(_explain(error, path, reading)) from None
     files, modules = (
         dict(sorted(reading.hashes.items())),
-        sorted({it.partition(".")[0] for it in [*sys.modules]}),
+        sorted(sys.modules),
     )
     return Report(files, is_function, notes, perf_counter() - start, reading.elsewhere, modules)
 
@@ -159,7 +159,8 @@ def _explain(error: BaseException, script: Path, reading: Reading) -> str:
         if cause.__cause__ is None:
             break
         cause = cause.__cause__
-    hint = "; install it where simreel is installed" * isinstance(error, ModuleNotFoundError)
+    may_install = isinstance(error, ModuleNotFoundError) and sys.platform != "emscripten"
+    hint = "; install it where simreel is installed" if may_install else ""
     return f"{where}: {text}{hint}"
 
 

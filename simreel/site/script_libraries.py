@@ -2,7 +2,7 @@
 
 import json
 import platform
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import Distribution, distribution, packages_distributions
@@ -46,7 +46,7 @@ class Libraries:
 
 def library_imports(files: Mapping[str, bytes], guarded_too: bool = True) -> list[str]:
     """What a script imports beyond Python itself, SimPy, simreel and its own modules."""
-    own = {part.removesuffix(".py") for name in files for part in Path(name).parts if name.endswith(".py")}
+    own = {Path(name).parts[0].removesuffix(".py") for name in files}
     return sorted(imported(files, guarded_too) - {*stdlib_module_names, *_ALWAYS_THERE, *own})
 
 
@@ -55,35 +55,41 @@ def versions_of(modules: Collection[str]) -> dict[str, str]:
     return {name: distribution(name).version for module in modules for name in _providers(module)}
 
 
-def libraries_of(files: Mapping[str, bytes], loaded: Collection[str]) -> Libraries:
+def libraries_of(files: Mapping[str, bytes], loaded: Set[str]) -> Libraries:
     """`loaded` are the modules that the build's runs imported. An import that none reached is not needed."""
     found, seen = Libraries(), set(_ALWAYS_THERE)
-
-    def add(name: str) -> None:
-        if name in seen:
-            return
-        seen.add(name)
-        if pyodide.has_package(name):
-            found.from_pyodide.append(name)
-        elif _is_pure(distribution(name)):
-            found.pure.append(name)
-            for needed in _requirements(distribution(name)):
-                if _modules_by_distribution().get(needed, set()) & {*loaded}:
-                    add(needed)
-        else:
-            found.missing.append(name)
-
-    for module in library_imports(files, guarded_too=False):
-        if module not in loaded:
+    pending = library_imports(files, guarded_too=False)
+    while pending:
+        if (module := pending.pop(0)) not in loaded:
             continue
-        # Pyodide may have a compiled library under another name, and it is then found by its module.
-        for name in _providers(module):
-            add(name if _is_pure(distribution(name)) else pyodide.package_with(module) or name)
-        if not _providers(module):
-            found.missing.append(module)
+        for name in _providers(module) or [module]:
+            if name in seen:
+                continue
+            seen.add(name)
+            if _providers(module) and not pyodide.has_package(name) and _is_pure(distribution(name)):
+                found.pure.append(name)
+                pending += _needs(distribution(name), loaded)
+            # Pyodide may have a compiled library under another name, and it is then found by its module.
+            elif package := name if pyodide.has_package(name) else pyodide.package_with(module):
+                found.from_pyodide.append(package)
+            else:
+                found.missing.append(name)
     optional = (name for module in library_imports(files) if module in loaded for name in _providers(module))
     found.left_out = sorted({*optional} - seen - pyodide.versions(found.from_pyodide).keys())
     return found
+
+
+def _needs(library: Distribution, loaded: Set[str]) -> list[str]:
+    """The modules of what it requires, and those that it imports without saying that it requires them."""
+    declared = {
+        module for name in _requirements(library) for module in _modules_by_distribution().get(name, ())
+    }
+    ran = {
+        file.as_posix(): file.read_binary()
+        for file in library.files or ()
+        if file.suffix == ".py" and ".".join(file.with_suffix("").parts).removesuffix(".__init__") in loaded
+    }
+    return sorted({*declared, *filter(_providers, library_imports(ran, guarded_too=False))})
 
 
 @cache

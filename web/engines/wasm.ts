@@ -9,8 +9,11 @@ import type { ClosedForm, Estimate, Layouts } from "../site.ts";
 interface Exports {
   memory: WebAssembly.Memory;
   reserve(length: number): number;
-  answer(requestLength: number, inputLength: number): number;
+  answer(): void;
 }
+
+/** The bytes of the five words that come before a request. */
+const FRAME = 20;
 
 let compiled: WebAssembly.Module;
 let kernel: Exports;
@@ -23,22 +26,23 @@ export async function init(wasm: BufferSource): Promise<void> {
 function ask(request: object, ...input: ArrayBufferView[]): Uint8Array<ArrayBuffer> {
   const text = new TextEncoder().encode(JSON.stringify(request));
   const inputLength = input.reduce((sum, piece) => sum + piece.byteLength, 0);
-  let outcome: Uint32Array;
+  let room: number;
   try {
     // Addresses come back signed, and the memory's buffer is a new one after each call that grows it.
-    let address = kernel.reserve(text.length + inputLength) >>> 0;
-    for (const { buffer, byteOffset, byteLength } of [text, ...input]) {
-      new Uint8Array(kernel.memory.buffer).set(new Uint8Array(buffer, byteOffset, byteLength), address);
-      address += byteLength;
+    room = kernel.reserve(FRAME + text.length + inputLength) >>> 0;
+    let address = room;
+    for (const piece of [Uint32Array.of(text.length, inputLength, 0, 0, 0), text, ...input]) {
+      const bytes = new Uint8Array(piece.buffer, piece.byteOffset, piece.byteLength);
+      new Uint8Array(kernel.memory.buffer).set(bytes, address);
+      address += bytes.length;
     }
-    address = kernel.answer(text.length, inputLength) >>> 0;
-    outcome = new Uint32Array(kernel.memory.buffer, address, 3);
+    kernel.answer();
   } catch (error) {
     // A kernel that has run out of memory is left in the middle of its call.
     kernel = new WebAssembly.Instance(compiled).exports as unknown as Exports;
     throw error;
   }
-  const [failed, start, length] = outcome;
+  const [, , failed, start, length] = new Uint32Array(kernel.memory.buffer.slice(room, room + FRAME));
   const answer = new Uint8Array(kernel.memory.buffer, start, length).slice();
   if (failed) throw new Error(new TextDecoder().decode(answer));
   return answer;

@@ -1,56 +1,51 @@
 //! The face for WebAssembly hosts: a page, Node, and Python through wasmtime.
 //!
-//! The host calls [`reserve`], writes a request and then its input there, and calls [`answer`].
+//! The host calls [`reserve`], fills that room with a [`Frame`], a request and its input, and calls [`answer`].
+//! Numbers cross in the frame because each argument of a call costs Python tens of microseconds.
 
 use std::cell::RefCell;
 
 use crate::{Error, Input};
 
-#[derive(Default)]
-struct Buffers {
-    question: Vec<u8>,
-    answer: Vec<u8>,
-    /// Whether the call failed, and the address and length of its answer or else its message.
-    outcome: [usize; 3],
-}
+/// Five little-endian words of 32 bits. The host writes the lengths of the request and of its input. The
+/// kernel then writes whether the call failed, and the address and length of its answer or else its message.
+type Frame = [[u8; 4]; 5];
 
 thread_local! {
-    static BUFFERS: RefCell<Buffers> = RefCell::default();
+    static ROOM: RefCell<Vec<u8>> = RefCell::default();
+    static ANSWER: RefCell<Vec<u8>> = RefCell::default();
 }
 
 /// Returns the address of room for `length` bytes, which lasts until this is called again.
 #[unsafe(no_mangle)]
 extern "C" fn reserve(length: usize) -> *mut u8 {
-    BUFFERS.with_borrow_mut(|buffers| {
-        buffers.question = Vec::new();
-        buffers.question.resize(length, 0);
-        buffers.question.as_mut_ptr()
-    })
+    ROOM.take();
+    ROOM.set(vec![0; length]);
+    ROOM.with_borrow_mut(Vec::as_mut_ptr)
 }
 
-/// Answers the request in the reserved room. Returns the address of the three words of the outcome.
+/// Answers the request in the reserved room.
 #[unsafe(no_mangle)]
-extern "C" fn answer(request_length: usize, input_length: usize) -> *const usize {
-    respond(request_length, |request, rest, output| {
-        crate::call(request, Input::Bytes(&rest[..input_length]), output)
-    })
+extern "C" fn answer() {
+    respond(|request, input, output| crate::call(request, Input::Bytes(input), output));
 }
 
-fn respond(
-    request_length: usize,
-    call: impl FnOnce(&str, &[u8], &mut Vec<u8>) -> crate::Result<()>,
-) -> *const usize {
-    BUFFERS.with_borrow_mut(|Buffers { question, answer, outcome }| {
-        let (request, rest) = question.split_at(request_length);
-        let request = str::from_utf8(request).map_err(|_| Error::invalid("the request is not UTF-8"));
-        answer.clear();
-        let failure = request.and_then(|request| call(request, rest, answer)).err();
-        if let Some(error) = &failure {
-            *answer = error.to_string().into_bytes();
-        }
-        *outcome = [failure.is_some().into(), answer.as_ptr() as usize, answer.len()];
-        outcome.as_ptr()
-    })
+fn respond(call: impl FnOnce(&str, &[u8], &mut Vec<u8>) -> crate::Result<()>) {
+    let (mut room, mut answer) = (ROOM.take(), ANSWER.take());
+    let (frame, question) = room.split_at_mut(size_of::<Frame>());
+    let frame = frame.as_chunks_mut().0;
+    let (request, rest) = question.split_at(u32::from_le_bytes(frame[0]) as usize);
+    let input = &rest[..u32::from_le_bytes(frame[1]) as usize];
+    let request = str::from_utf8(request).map_err(|_| Error::invalid("the request is not UTF-8"));
+    answer.clear();
+    let failure = request.and_then(|request| call(request, input, &mut answer)).err();
+    if let Some(error) = &failure {
+        answer = error.to_string().into_bytes();
+    }
+    let outcome = [failure.is_some().into(), answer.as_ptr() as usize, answer.len()];
+    frame[2..].copy_from_slice(&outcome.map(|word| (word as u32).to_le_bytes()));
+    ROOM.set(room);
+    ANSWER.set(answer);
 }
 
 /// For logs that do not fit in memory. The host's functions return a negative number to stop the call.
@@ -100,9 +95,7 @@ mod streaming {
 
     /// As `answer`, but the input is read from the host, and the answer is written to it.
     #[unsafe(no_mangle)]
-    extern "C" fn answer_streaming(request_length: usize) -> *const usize {
-        super::respond(request_length, |request, _, _| {
-            crate::faces::call_in_pieces(request, Input::Stream(&mut Host), Host)
-        })
+    extern "C" fn answer_streaming() {
+        super::respond(|request, _, _| crate::faces::call_in_pieces(request, Input::Stream(&mut Host), Host));
     }
 }
