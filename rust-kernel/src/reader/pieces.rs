@@ -1,15 +1,14 @@
-//! Reading a long log as a series of slices, which the parser takes several times as fast as a stream.
+//! Reading a long log as a series of slices, which is several times as fast as parsing a stream.
 //!
 //! This needs the canonical layout. Anything else gives `None`, and so does any fault, since only a reading
 //! of the whole text can say at which line and column it is.
 
 use std::io::{self, Read};
 
-use serde::de::DeserializeSeed;
 use serde_json::Value;
 use serde_json::de::SliceRead;
 
-use super::{Checker, Counter, header_of};
+use super::{Checker, Counter, EventForm, header_of};
 use crate::model::Model;
 
 const START: &[u8] = b"{\"events\":";
@@ -25,11 +24,49 @@ pub(crate) fn header(log: impl Read) -> io::Result<Option<Value>> {
 /// Checks each event and passes it on, and returns whether all were sound.
 pub(crate) fn replay<'a>(log: impl Read, model: &'a Model, sink: &mut dyn Counter<'a>) -> io::Result<bool> {
     let mut checker = Checker::new(model, sink);
-    let rest = split(log, |events| {
-        let mut text = serde_json::Deserializer::from_slice(events);
-        checker.deserialize(&mut text).and_then(|()| text.end()).is_ok()
-    })?;
+    let rest = split(log, |list| accept_all(list, &mut checker).is_some())?;
     Ok(rest.is_some_and(|rest| checker.read_log(SliceRead::new(&rest)).is_ok()))
+}
+
+fn accept_all(list: &[u8], checker: &mut Checker) -> Option<()> {
+    let mut text = str::from_utf8(list).ok()?.strip_prefix('[')?;
+    loop {
+        let (event, rest) = plain_event(text).or_else(|| any_event(text))?;
+        checker.accept(&event).ok()?;
+        if rest == "]" {
+            return Some(());
+        }
+        text = rest.strip_prefix(',')?;
+    }
+}
+
+/// The event at the start of some text, and the text after it.
+fn any_event(text: &str) -> Option<(EventForm<'_>, &str)> {
+    let mut events = serde_json::Deserializer::from_str(text).into_iter();
+    Some((events.next()?.ok()?, &text[events.byte_offset()..]))
+}
+
+/// As `any_event` for most events, which have only an id, a time and a type with no escape in it.
+fn plain_event(text: &str) -> Option<(EventForm<'_>, &str)> {
+    let (id, text) = whole_number(text.strip_prefix("{\"id\":")?)?;
+    let (units, text) = whole_number(text.strip_prefix(",\"t\":")?)?;
+    let (decimals, text) = text.strip_prefix('.')?.split_at_checked(6)?;
+    let text = text.strip_prefix(",\"type\":\"")?;
+    let (kind, text) = text.split_at(text.bytes().position(|it| it < b' ' || it == b'"' || it == b'\\')?);
+    // Both numbers are exact as doubles, so their quotient is the one that a parser would round to.
+    let t = (units * 1_000_000 + value_of(decimals)?) as f64 / 1e6;
+    Some((EventForm { id, t, kind: kind.into(), source: None, value: None }, text.strip_prefix("\"}")?))
+}
+
+/// One of up to nine digits, as JSON writes it.
+fn whole_number(text: &str) -> Option<(u64, &str)> {
+    let (digits, rest) = text.split_at(text.bytes().take(10).position(|it| !it.is_ascii_digit())?);
+    let is_json = digits.len() == 1 || digits.starts_with(|first| first != '0');
+    Some((value_of(digits).filter(|_| is_json)?, rest))
+}
+
+fn value_of(digits: &str) -> Option<u64> {
+    digits.bytes().try_fold(0, |sum, it| it.is_ascii_digit().then(|| sum * 10 + u64::from(it - b'0')))
 }
 
 /// Gives `take` the events as a series of JSON lists, and returns the last few and the header as a log.
@@ -67,6 +104,26 @@ mod tests {
         assert_eq!(rest, br#"{"events":[{"id":199999}],"header":{}}"#);
         assert!(lists.len() > 2);
         assert!(lists.concat().iter().map(|event| event["id"].as_u64().unwrap()).eq(0..199_999));
+    }
+
+    #[test]
+    fn a_plain_event_is_read_as_the_parser_reads_it() {
+        let fields =
+            |(event, rest): (EventForm, &str)| (event.id, event.t, event.kind.into_owned(), rest.len());
+        for n in (0..20_000u64).map(|n| n * n * n * 123 % 10u64.pow(15)) {
+            let text =
+                format!(r#"{{"id":{},"t":{}.{:06},"type":"é"}},"#, n % 977, n / 1_000_000, n % 1_000_000);
+            assert_eq!(fields(plain_event(&text).unwrap()), fields(any_event(&text).unwrap()));
+        }
+        let others = [
+            ("01", "1.000000", "a"),
+            ("", "1.000000", "a"),
+            ("1", "1.0000e1", "a"),
+            ("1", "1.000000", "a\\"),
+        ];
+        for (id, t, kind) in others {
+            assert!(plain_event(&format!(r#"{{"id":{id},"t":{t},"type":"{kind}"}}"#)).is_none());
+        }
     }
 
     #[test]
