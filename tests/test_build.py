@@ -109,7 +109,7 @@ def test_references_are_filled_in_and_say_where_they_come_from(site):
 
 
 def test_braces_that_are_escaped_nested_or_code_are_text(site):
-    assert "<p>}} x^{a_{1}} <code>}}</code></p>" in page(site, r"\}\} x^{a_{1}} `}}`")
+    assert "<p>}} x^{a_{b_{1}}} <code>}}</code></p>" in page(site, r"\}\} x^{a_{b_{1}}} `}}`")
 
 
 def test_scripts_and_styles_are_named_by_their_content_and_logs_are_not(site):
@@ -129,6 +129,8 @@ def test_scripts_and_styles_are_named_by_their_content_and_logs_are_not(site):
         ("{{ desk.band.n }", "3: this reference is never closed"),
         ("a\nb { desk.band.n }}", "4: this `}}` ends no reference"),
         ("{{ desk.band.n }} }}", "3: this `}}` ends no reference"),
+        ("{{ desk.band.n }}}", "3: this `}` ends no reference"),
+        ("[x](.secret)", '3: `.secret` is hidden; to publish it, add ".secret" to `allow_hidden`'),
         ("{ { desk.band.n }}", "3: this `}}` ends no reference"),
         ("a[^b]", "3: the footnote `[^b]` has no text"),
         ("[x](index.md#titel)", "3: index.html has no `#titel`; did you mean `title`?"),
@@ -148,6 +150,7 @@ def test_scripts_and_styles_are_named_by_their_content_and_logs_are_not(site):
     ],
 )
 def test_a_problem_in_the_article_is_reported_at_its_line(site, text, expected):
+    (site / ".secret").touch()
     with pytest.raises(InputError, match=r"index\.md:") as failure:
         page(site, f"# Title\n\n{text}\n")
     assert expected in str(failure.value)

@@ -103,6 +103,8 @@ def test_a_single_file_replaces_only_a_single_file(work):
     before = tree(api.build("src", "dist"))
     assert "a page of a built site" in simreel("build", "src", "--single-file", status=2).stderr
     assert tree(work / "dist") == before
+    with pytest.raises(api.InputError, match="a file of yours"):
+        api.build("src", "src/index.md", single_file=True)
     for _ in range(2):
         api.build("src", "alone", single_file=True)
 

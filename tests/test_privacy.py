@@ -70,6 +70,7 @@ def test_hidden_files_stay_out_of_static(tmp_path):
         ".env",
         ".DS_Store",
         "Thumbs.db",
+        "~$book.xlsx",
         ".keep/not",
     ]
     site = write_site(tmp_path, "# Home", 'allow_hidden = ["static/.keep/this"]')
@@ -157,3 +158,14 @@ def test_so_does_a_build(tmp_path, indent):
     public = api.read_log(site / "dist/logs/real/log-42.json")
     assert public.stats == log.stats
     assert indent or public.text == api.import_csv(site / "visits.csv", number_cases=True).text
+
+
+@pytest.mark.parametrize("setting", ["", "[models.real]\nnumber_cases = true"])
+def test_a_link_to_a_stored_log_is_announced_or_numbered_too(tmp_path, setting):
+    site = write_files(write_site(tmp_path, "[The log](models/real.json)", setting), {"visits.csv": VISITS})
+    api.import_csv(site / "visits.csv").save(site / "models/real.json")
+    said = simreel("build", cwd=site).stderr
+    assert (
+        ("2 case ids of models/real.json" in said) == (b"NHS-" in published(site / "dist")) == (not setting)
+    )
+    assert api.read_log(site / "dist/models/real.json").stats.arrived == 2

@@ -22,7 +22,7 @@ _PYTHON = r"P:\python.exe"
 _FOR_TESTS = ("numpy", "pytest", "pytest-xdist", "hypothesis", "jsonschema")
 _TESTS = (
     *("authoring", "build", "cli", "docs", "import", "kernel", "outputs", "pinned", "platforms"),
-    *("preview", "privacy", "server", "stopping", "trace"),
+    *("preview", "privacy", "script_files", "server", "stopping", "trace"),
 )
 _FORWARDER = "LIBRARY bcryptprimitives.dll\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n"
 """Rust's libraries take their random numbers from a DLL that Wine has only from version 9."""

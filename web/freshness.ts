@@ -33,7 +33,7 @@ export async function isStale(): Promise<boolean> {
 
 function askToReload(): void {
   stale = true;
-  const banner = Object.assign(document.createElement("p"), { role: "alert", className: "stale" });
+  const banner = Object.assign(document.createElement("p"), { role: "alert" });
   const button = Object.assign(document.createElement("button"), { onclick: () => location.reload() });
   button.append("Reload");
   banner.append("This site has been updated since you got this page. ", button);

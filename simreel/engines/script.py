@@ -47,6 +47,8 @@ class Traced:
     seconds: float
     elsewhere: Mapping[str, str]
     modules: Sequence[str]
+    folders: Sequence[str]
+    first_release_sources: str
 
 
 def script_at(

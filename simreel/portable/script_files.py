@@ -12,6 +12,7 @@ from typing import Any
 from simreel.portable.canonical import json_text
 
 _NOT_THEIRS = {"site-packages", "dist-packages", "__pycache__"}
+_EVENTS = {"open", "os.listdir", "os.scandir", "os.mkdir", "sqlite3.connect"}
 _PACKAGE = Path(__file__).parent.parent
 _DEVICES = ("/dev", "/proc", "/sys")
 _SYSTEM = ("/etc", "/lib", "/nix", "/opt", "/usr", "/var/cache", "/Library", "/System", "/private/etc")
@@ -25,8 +26,7 @@ def with_unix_line_ends(data: bytes) -> bytes:
     return data if b"\0" in data else data.replace(b"\r\n", b"\n")
 
 
-def sources_hash(hashes: Mapping[str, str]) -> str:
-    """One hash for the hashes of some files, by their names."""
+def _hash_of_hashes(hashes: Mapping[str, str]) -> str:
     return hashlib.sha256(json_text(dict(hashes))).hexdigest()
 
 
@@ -43,6 +43,11 @@ class Reading:
         self._text_hashes: dict[str, str] = {}
         self._written: set[Path] = set()
         self._elsewhere: dict[Path, str] = {}
+        self._made: set[Path] = set()
+        self._databases: dict[Path, tuple[int, str | None]] = {}
+        """Each with the time of its last change when it was opened, and the line that opened it."""
+        self.folders: set[str] = set()
+        """The folders in its own that it lists or writes into, and so needs even when they are empty."""
         self._search_path = list(sys.path)
         if not Reading._hooked:
             sys.addaudithook(Reading._audit)
@@ -51,7 +56,14 @@ class Reading:
     @property
     def sources(self) -> str:
         """The hash of all that was read from the folder, whichever line ends a checkout has given it."""
-        return sources_hash(self._text_hashes)
+        return _hash_of_hashes(self._text_hashes)
+
+    @property
+    def first_release_sources(self) -> str:
+        """What version 0.1.0 gave for `sources`. It took line ends as they were, and saw no database."""
+        return _hash_of_hashes(
+            {k: v for k, v in self.hashes.items() if self.folder / k not in self._databases}
+        )
 
     @property
     def elsewhere(self) -> dict[str, str]:
@@ -81,27 +93,53 @@ class Reading:
                 self._text_hashes[name] = hashlib.sha256(with_unix_line_ends(data)).hexdigest()
         Reading.current = was
 
+    def finish(self) -> None:
+        """A database is opened alike to read and to write, and only one that has not changed was input."""
+        for path, (changed, line) in self._databases.items():
+            if path.is_file() and path.stat().st_mtime_ns == changed:
+                self.note(str(path))
+                if line and not self.relative(str(path)) and not _is_a_librarys(path):
+                    self._elsewhere.setdefault(path, line)
+
     @staticmethod
     def _audit(event: str, args: tuple[Any, ...]) -> None:
-        reading = Reading.current
-        if event not in ("open", "sqlite3.connect") or reading is None:
-            return
-        if not isinstance(args[0], str | bytes | os.PathLike):
-            return
-        file, flags = os.fsdecode(args[0]), args[2] if event == "open" else os.O_CREAT
-        if flags & (os.O_WRONLY | os.O_TRUNC):
-            reading._written.add(_absolute(file))
-        elif event == "open" and reading.relative(file):
-            reading.note(file)
-        else:
+        if event in _EVENTS and Reading.current and isinstance(args[0], str | bytes | os.PathLike):
             with suppress(OSError, ValueError):
-                reading._note_elsewhere(_absolute(file), bool(flags & os.O_CREAT), sys._getframe(1))
+                Reading.current._observe(event, os.fsdecode(args[0]), args, sys._getframe(1))
+
+    def _observe(self, event: str, file: str, args: tuple[Any, ...], frame: FrameType) -> None:
+        path = _absolute(file)
+        if event == "sqlite3.connect":
+            path = _absolute(file.removeprefix("file:").partition("?")[0])
+            self._note_folder(path.parent)
+            self._databases.setdefault(path, (path.stat().st_mtime_ns, self._line_of(frame)))
+        elif event == "os.mkdir":
+            self._made.add(path)
+            self._note_folder(path.parent)
+        elif event != "open":
+            self._note_folder(path)
+        elif args[2] & (os.O_WRONLY | os.O_TRUNC):
+            self._written.add(path)
+            self._note_folder(path.parent)
+        elif self.relative(file):
+            self.note(file)
+        else:
+            self._note_elsewhere(path, bool(args[2] & os.O_CREAT), frame)
+
+    def _note_folder(self, path: Path) -> None:
+        if (name := self.relative(str(path))) and name != "." and path not in self._made:
+            self.folders.add(name)
+
+    def _line_of(self, frame: FrameType) -> str | None:
+        """The line of the script that led to a call."""
+        places = ((self.relative(it.f_code.co_filename), it.f_lineno) for it in _callers(frame))
+        return next((f"{name}:{number}" for name, number in places if name), None)
 
     def _note_elsewhere(self, path: Path, may_create: bool, frame: FrameType) -> None:
         if path in self._written or "__pycache__" in path.parts or _is_under(path, *_DEVICES):
             return
         if not path.is_file():
-            if may_create and not self.relative(str(path)):
+            if may_create:
                 self._written.add(path)
             return
         opener = next(it for it in _callers(frame) if _module_of(it) not in _PASS_THROUGH)
@@ -111,10 +149,9 @@ class Reading:
         else:
             named_by_script = bool(self.relative(opener.f_code.co_filename))
             is_authors = named_by_script or not _is_a_librarys(path)
-        if is_authors and not (_NOT_THEIRS | {"zoneinfo"}) & set(path.parts):
-            places = ((self.relative(it.f_code.co_filename), it.f_lineno) for it in _callers(frame))
-            if line := next((f"{name}:{number}" for name, number in places if name), None):
-                self._elsewhere.setdefault(path, line)
+        is_shared = (_NOT_THEIRS | {"zoneinfo"}) & set(path.parts)
+        if is_authors and not is_shared and (line := self._line_of(frame)):
+            self._elsewhere.setdefault(path, line)
 
 
 def _absolute(file: str) -> Path:

@@ -39,6 +39,9 @@ class Report:
     """The whole path of each other file of the author's that it read, with the line that led to it."""
     modules: list[str] = field(default_factory=list)
     """The modules that had been imported by its end."""
+    folders: list[str] = field(default_factory=list)
+    """The folders in its own that it needs, even when they are empty."""
+    first_release_sources: str = ""
 
 
 @contextmanager
@@ -54,6 +57,7 @@ def _as_main(script: Script, name: str, reading: Reading) -> Iterator[ModuleType
             yield module
     finally:
         Reading.current = None
+        reading.finish()
         for key, it in list(sys.modules.items()):
             if isinstance(file := getattr(it, "__dict__", {}).get("__file__"), str) and reading.relative(
                 file
@@ -116,11 +120,16 @@ def run(script: Script, seed: int | None, params: Mapping[str, float], sink: Sin
         assembly.write(sink, header, horizon, own.time_unit, name_items=log is own)
     except Exception as error:
         raise InputError(_explain(error, path, reading)) from None
-    files, modules = (
-        dict(sorted(reading.hashes.items())),
-        sorted(sys.modules),
+    return Report(
+        files=dict(sorted(reading.hashes.items())),
+        is_function=is_function,
+        notes=notes,
+        seconds=perf_counter() - start,
+        elsewhere=reading.elsewhere,
+        modules=sorted(sys.modules),
+        folders=sorted(name for name in reading.folders if (reading.folder / name).is_dir()),
+        first_release_sources=reading.first_release_sources,
     )
-    return Report(files, is_function, notes, perf_counter() - start, reading.elsewhere, modules)
 
 
 @contextmanager

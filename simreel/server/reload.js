@@ -4,13 +4,13 @@
   const problems = panel("pre", "alert", `inset: auto 0 0; max-height: 60vh; padding: 1.25rem 1.5rem; overflow: auto;
     border-radius: 0; font: 14px/1.6 ui-monospace, monospace; white-space: pre-wrap`);
   const building = panel("p", "status", `inset: 0.75rem 0.75rem auto auto; padding: 0.45rem 1rem; border-radius: 2rem;
-    background: #1c2126; color: #fff; border: 1px solid #6d7682; font: 14px/1.4 system-ui, sans-serif`);
+    background: #1c2126; color: #fff; border: 1px solid #6d7682; font: 14px/1.4 system-ui, sans-serif; pointer-events: none`);
   for (let news = ""; ; ) {
     try {
       const state = await (await fetch(`/__simreel/state?${news}`)).json();
       if (String(state.build) !== build) return location.reload();
       news = state.news;
-      show(building, state.building ? "Building… Saving again starts it afresh." : "");
+      show(building, state.building ? "Building…" : "");
       show(problems, state.error ? `The build failed. Save a fix and this page reloads.\n\n${state.error}` : state.warnings.join("\n\n"));
       const [rule, background, color] = state.error ? ["#ff938a", "#2b1412", "#ffe9e6"] : ["#f0ae52", "#2b2110", "#fff1dc"];
       Object.assign(problems.style, { borderTop: `4px solid ${rule}`, background, color });

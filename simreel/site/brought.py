@@ -19,11 +19,12 @@ from simreel.model import Model
 from simreel.model.loading import default_label
 from simreel.portable.errors import CheckFailed, InputError
 from simreel.portable.script_files import with_unix_line_ends
-from simreel.portable.spec import Limits, Script, Sink, Spec
+from simreel.portable.spec import Json, Limits, Script, Sink, Spec
 from simreel.progress import Progress
 from simreel.site.config import RunSettings
 from simreel.site.results import EngineResults, Results
 from simreel.site.script_libraries import library_imports, versions_of
+from simreel.site.sources import is_source_folder
 
 
 class _Stored(Engine):
@@ -59,7 +60,10 @@ def traced_script(name: str, path: Path, settings: RunSettings, progress: Progre
         imports = library_imports(sources_of(script, proofs[0][0]))
         cache.put(
             key,
-            [json.dumps([about, imports, versions_of(imports)]).encode(), *(it.log.text for it, _ in proofs)],
+            [
+                json.dumps([about, imports, _surroundings(script, imports)]).encode(),
+                *(it.log.text for it, _ in proofs),
+            ],
         )
     runs, as_saved = [run for run, _ in proofs], any(as_saved for _, as_saved in proofs)
     for note in runs[0].notes:
@@ -67,9 +71,16 @@ def traced_script(name: str, path: Path, settings: RunSettings, progress: Progre
     files = {key: text for run in runs for key, text in _files(script, run, as_saved).items()}
     logs = dict(zip(dict.fromkeys(settings.seeds), (run.log for run in runs), strict=False))
     engines = {SCRIPT.name: EngineResults(SCRIPT, logs, runs[0].seconds, [])}
+    folders = frozenset(folder for run in runs for folder in run.folders)
     modules = frozenset(module for run in runs for module in run.modules)
     return Results(
-        name, ScriptModel.of(script, runs[0]), settings.seeds[0], engines, files=files, modules=modules
+        name,
+        ScriptModel.of(script, runs[0]),
+        settings.seeds[0],
+        engines,
+        files=files,
+        modules=modules,
+        folders=folders,
     )
 
 
@@ -86,16 +97,28 @@ def _files(script: Script, run: Traced, as_saved: bool) -> dict[str, bytes]:
     return files if as_saved else {name: with_unix_line_ends(data) for name, data in files.items()}
 
 
+def _surroundings(script: Script, imports: list[str]) -> Json:
+    """What a run depends on beside the files that it read: its libraries, and which files it could find."""
+    names: list[str] = []
+    for root, folders, files in os.walk(Path(script.path).parent):
+        folders[:] = (name for name in folders if is_source_folder(Path(root, name), Path(root)))
+        names += (str(Path(root, name)) for name in [*folders, *files])
+    return {
+        "libraries": versions_of(imports),
+        "names": hashlib.sha256(json.dumps(sorted(names)).encode()).hexdigest(),
+    }
+
+
 def _unchanged(script: Script, stored: list[bytes] | None) -> list[_Proof]:
     """What a script reads is known only once it has run, so the cache keeps that with the result."""
     if not stored:
         return []
-    about, imports, versions = json.loads(stored[0])
+    about, imports, surroundings = json.loads(stored[0])
     files = (
         (Path(script.path).parent / name, digest) for run, _ in about for name, digest in run["files"].items()
     )
     same = all(file.is_file() and hashlib.sha256(file.read_bytes()).hexdigest() == it for file, it in files)
-    if not same or versions != versions_of(imports):
+    if not same or surroundings != _surroundings(script, imports):
         return []
     return [
         _Proof(Traced(**run | {"log": Log(text)}), as_saved)
@@ -123,6 +146,8 @@ def _repeat(script: Script, path: Path, seed: int | None, run: Traced, files: di
     """Run it again with only these files, as a reader's browser will. Raises CheckFailed if it differs."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch).resolve()
+        for name in run.folders:
+            (folder / name).mkdir(parents=True, exist_ok=True)
         for name, data in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(data)
@@ -160,5 +185,6 @@ def _why_it_differs(script: Script, path: Path, run: Traced, again: Traced) -> I
         yield "it changes a file that it also reads"
     causes = [f"{path.parent}{os.sep}{it}" for it in unseeded_in(script, run, clocks=True)]
     yield from causes or [
-        "no unseeded call was found; look for a loop over a set, or a library with randomness of its own"
+        "no unseeded call was found; look for a loop over a set, a library with randomness of its own, "
+        "or a file that it looks for but never opens, which the second run does not have"
     ]

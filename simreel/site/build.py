@@ -1,5 +1,6 @@
 """The build, stage by stage. Nothing is written until every stage has passed."""
 
+import ast
 import json
 import os
 from collections.abc import Collection
@@ -56,6 +57,8 @@ def single_file_target(source: Path, output: Path) -> Path:
     """`output` is a file, or a folder for it. Only an earlier single file may be replaced."""
     stem = source.stem if source.is_file() else "index"
     target = output if output.suffix.lower() in (".html", ".htm") else output / f"{stem}.html"
+    if target.parent.is_file():
+        raise InputError(f"{output}: this is a file of yours; name a folder, or a file that ends with .html")
     if target.is_file():
         text = read_bytes(target)
         if _OUR_MARK not in text[:4096]:
@@ -166,12 +169,23 @@ def _load_models(paths: dict[str, Path], pages: list[Page]) -> dict[str, Model]:
 def _check_unused_models(site: Site, paths: dict[str, Path]) -> None:
     """The site is whole without them, so their problems do not fail it."""
     for name, path in paths.items():
-        if name not in site.results and path.suffix == ".toml":
+        if name not in site.results:
             try:
-                load_model(path)
+                _read_without_running(path)
             except InputError as error:
                 site.warnings.append(f"no page uses `{name}` yet, and it has problems:\n{error}")
                 site.progress.note(site.warnings[-1])
+
+
+def _read_without_running(path: Path) -> None:
+    """A `.json` file may be a script's data and no log, so it is not judged."""
+    if path.suffix == ".toml":
+        load_model(path)
+    elif path.suffix == ".py":
+        try:
+            ast.parse(read_bytes(path))
+        except (SyntaxError, ValueError) as error:
+            raise InputError(f"{path}:{getattr(error, 'lineno', None) or 1}: {error.args[0]}") from None
 
 
 def _add_inputs(site: Site) -> None:

@@ -13,6 +13,7 @@ from simreel import _kernel
 from simreel.cache import Cache
 from simreel.engines import Engine
 from simreel.files import ASSETS
+from simreel.log import Log
 from simreel.portable.errors import InputError
 from simreel.portable.spec import Json
 from simreel.progress import Progress
@@ -52,6 +53,8 @@ class Site:
     """What the manifest says of each film."""
     warnings: list[str] = field(default_factory=list)
     """Problems that do not fail the build."""
+    linked_logs: dict[str, Log] = field(default_factory=dict)
+    """The stored logs whose own files pages link to, by name, as they are published."""
     left_out: dict[str, None] = field(default_factory=dict)
     """What a single file could not hold."""
     figure_editions: dict[str, dict[str, str]] = field(default_factory=dict)

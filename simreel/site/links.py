@@ -7,14 +7,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
-from simreel.files import read_bytes
 from simreel.portable.errors import suggest
 from simreel.site import licences
 from simreel.site.config import FILE
 from simreel.site.context import TIMINGS, Site
 from simreel.site.markdown import Article
 from simreel.site.output import MANIFEST
-from simreel.site.sources import STATIC, source_files
+from simreel.site.privacy import linked_file
+from simreel.site.sources import STATIC, is_kept_back, source_files
 
 _GENERATED = {MANIFEST, licences.FILE, TIMINGS}
 
@@ -83,10 +83,11 @@ def _bring(target: str, beside: Path, site: Site, from_root: bool) -> str | None
     )
     if as_page in site.page_files or target in site.files or target in _GENERATED:
         return None
-    if (source / STATIC / target).is_file():
-        return f'`{target}` is hidden; to publish it, add "{STATIC}/{target}" to `allow_hidden` in {FILE}'
+    original = f"{STATIC}/{target}" if (source / STATIC / target).is_file() else target
+    if (source / original).is_file() and is_kept_back(original, site.config.allow_hidden):
+        return f'`{target}` is hidden; to publish it, add "{original}" to `allow_hidden` in {FILE}'
     if not file.is_file():
         names = (it.relative_to(source).as_posix() for it in source_files(source))
         return f"there is no file `{target}`{suggest(target, names)}"
-    site.files.add(target, read_bytes(file))
+    site.files.add(target, linked_file(target, site))
     return None

@@ -28,6 +28,7 @@ from simreel.files import read_text
 from simreel.portable.errors import InputError, RunError
 from simreel.site.front_matter import FrontMatter, read_front_matter
 
+_ABOUT_BRACES = r"begin one with `{{`, or write `\}` for a brace"
 _REFERENCE = re.compile(r"\{\{([^{}\n]*)(?:\}\})?")
 
 
@@ -113,16 +114,18 @@ def _reference(state: StateInline, silent: bool) -> bool:
 
 def _stray_braces(state: StateInline, silent: bool) -> bool:
     """The end of a reference that never began. Braces that nest, as in a formula, are only text."""
-    if not state.src.startswith("}}", state.pos, state.posMax):
+    is_one_too_many = state.src.endswith("}}}", 0, state.pos + 1)
+    braces = "}" if is_one_too_many else "}}"
+    if not state.src.startswith(braces, state.pos, state.posMax):
         return False
     before, depth = re.sub(r"(`+).*?\1", "", state.src[: state.pos], flags=re.S), 0
     for brace in re.findall("[{}]", before):
         depth = depth + 1 if brace == "{" else max(0, depth - 1)
-    if depth >= 2 and not re.search(r"\{\s+\{[^{}]*$", before):
+    if depth >= len(braces) and not re.search(r"\{\s+\{[^{}]*$", before):
         return False
     if not silent:
-        state.push("stray_braces", "", 0).content = "}}"
-    state.pos += 2
+        state.push("stray_braces", "", 0).content = braces
+    state.pos += len(braces)
     return True
 
 
@@ -222,7 +225,8 @@ def read_article(path: Path) -> Article:
             token.type = "text"
         elif token.type == "stray_braces":
             article.complain(
-                line, "this `}}` ends no reference; begin one with `{{`, or write `\\}\\}` for braces"
+                line,
+                f"this `{token.content}` ends no reference; {_ABOUT_BRACES}",
             )
             token.type = "text"
         elif note := re.search(r"\[\^[\w-]+\]", token.content):

@@ -4,9 +4,12 @@ import json
 import os
 import re
 from collections.abc import Collection, Iterator
-from pathlib import Path, PurePosixPath
+from contextlib import suppress
+from pathlib import Path
 
-from simreel.log.case_ids import case_ids
+from simreel.files import read_bytes
+from simreel.log import read_log
+from simreel.log.case_ids import case_ids, with_numbered_cases
 from simreel.portable.errors import InputError
 from simreel.portable.wording import counted, listed
 from simreel.site.config import FILE
@@ -39,20 +42,34 @@ def disclosures(site: Site) -> Iterator[str]:
                 yield f"a path on this computer, which is written in models/{file}"
         if bundle and bundle.pure and not bundle.missing:
             yield f"the installed files of {listed(bundle.pure)}, which `{name}` needs in a browser"
-        if ids := case_ids(results.log):
-            yield _about_case_ids(results, ids)
+        if results.kind == "script" and (ids := case_ids(results.log)):
+            yield f"{_some_of(ids, results.model.title)}; numbering its items would keep them private"
+    stored = {name: results.log for name, results in site.results.items() if results.kind == "log"}
+    for name, log in (stored | site.linked_logs).items():
+        if ids := case_ids(log):
+            setting = f"`number_cases = true` under [models.{name}] in {FILE}"
+            yield f"{_some_of(ids, f'{name}.json')}; to replace them with numbers, put {setting}"
 
 
-def _about_case_ids(results: Results, ids: list[str]) -> str:
-    what = f"{counted(len(ids), 'case id')} of models/{results.model.title}, such as `{ids[0]}`"
-    if results.kind == "script":
-        return f"{what}; to keep them private, have the script number its items"
-    setting = f"`number_cases = true` under [models.{results.name}] in {FILE}"
-    return f"{what}; to replace them with numbers, put {setting}"
+def _some_of(ids: list[str], file: str) -> str:
+    return f"{counted(len(ids), 'case id')} of models/{file}, such as `{ids[0]}`"
+
+
+def linked_file(target: str, site: Site) -> bytes:
+    """What is published of a file that a page links to. A stored log obeys `number_cases` here too."""
+    path = site.source / target
+    if path.suffix == ".json" and path.parent == site.source / "models":
+        with suppress(InputError):  # It is a script's data, and no log.
+            log = read_log(path)
+            if site.config.settings(path.stem).number_cases:
+                return with_numbered_cases(log).text
+            site.linked_logs[path.stem] = log
+    return read_bytes(path)
 
 
 def _names_own_folder(data: bytes, source: Path) -> bool:
+    """Whether a file holds the path of the site's source, or of anyone's home folder."""
     folders = (source.resolve(), Path(os.path.expanduser("~")))  # noqa: PTH111 (it never raises)
-    text = re.sub(rb"\\+", b"/", data).lower()
-    names = (it.as_posix().lower() for it in folders if len(PurePosixPath(it.as_posix()).parts) > 1)
-    return any(re.search(rb"(?<![\w/.])" + re.escape(os.fsencode(name)) + rb"\b", text) for name in names)
+    own = (re.escape(os.fsencode(it.as_posix())) for it in folders if len(it.parts) > 1)
+    paths = b"|".join([*own, rb"([a-z]:)?/(users|home)/\w+"])
+    return bool(re.search(rb"(?<![\w/.:])(" + paths + rb")\b", re.sub(rb"\\+", b"/", data), re.I))

@@ -150,7 +150,8 @@ class Python:
 
     def _script_packages(self, results: Results, libraries: Libraries) -> list[Download]:
         self._need_runtime()
-        members = {f"{script_folder(results.name)}/{name}": data for name, data in results.files.items()}
+        files = results.files | {f"{folder}/": b"" for folder in results.folders}
+        members = {f"{script_folder(results.name)}/{name}": data for name, data in files.items()}
         script = self.files.add(f"python/script-{results.name}.zip", _zip(members, self.files.cache))
         archives = [*map(self._archive, ("simreel", *_LIBRARIES["simpy"], *libraries.pure))]
         wheels = [*map(self._pinned, pyodide.wheels_for(libraries.from_pyodide))]

@@ -49,6 +49,8 @@ class Results:
     """The model's file, or all that a script reads."""
     modules: frozenset[str] = frozenset()
     """What a script's runs imported."""
+    folders: frozenset[str] = frozenset()
+    """Those that a script needs beside it, even when they are empty."""
     is_listed: bool = True
     """Whether the site holds its files to read. A script's are there only for a `source` figure."""
     is_rerun: bool = False

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import Distribution, distribution, packages_distributions
+from importlib.util import find_spec
 from pathlib import Path
 from sys import stdlib_module_names
 
@@ -51,8 +52,21 @@ def library_imports(files: Mapping[str, bytes], guarded_too: bool = True) -> lis
 
 
 def versions_of(modules: Collection[str]) -> dict[str, str]:
-    """The installed versions of whatever provides these modules."""
-    return {name: distribution(name).version for module in modules for name in _providers(module)}
+    """For each module, some text that changes when what is installed for it does."""
+    return {module: _version_of(module) for module in modules}
+
+
+def _version_of(module: str) -> str:
+    if (spec := find_spec(module)) is None:
+        return ""
+    libraries = [*map(distribution, _providers(module))]
+    if libraries and not any(map(_is_editable, libraries)):
+        return " ".join(library.version for library in libraries)
+    # The author's own code, found by PYTHONPATH or an editable install, changes with no new version.
+    inner = (path for folder in spec.submodule_search_locations or () for path in Path(folder).rglob("*.py"))
+    return str(
+        [path.stat().st_mtime_ns for path in sorted([Path(spec.origin or ""), *inner]) if path.is_file()]
+    )
 
 
 def libraries_of(files: Mapping[str, bytes], loaded: Set[str]) -> Libraries:
@@ -111,8 +125,11 @@ def _requirements(library: Distribution) -> Iterator[str]:
             yield canonicalize_name(requirement.name)
 
 
+def _is_editable(library: Distribution) -> bool:
+    return bool(json.loads(library.read_text("direct_url.json") or "{}").get("dir_info", {}).get("editable"))
+
+
 def _is_pure(library: Distribution) -> bool:
     """An editable install is not, since its files are not among those that it lists."""
-    is_editable = json.loads(library.read_text("direct_url.json") or "{}").get("dir_info", {}).get("editable")
     suffixes = {file.suffix for file in library.files or ()}
-    return not is_editable and ".py" in suffixes and suffixes.isdisjoint(_COMPILED)
+    return ".py" in suffixes and suffixes.isdisjoint(_COMPILED) and not _is_editable(library)

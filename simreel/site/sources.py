@@ -45,7 +45,8 @@ def is_kept_back(name: str, allowed: Collection[str]) -> bool:
     """Whether a file, by its path in the source, is hidden and is not allowed, itself or by its folder."""
     path = PurePosixPath(name)
     is_hidden = any(
-        part.lower() in _LITTER or (part[0] == "." and part not in _FOR_HOSTS) for part in path.parts
+        part.lower() in _LITTER or (part.startswith((".", "~$")) and part not in _FOR_HOSTS)
+        for part in path.parts
     )
     permits = {PurePosixPath(it.replace("\\", "/")) for it in allowed}
     return is_hidden and permits.isdisjoint([path, *path.parents])

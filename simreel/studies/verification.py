@@ -14,7 +14,6 @@ from simreel.log import Log, read_log
 from simreel.log.diff import event_text, first_difference
 from simreel.log.file import MOST_BYTES, read_whole
 from simreel.portable.errors import InputError
-from simreel.portable.script_files import sources_hash
 from simreel.portable.spec import Json, Limits, Spec
 
 _MANY_EVENTS = 200_000
@@ -100,8 +99,7 @@ def _trace_again(header: Json, name: str, script: Path | None, args: Sequence[st
         script, environment if type(environment) is int else None, header["model"]["time_unit"], args
     )
     [run] = trace(job, [header.get("seed")], header["params"])
-    # Version 0.1.0 hashed a script's files with their line ends as they were.
-    if header.get("sources") == sources_hash(run.files):
+    if header.get("sources") == run.first_release_sources:
         return Log(run.log.text.replace(run.log.header["sources"].encode(), header["sources"].encode()))
     return run.log
 

@@ -68,7 +68,10 @@ def test_a_pure_library_runs_in_pyodide_and_a_rerun_that_differs_names_versions(
     code = "import numpy, pathlib\ncount = int((pathlib.Path(__file__).parent / 'count.txt').read_text())"
     write_library(libraries, "ward-tools", {"__init__.py": code, "count.txt": "5"}, ["numpy"])
     write_site(site, "::: python model=same\n:::\n::: python model=other\n:::\n")
-    same = shop("import ward_tools").replace("range(3)", "range(ward_tools.count)")
+    (site / "models/results").mkdir()
+    same = shop("import ward_tools; open('results/out.csv', 'w').close()").replace(
+        "range(3)", "range(ward_tools.count)"
+    )
     other = shop("import numpy, sys").replace("range(3)", "range(3 + (sys.platform == 'emscripten'))")
     write_files(site, {"models/same.py": same, "models/other.py": other})
     simreel("build", cwd=site, env={"PYTHONPATH": str(libraries)})
