@@ -8,7 +8,17 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
-from tests.helpers import DESK, ENDLESS, eventually, has_ended, serving, shop, write_files, write_site
+from tests.helpers import (
+    DESK,
+    ENDLESS,
+    eventually,
+    has_ended,
+    serving,
+    shop,
+    simreel,
+    write_files,
+    write_site,
+)
 
 
 def get(address, path=""):
@@ -79,3 +89,8 @@ def test_a_renamed_page_and_an_unused_model_show_their_problems(tmp_path):
         write_files(site, {"models/desk.toml": DESK.replace("servers", "severs")})
         [warning] = eventually(lambda: state(address)["warnings"])
         assert "desk.toml:14: unknown key `severs`" in warning and state(address)["error"] is None
+
+
+def test_a_port_that_is_in_use_is_refused(tmp_path):
+    with serving(write_site(tmp_path, "# Home")) as (address, _):
+        assert "try another" in simreel("serve", tmp_path, "--port", urlsplit(address).port, status=2).stderr

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from simreel.processes import core_count
 from tools import assets, toolchain
 from tools.shell import BIN, CRATE, Failed, run, say
 
@@ -20,12 +21,10 @@ def _pytest() -> None:
         assets.build(Path(rebuilt))
         run(
             BIN / "pytest",
-            "-n",
-            "auto",
-            "--dist",
-            "loadfile",
-            "--durations=25",
-            env={"SIMREEL_REBUILT_ASSETS": rebuilt},
+            # The tests spend a good part of their time waiting for servers and browsers.
+            *("-n", str(core_count() + 1), "--dist", "loadfile", "--durations=25"),
+            # They run the command hundreds of times, and it should not be compiled for each.
+            env={"SIMREEL_REBUILT_ASSETS": rebuilt, "PYTHONDONTWRITEBYTECODE": ""},
         )
 
 

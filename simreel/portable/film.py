@@ -62,7 +62,7 @@ def render(spec: Spec, script: Script, limits: Limits) -> Film:
     """Film a run from its start to its horizon, with a frame at each end."""
     pieces: list[bytes] = []
     log = LogWriter(pieces.append, limits)
-    with _as_in_pyodide(), tempfile.TemporaryDirectory() as scratch:
+    with salabim_engine.ONE_AT_A_TIME, _as_in_pyodide(), tempfile.TemporaryDirectory() as scratch:
         env = _Studio(**salabim_engine.ENVIRONMENT)
         run = salabim_engine.Run(spec, log, env, film_scene.Token)
         scene = film_scene.Scene(run, script)

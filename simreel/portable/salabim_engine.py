@@ -1,5 +1,6 @@
 """Any model as salabim components and resources."""
 
+import threading
 from collections.abc import Generator, Iterator
 from itertools import count
 from typing import Any
@@ -15,6 +16,8 @@ ENGINE_ID = "salabim-26.0.8"
 
 # An empty seed leaves Python's global generator alone; we draw from one of our own.
 ENVIRONMENT = {"yieldless": False, "random_seed": "", "set_numpy_random_seed": False, "blind_animation": True}
+ONE_AT_A_TIME = threading.Lock()
+"""salabim keeps the latest environment in a global, so two threads would spoil each other's runs."""
 
 
 class Item(sim.Component):
@@ -95,6 +98,7 @@ class Run:
 
 def run(spec: Spec, sink: Sink, limits: Limits) -> None:
     log = LogWriter(sink, limits)
-    env = sim.Environment(**ENVIRONMENT)
-    env.run(till=Run(spec, log, env).plan.horizon)
+    with ONE_AT_A_TIME:
+        env = sim.Environment(**ENVIRONMENT)
+        env.run(till=Run(spec, log, env).plan.horizon)
     log.finish(spec.header(ENGINE_ID))

@@ -21,6 +21,8 @@ from simreel.site.build import render_site
 from simreel.site.report import closing_report
 
 Stamps = dict[Path, tuple[int, int]]
+"""The time of each file's last change, and its size."""
+_DELAY_NANOSECONDS = 10**9
 
 
 @dataclass(frozen=True)
@@ -105,8 +107,10 @@ class Rebuilder:
     def _react(self, changed: dict[Path, tuple[int, int] | None]) -> None:
         """A script may write files beside itself, and must not keep its own build starting again."""
         is_edit = any(map(self._is_written_by_hand, changed))
-        is_new = self._build is None and any(not it or it[0] > self._ended for it in changed.values())
-        if is_edit or is_new:
+        # News of a change takes a moment to come, and a file that is copied in may keep an old time.
+        is_newer = any(stamp and stamp[0] > self._ended for stamp in changed.values())
+        is_after_build = self._build is None and (is_newer or time_ns() > self._ended + _DELAY_NANOSECONDS)
+        if is_edit or is_after_build:
             self._start(echoes=0)
             return
         # One such change starts the build afresh. One during that build waits for it to end, and one

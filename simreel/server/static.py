@@ -1,5 +1,6 @@
 """A plain static host, for looking at a built site."""
 
+import sys
 from collections.abc import Callable
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
@@ -34,9 +35,14 @@ class Handler(SimpleHTTPRequestHandler):
             self.close_connection = True
 
 
+class _Server(ThreadingHTTPServer):
+    # On Windows this would let a second server take a port that is in use.
+    allow_reuse_address = sys.platform != "win32"
+
+
 def listen(handler: Callable[..., Handler], host: str, port: int) -> ThreadingHTTPServer:
     try:
-        return ThreadingHTTPServer((host, port), handler)
+        return _Server((host, port), handler)
     except OSError as error:
         raise cannot_listen(host, port, error) from None
 

@@ -36,10 +36,9 @@ def disclosures(site: Site) -> Iterator[str]:
         if results.kind == "script" and (results.published or (bundle and not bundle.missing)):
             files = listed(f"models/{file}" for file in results.files)
             yield f"the script `{name}` and all that it reads: {files}"
-            for file in filter(
-                lambda file: _names_own_folder(results.files[file], site.source), results.files
-            ):
-                yield f"a path on this computer, which is written in models/{file}"
+            for file, data in results.files.items():
+                if _names_own_folder(data, site.source):
+                    yield f"a path on this computer, which is written in models/{file}"
         if bundle and bundle.pure and not bundle.missing:
             yield f"the installed files of {listed(bundle.pure)}, which `{name}` needs in a browser"
         if results.kind == "script" and (ids := case_ids(results.log)):
