@@ -12,6 +12,21 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+SLOWEST = ("test_build.py", "test_cases.py", "test_engines.py", "test_study.py", "test_installed.py")
+"""They start first. The first builds the showcase, and the others have no need to wait for it."""
+
+
+def pytest_collection_modifyitems(items):
+    """The browser's tests come next, so that the workers end together, on short files."""
+
+    def rank(item):
+        is_slowest = item.path.name in SLOWEST
+        return (
+            SLOWEST.index(item.path.name) if is_slowest else len(SLOWEST) + ("browser" not in item.path.parts)
+        )
+
+    items.sort(key=rank)
+
 
 @pytest.fixture(scope="session", autouse=True)
 def shared(tmp_path_factory):

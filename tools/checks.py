@@ -22,7 +22,7 @@ def _pytest() -> None:
         run(
             BIN / "pytest",
             # The tests spend a good part of their time waiting for servers and browsers.
-            *("-n", str(core_count() + 1), "--dist", "loadfile", "--durations=25"),
+            *("-n", str(core_count() + 1), "--dist", "loadfile", "--no-loadscope-reorder", "--durations=25"),
             # They run the command hundreds of times, and it should not be compiled for each.
             env={"SIMREEL_REBUILT_ASSETS": rebuilt, "PYTHONDONTWRITEBYTECODE": ""},
         )
