@@ -8,7 +8,7 @@ import simreel
 from bench.sites import factory_site, visiting
 from bench.timing import FACTORY, Row
 from simreel.engines import ENGINES
-from simreel.model.form import header_form
+from simreel.model.header_form import header_form
 from simreel.portable.spec import Json, Limits, Spec
 
 _WASM = """async (text) => {

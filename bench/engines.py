@@ -7,7 +7,7 @@ from bench.timing import FACTORY, Row, best_of
 from simreel.engines import ENGINES
 from simreel.model import load_model
 from simreel.portable.spec import Limits
-from simreel.studies.sampling import Design
+from simreel.studies.replications import Design
 
 _SLOW_SEEDS, _TEXT_SEEDS, _FAST_SEEDS = range(1000, 1005), range(1000, 1200), range(1000, 2000)
 

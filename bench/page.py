@@ -13,7 +13,7 @@ from bench.sites import factory_site, visiting
 from bench.timing import FACTORY, Row, best_of
 from simreel.engines import ENGINES
 from simreel.portable.spec import Limits
-from simreel.studies.sampling import Design
+from simreel.studies.replications import Design
 from simreel.studies.scenarios import keyed
 
 _SEEDS = range(1000, 1200)

@@ -2,8 +2,8 @@
 
 import type { PyodideAPI } from "pyodide";
 import { download, fileName } from "../web/download.ts";
-import { Fatal, report, serve } from "../web/engines/calls.ts";
 import { messageOf } from "../web/engines/engine.ts";
+import { Fatal, report, serve } from "../web/engines/worker-calls.ts";
 import { type Bytes, sha256 } from "../web/log/hash.ts";
 import type { Header } from "../web/log/header.ts";
 import type { SiteFile } from "../web/site.ts";
@@ -67,11 +67,11 @@ async function boot(files: Map<string, Bytes>, runtime: SiteFile[]): Promise<Pyo
   }
 }
 
-/** Call a function of `simreel.portable.browser`. */
+/** Call a function of `simreel.portable.pyodide_calls`. */
 function python<Result>(name: string, ...args: unknown[]): Result {
   if (!pyodide) throw new Fatal("Python is not loaded");
   try {
-    const result = pyodide.pyimport("simreel.portable.browser")[name](...args);
+    const result = pyodide.pyimport("simreel.portable.pyodide_calls")[name](...args);
     const value = result.toJs({ dict_converter: Object.fromEntries });
     result.destroy();
     return value;

@@ -29,7 +29,7 @@ _LAYERS = {
 
 def __getattr__(name: str) -> Any:
     if name == "simulation":  # Scripts use it in Pyodide too.
-        return import_module("simreel.portable.explicit").simulation
+        return import_module("simreel.portable.trace.simulation_function").simulation
     private = name.startswith("_") and name != "__all__"
     if private or name in _LAYERS or name not in [*(api := import_module("simreel.api")).__all__, "__all__"]:
         raise AttributeError(f"module 'simreel' has no attribute {name!r}")

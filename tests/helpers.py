@@ -12,8 +12,8 @@ from pathlib import Path
 import psutil
 
 from simreel.engines import ENGINES
-from simreel.model.document import Document
 from simreel.model.loading import checked_model
+from simreel.model.toml_document import Document
 from simreel.portable.spec import Limits
 
 ROOT = Path(__file__).parent.parent

@@ -6,7 +6,7 @@ from itertools import count
 import pytest
 
 from simreel.engines import ENGINES
-from simreel.engines.native import RustEngine
+from simreel.engines.in_process import RustEngine
 from simreel.log import Log
 from simreel.portable.errors import CheckFailed, InputError
 from simreel.progress import Progress

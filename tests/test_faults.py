@@ -13,7 +13,7 @@ import pytest
 
 import simreel as api
 from simreel.cache import Cache
-from simreel.site import swap
+from simreel.site.output import folder_swap
 from tests.helpers import DESK, ROOT, simreel, tree, write_files, write_site
 
 ARTICLE = "::: replayer\n:::\n\n::: lab\n:::\n\n{{ desk.band.mean }} "
@@ -79,7 +79,7 @@ def test_a_build_killed_at_any_moment_leaves_a_whole_site(site):
 
 def test_without_an_exchange_the_next_build_brings_back_a_site_left_aside(site, monkeypatch):
     source, dist = site
-    monkeypatch.setattr(swap, "_exchange", lambda *_: False)
+    monkeypatch.setattr(folder_swap, "_exchange", lambda *_: False)
     dist.rename(dist.with_name(".dist.simreel-previous"))
     assert edition(api.build(source, dist)) == "new"
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from simreel.site import pyodide
+from simreel.site.runtime import pyodide
 from tests.helpers import hosted, simreel, tree, write_site
 
 PINS = (*pyodide.CORE, pyodide.PILLOW)

@@ -6,19 +6,19 @@ from dataclasses import replace
 from importlib.metadata import distribution
 from zipfile import ZipFile
 
+from simreel.engines.verification import verify_file
 from simreel.log import read_log
-from simreel.portable import film
-from simreel.portable.film_scene import Script
+from simreel.portable.film import filming
+from simreel.portable.film.layout import Script
 from simreel.portable.spec import Limits
 from simreel.site.figures.film import count_loops
-from simreel.studies.verification import verify_file
 from tests.helpers import DESK, ROOT, model_from, record
 
 SCRIPT = Script("Desk", model_from(DESK).labels, "light", frames=4, fps=3)
 
 
 def pixels(model, script=SCRIPT):
-    return film.decode(film.render(model.spec(1), script, Limits()).webp).pixels
+    return filming.decode(filming.render(model.spec(1), script, Limits()).webp).pixels
 
 
 def test_the_factorys_film(showcase):
@@ -29,14 +29,14 @@ def test_the_factorys_film(showcase):
     assert (counts["arrive"], counts["ci_fail"], count_loops(log), counts["deploy"]) == (18, 5, 5, 11)
     assert verify_file(showcase / entry["log"]).ok
     for theme in ("light", "dark"):
-        decoded = film.decode((showcase / entry[theme]["url"].partition("?")[0]).read_bytes())
-        assert decoded == film.Decoded(640, 360, 61, 6100, entry[theme]["pixels"])
+        decoded = filming.decode((showcase / entry[theme]["url"].partition("?")[0]).read_bytes())
+        assert decoded == filming.Decoded(640, 360, 61, 6100, entry[theme]["pixels"])
     assert entry["light"]["pixels"] != entry["dark"]["pixels"]
 
 
 def test_filming_changes_nothing_in_the_run_even_when_frames_fall_on_events():
     model = model_from(DESK.replace("exponential", "fixed"))
-    assert film.render(model.spec(1), SCRIPT, Limits()).log == record("salabim", model).text
+    assert filming.render(model.spec(1), SCRIPT, Limits()).log == record("salabim", model).text
 
 
 def test_a_label_that_the_font_cannot_draw_gives_way_to_the_name():

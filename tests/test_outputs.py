@@ -7,7 +7,7 @@ import stat
 import pytest
 
 import simreel as api
-from simreel.site import swap
+from simreel.site.output import folder_swap
 from tests.helpers import DESK, shop, simreel, tree, write_files, write_site
 
 FUNCTION = """\
@@ -140,8 +140,8 @@ def test_a_site_that_is_in_use_is_brought_up_to_date_all_the_same(work, use, mon
         if use == "a shell is in it":
             monkeypatch.chdir(dist)
         elif os.name != "nt":
-            monkeypatch.setattr(swap, "_exchange", lambda *_: False)
-            monkeypatch.setattr(swap, "rename", lambda *_: os.rename(dist, dist / "itself"))  # noqa: PTH104
+            monkeypatch.setattr(folder_swap, "_exchange", lambda *_: False)
+            monkeypatch.setattr(folder_swap, "rename", lambda *_: os.rename(dist, dist / "itself"))  # noqa: PTH104
         api.build(work / "src", dist)
     assert os.listdir()  # noqa: PTH208 (the folder that a shell is in still exists)
     assert tree(dist) == expected

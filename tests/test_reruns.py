@@ -7,9 +7,9 @@ from importlib.metadata import version
 
 import pytest
 
-from simreel.portable.imports import imported
+from simreel.portable.trace.imports import imported
 from simreel.portable.wording import size
-from simreel.site import pyodide
+from simreel.site.runtime import pyodide
 from tests.helpers import shop, simreel, write_files, write_library, write_site
 
 

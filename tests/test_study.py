@@ -16,7 +16,7 @@ from simreel import _kernel
 from simreel.engines import ENGINES
 from simreel.portable.errors import InputError
 from simreel.portable.spec import Limits
-from simreel.studies.sampling import Design
+from simreel.studies.replications import Design
 from tests.helpers import DESK, FACTORY, model_from, record, simreel
 from tests.random_models import continuous_times, models, seeds
 from tests.test_cases import erlang_c_wait

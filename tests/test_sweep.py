@@ -10,7 +10,7 @@ from distributed import LocalCluster
 import simreel as api
 from simreel.cache import Cache
 from simreel.progress import Progress
-from simreel.studies.sampling import Design
+from simreel.studies.replications import Design
 from simreel.studies.scenarios import run_sweep
 from simreel.studies.workers import Workers
 from tests.helpers import DESK, FACTORY, simreel

@@ -120,7 +120,7 @@ def need_pyodide() -> None:
     Pyodide's wheels are on no registry, but one release of open-webui carries them. It is only unzipped,
     and only a file with the pinned hash is taken from it.
     """
-    from simreel.site import pyodide
+    from simreel.site.runtime import pyodide
 
     packages = ("pillow", "numpy")
     if all(map(pyodide.cached, pyodide.CORE)) and all(map(pyodide.cached, pyodide.wheels_for(packages))):

@@ -11,6 +11,7 @@ from simreel import log as logs
 from simreel.cache import Cache
 from simreel.engines import get_engine
 from simreel.engines import script as scripts
+from simreel.engines.verification import Verification, verify_file, verify_text
 from simreel.files import replacing
 from simreel.log import Stats, importing
 from simreel.log import export as exporting
@@ -18,19 +19,18 @@ from simreel.log.diff import Difference, compare_logs
 from simreel.model import ClosedForm, Model, closed_form, load_model
 from simreel.model.actions import checked_actions, read_actions
 from simreel.portable.errors import CheckFailed, InputError, RunError, SimreelError
-from simreel.portable.explicit import simulation
-from simreel.portable.recorder import Recorder
 from simreel.portable.spec import Json, Limits
+from simreel.portable.trace.recorder import Recorder
+from simreel.portable.trace.simulation_function import simulation
 from simreel.progress import Progress
 from simreel.site import build as building
-from simreel.site.notebook import replayer_html
-from simreel.site.report import closing_report
+from simreel.site.output.closing_report import closing_report
+from simreel.site.output.notebook import replayer_html
+from simreel.site.output.verification import SiteVerification, verify_site
 from simreel.site.starter import new_site
-from simreel.site.verification import SiteVerification, verify_site
-from simreel.studies.sampling import Design, Estimate
+from simreel.studies.replications import Design, Estimate
 from simreel.studies.scenarios import Comparison, Sweep, run_comparison, run_sweep
-from simreel.studies.single import Study, run_study
-from simreel.studies.verification import Verification, verify_file, verify_text
+from simreel.studies.study import Study, run_study
 from simreel.studies.workers import Workers
 
 __all__ = [

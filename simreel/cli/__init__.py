@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import simreel
-from simreel.cli import bringing, logs, models, sites, studies
+from simreel.cli import logs, models, scripts_and_tables, sites, studies
 from simreel.console import prepare_streams
 from simreel.portable.errors import SimreelError
 from simreel.processes import stop_cleanly_on_signals
@@ -21,7 +21,7 @@ for command in (
     *(sites.new, sites.build, sites.serve),
     *(models.check, logs.run, logs.stats, logs.diff, logs.verify),
     *(studies.study, studies.compare, studies.sweep),
-    *(bringing.trace, bringing.import_, bringing.export),
+    *(scripts_and_tables.trace, scripts_and_tables.import_, scripts_and_tables.export),
     *(sites.fetch, models.schema),
 ):
     app.command(command.__name__.rstrip("_"))(command)

@@ -72,8 +72,8 @@ def verify(
     """Regenerate a log from its header, or every log of a site, and compare."""
     from simreel.cli.reports import print_verification
     from simreel.cli.terminal import TerminalProgress
-    from simreel.site.verification import SiteVerification, verify_site
-    from simreel.studies.verification import verify_file
+    from simreel.engines.verification import verify_file
+    from simreel.site.output.verification import SiteVerification, verify_site
 
     if (script and what.is_dir()) or (args and not script):
         raise InputError("verify takes one log or site, and --script goes with a traced log")

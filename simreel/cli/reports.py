@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from simreel.cli.terminal import print_table
+from simreel.engines.verification import Verification
 from simreel.log import Log
 from simreel.log.diff import Difference, event_text
 from simreel.model import ClosedForm, Model
 from simreel.portable.wording import decimal, exact, listed, per, percent, rate, rounded
-from simreel.studies.verification import Verification
 
 
 def print_stats(log: Log) -> None:

@@ -46,7 +46,7 @@ def build(
     from simreel.cli.terminal import TerminalProgress, printable
     from simreel.portable.wording import size
     from simreel.site import build as building
-    from simreel.site.report import closing_report
+    from simreel.site.output.closing_report import closing_report
 
     source, progress, store = _source(source), TerminalProgress(), Cache.default() if cache else Cache(None)
     if single_file:
@@ -80,7 +80,7 @@ def serve(
     from simreel.cli.terminal import TerminalProgress
     from simreel.server.preview import Preview, PreviewHandler
     from simreel.server.static import Handler, listen
-    from simreel.site.output import MANIFEST
+    from simreel.site.output.files import MANIFEST
 
     folder = _source(source)
     if not folder.is_dir():
@@ -120,7 +120,7 @@ def fetch(
 ) -> None:
     """Get Pyodide and its wheels, so that sites host them. Each file is checked against its pinned hash."""
     from simreel.cli.terminal import TerminalProgress
-    from simreel.site import pyodide
+    from simreel.site.runtime import pyodide
 
     pins = pyodide.fetch(packages or ["pillow"], origin or pyodide.CDN, TerminalProgress())
     print(f"{len(pins)} files are checked and in {pyodide.folder()}")

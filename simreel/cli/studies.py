@@ -13,7 +13,7 @@ from simreel.cli.options import AsJson, EngineName, Settings, SubjectPath, overr
 from simreel.portable.errors import InputError
 
 if TYPE_CHECKING:
-    from simreel.studies.single import Report
+    from simreel.studies.study import Report
 
 Replications = Annotated[int, typer.Option("-n", "--replications", help="Runs of each setting.")]
 FirstSeed = Annotated[int, typer.Option(help="The first seed.")]
@@ -52,8 +52,8 @@ def study(
     from simreel.cli.study_reports import print_study
     from simreel.cli.terminal import TerminalProgress
     from simreel.engines.script import load_subject
-    from simreel.studies.sampling import Design
-    from simreel.studies.single import run_study
+    from simreel.studies.replications import Design
+    from simreel.studies.study import run_study
     from simreel.studies.workers import Workers
 
     plot_file = output_file(plot, model)
@@ -98,7 +98,7 @@ def compare(
     from simreel.cli.terminal import TerminalProgress
     from simreel.engines.script import load_subject
     from simreel.studies import notation
-    from simreel.studies.sampling import Design
+    from simreel.studies.replications import Design
     from simreel.studies.scenarios import run_comparison
     from simreel.studies.workers import Workers
 
@@ -140,7 +140,7 @@ def sweep(
     from simreel.cli.terminal import TerminalProgress
     from simreel.engines.script import load_subject
     from simreel.studies import notation
-    from simreel.studies.sampling import Design
+    from simreel.studies.replications import Design
     from simreel.studies.scenarios import run_sweep
     from simreel.studies.workers import Workers
 

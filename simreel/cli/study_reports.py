@@ -3,9 +3,9 @@
 from simreel.cli.terminal import print_table
 from simreel.console import can_draw
 from simreel.portable.wording import per, rounded
-from simreel.studies.names import estimate_text
+from simreel.studies.metric_wording import estimate_text
 from simreel.studies.scenarios import Comparison, setting_text
-from simreel.studies.single import Report, Study
+from simreel.studies.study import Report, Study
 
 _BARS, _ASCII_BARS = "▁▂▃▄▅▆▇█", "_.:-=+*#"
 

@@ -2,7 +2,7 @@
 
 from simreel.engines import support
 from simreel.engines.base import Engine
-from simreel.engines.native import CiwEngine, PythonEngine, RustEngine
+from simreel.engines.in_process import CiwEngine, PythonEngine, RustEngine
 from simreel.engines.node import NodeEngine, SimScriptEngine
 from simreel.engines.script import SCRIPT
 from simreel.portable.errors import InputError, suggest

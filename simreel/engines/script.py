@@ -20,15 +20,15 @@ from simreel.log import Log
 from simreel.model import Model, load_model
 from simreel.model.schema import is_number
 from simreel.portable.errors import InputError, suggest
-from simreel.portable.randomness import unseeded
 from simreel.portable.spec import MAX_SEED, TRACE_ID, Json, Limits, Script, Sink, Spec
+from simreel.portable.trace.unseeded_calls import unseeded
 from simreel.portable.wording import SECONDS
 from simreel.processes import child_process, wait_for
 
 _START = """import sys, pathlib
 sys.path.append(sys.argv[2])
 from simreel.console import prepare_streams
-from simreel.portable.scripts import main
+from simreel.portable.trace.run_script import main
 from simreel.processes import end_with
 prepare_streams()
 end_with(int(sys.argv[3]))

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 from typing import NamedTuple
 
-from simreel.log.cells import guarded
+from simreel.log.csv_cells import guarded
 from simreel.log.fold import steps
 from simreel.log.reading import Log
 from simreel.portable.canonical import time_text

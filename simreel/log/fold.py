@@ -5,8 +5,8 @@ from collections.abc import Hashable, Iterable, Iterator
 
 from simreel.log.places import Meaning
 from simreel.log.reading import Log
-from simreel.portable.assembly import claim_index
 from simreel.portable.spec import Json
+from simreel.portable.trace.assembly import claim_index
 
 Census = Counter[tuple[str, Hashable]]
 """How many items have each effect at each place; a requeued one counts as queued. `("source", name)`

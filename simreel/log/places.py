@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from simreel.portable.assembly import KINDS
 from simreel.portable.plan import DETOURS, Plan
 from simreel.portable.spec import Json, Spec
+from simreel.portable.trace.assembly import KINDS
 
 
 class Meaning(NamedTuple):

@@ -11,7 +11,7 @@ from typing import Self
 
 from simreel import _kernel
 from simreel.files import replacing
-from simreel.log.file import LogStream, read_whole
+from simreel.log.file_bytes import LogStream, read_whole
 from simreel.log.places import Places
 from simreel.log.stats import Stats
 from simreel.portable.errors import InputError

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from simreel.files import read_text
-from simreel.model.document import shown
 from simreel.model.loading import Model
 from simreel.model.schema import is_number
+from simreel.model.toml_document import shown
 from simreel.portable.errors import InputError, suggest
 from simreel.portable.plan import Plan
 from simreel.portable.spec import Json

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from simreel.model import numbers
-from simreel.model.document import Document, Key, shown
-from simreel.model.flow import Flow
-from simreel.model.form import route_event
+from simreel.model import number_checks
+from simreel.model.flow_checks import Flow
+from simreel.model.header_form import route_event
 from simreel.model.schema import as_routes
+from simreel.model.toml_document import Document, Key, shown
 from simreel.portable.errors import suggest
 from simreel.portable.plan import DETOURS
 from simreel.portable.spec import Json
@@ -27,7 +27,7 @@ class _Checks:
         self.data = data
         self.complain = document.complain
         self.line = document.line
-        self.numbers = numbers.Numbers(document, params)
+        self.numbers = number_checks.Numbers(document, params)
         self.named: dict[str, Key] = {}
         self.meanings: dict[str, str] = {}
         self.flow = Flow()
@@ -44,7 +44,7 @@ class _Checks:
                     yield (kind, index), place
 
     def run(self) -> None:
-        self.numbers.value(("horizon",), self.data["horizon"], "`horizon`", numbers.HORIZON)
+        self.numbers.value(("horizon",), self.data["horizon"], "`horizon`", number_checks.HORIZON)
         if self.is_too_large():
             return
         for key, place in self.places("source", "station", "exit"):
@@ -100,14 +100,14 @@ class _Checks:
             self.numbers.rates((*key, "rates"), source["rates"])
         if ("every" in source) == ("rates" in source) and None not in source.values():
             self.complain(key, "a source needs either `every` or `rates`, and not both")
-        self.numbers.key(key, source, "priority", numbers.WHOLE)
+        self.numbers.key(key, source, "priority", number_checks.WHOLE)
         self.flow.entries[source["name"]] = self.routes((*key, "next"), source["next"], source["name"], set())
 
     def station(self, key: Key, station: Json) -> None:
         if isinstance(station["servers"], dict):
             self.numbers.shifts((*key, "servers"), station["servers"])
         elif station["servers"] != "unlimited":
-            self.numbers.key(key, station, "servers", numbers.COUNT)
+            self.numbers.key(key, station, "servers", number_checks.COUNT)
         self.numbers.distribution((*key, "service"), station["service"])
         self.limits(key, station)
         name, sources = station["name"], self.flow.entries
@@ -123,8 +123,8 @@ class _Checks:
             self.flow.routes[source][name] = ends[source]
 
     def limits(self, key: Key, station: Json) -> None:
-        self.numbers.key(key, station, "queue_limit", numbers.COUNT_OR_NONE)
-        self.numbers.key(key, station, "max_visits", numbers.COUNT)
+        self.numbers.key(key, station, "queue_limit", number_checks.COUNT_OR_NONE)
+        self.numbers.key(key, station, "max_visits", number_checks.COUNT)
         self.numbers.distribution((*key, "patience"), station.get("patience"))
         sound = None not in station.values()
         for way, limit in _LIMITS.items():
@@ -169,7 +169,7 @@ class _Checks:
         total: float | None = 0.0
         for index, route in enumerate(routes):
             if "p" in route:
-                p = self.numbers.value((*key, index, "p"), route["p"], "`p`", numbers.PROBABILITY)
+                p = self.numbers.value((*key, index, "p"), route["p"], "`p`", number_checks.PROBABILITY)
                 total = None if p is None or total is None else total + p
             elif index < len(routes) - 1:
                 if None not in route.values():

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from simreel.model.checks import check
-from simreel.model.document import Document
-from simreel.model.form import header_form
+from simreel.model.header_form import header_form
 from simreel.model.schema import ModelFile, is_number
+from simreel.model.toml_document import Document
 from simreel.portable.errors import InputError, suggest
 from simreel.portable.spec import Json, Spec
 

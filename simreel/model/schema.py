@@ -16,7 +16,7 @@ from pydantic import (
     WithJsonSchema,
 )
 
-from simreel.model.document import Table
+from simreel.model.toml_document import Table
 
 NAME = r"[A-Za-z][A-Za-z0-9_-]*"
 

@@ -1,4 +1,4 @@
-"""Numbers in words, for reports and pages. `web/views/format.ts` writes the live figures the same way."""
+"""Numbers in words, for reports and pages. `web/ui/format.ts` writes the live figures the same way."""
 
 import math
 from collections.abc import Iterable

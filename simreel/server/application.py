@@ -24,8 +24,8 @@ from simreel.server.engine_api import engine_api, origin_of
 from simreel.server.preview import Preview
 from simreel.server.runners import SMALLEST_GZIPPED, Runners
 from simreel.server.static import Handler, cannot_listen
-from simreel.site.output import MANIFEST
-from simreel.site.references import model_file
+from simreel.site.output.files import MANIFEST
+from simreel.site.pages.references import model_file
 
 _MOST_CONNECTIONS = 512
 

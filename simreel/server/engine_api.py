@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 import simreel
 from simreel.engines import ENGINES, ON_SERVER
-from simreel.model.document import shown
+from simreel.model.toml_document import shown
 from simreel.portable.errors import suggest
 from simreel.portable.spec import MAX_SEED, Json, Spec
 from simreel.server.limiter import RUNS, Limiter, client_of

@@ -18,7 +18,7 @@ from simreel.progress import Progress
 from simreel.server.worker_process import WorkerProcess
 from simreel.site import sources
 from simreel.site.build import render_site
-from simreel.site.report import closing_report
+from simreel.site.output.closing_report import closing_report
 
 Stamps = dict[Path, tuple[int, int]]
 """The time of each file's last change, and its size."""

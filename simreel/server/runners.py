@@ -74,7 +74,7 @@ def _answer(job: Job) -> Reply:
 
 
 def _load_engines() -> None:
-    import_module("simreel.portable.simpy_engine")
+    import_module("simreel.portable.engines.simpy_engine")
     face()
 
 

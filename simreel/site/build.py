@@ -14,20 +14,21 @@ from simreel.model import Model, load_model
 from simreel.portable.errors import InputError
 from simreel.portable.wording import listed
 from simreel.progress import Progress
-from simreel.site import privacy, single_file, sources
-from simreel.site.brought import stored_log, traced_script
+from simreel.site import sources
 from simreel.site.config import FILE, Config, load_config, model_files
 from simreel.site.context import Site
-from simreel.site.licences import add_licences
-from simreel.site.links import check_anchors
-from simreel.site.manifest import add_manifest, add_timings
-from simreel.site.markdown import raise_problems
-from simreel.site.output import HOST_FILES
-from simreel.site.pages import Page
-from simreel.site.publishing import files_we_wrote, publish
-from simreel.site.references import log_file
-from simreel.site.results import Results, run_model
-from simreel.site.templating import authors_errors
+from simreel.site.output import privacy, single_file
+from simreel.site.output.files import HOST_FILES
+from simreel.site.output.manifest import add_manifest, add_timings
+from simreel.site.output.publishing import files_we_wrote, publish
+from simreel.site.pages.links import check_anchors
+from simreel.site.pages.markdown import raise_problems
+from simreel.site.pages.page import Page
+from simreel.site.pages.references import log_file
+from simreel.site.pages.templating import authors_errors
+from simreel.site.runs.results import Results, run_model
+from simreel.site.runs.scripts_and_logs import stored_log, traced_script
+from simreel.site.runtime.licences import add_licences
 
 _OUR_MARK = b'<meta name="generator" content="simreel'
 

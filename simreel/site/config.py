@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from simreel.engines import ENGINES
-from simreel.model.document import Document, Key, Table
 from simreel.model.schema import NAME
+from simreel.model.toml_document import Document, Key, Table
 from simreel.portable.errors import InputError, suggest
 from simreel.portable.spec import MAX_SEED
 

@@ -18,11 +18,11 @@ from simreel.portable.errors import InputError
 from simreel.portable.spec import Json
 from simreel.progress import Progress
 from simreel.site.config import Config
-from simreel.site.output import File, Files
-from simreel.site.python_bundles import Download, Python
-from simreel.site.results import Results
+from simreel.site.output.files import File, Files
+from simreel.site.pages.templating import templates
+from simreel.site.runs.results import Results
+from simreel.site.runtime.python_bundles import Download, Python
 from simreel.site.sources import TEMPLATES, page_files
-from simreel.site.templating import templates
 
 TIMINGS = "timings.json"
 _NOT_FOR_PAGES = {

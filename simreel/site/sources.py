@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 
-from simreel.site.output import HOST_FILES, MANIFEST
+from simreel.site.output.files import HOST_FILES, MANIFEST
 
 STYLE = "style.css"
 STATIC = "static"

@@ -14,9 +14,9 @@ from simreel.portable.errors import InputError
 from simreel.portable.spec import Spec
 from simreel.portable.wording import counted, listed
 from simreel.progress import Progress
-from simreel.studies.names import unit_of
-from simreel.studies.sampling import Design, Estimate, empty_run, estimates, in_period, tables
-from simreel.studies.single import Report, cautions, heading
+from simreel.studies.metric_wording import unit_of
+from simreel.studies.replications import Design, Estimate, empty_run, estimates, in_period, tables
+from simreel.studies.study import Report, cautions, heading
 from simreel.studies.workers import Workers
 
 MOST_POINTS = 100_000

@@ -14,7 +14,7 @@ from typing import Any, Self
 
 from simreel.cache import Cache
 from simreel.engines import get_engine
-from simreel.engines.native import PythonEngine
+from simreel.engines.in_process import PythonEngine
 from simreel.portable.errors import InputError, RunError
 from simreel.portable.spec import Limits, Spec
 from simreel.processes import become_worker, core_count

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 import simreel as api
 from simreel.log import read_log
 from simreel.log.fold import censuses
-from simreel.site import pyodide
+from simreel.site.runtime import pyodide
 from tests.browser.parts import figure, part, place, replayer, slide
 from tests.helpers import shop, simreel, write_files, write_library, write_site
 

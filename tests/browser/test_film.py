@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from simreel.portable.film import Decoded, decode
+from simreel.portable.film.filming import Decoded, decode
 from tests.browser.parts import figure, part, replayer, slide
 
 

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 import simreel as api
 from simreel.engines import ENGINES
 from simreel.portable.spec import Limits
-from simreel.studies.names import estimate_text
+from simreel.studies.metric_wording import estimate_text
 from simreel.studies.scenarios import keyed
 from tests.browser.parts import figure, part, place, row, slide
 

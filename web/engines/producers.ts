@@ -5,13 +5,13 @@ import { columnsOf } from "../log/columns.ts";
 import type { Bytes } from "../log/hash.ts";
 import { Log } from "../log/log.ts";
 import type { EngineInfo, ModelInfo, Producers, Run, RunKey, SiteData } from "../site.ts";
-import { Remote } from "./calls.ts";
 import { messageOf } from "./engine.ts";
-import { SHORT, wrap } from "./parcel.ts";
-import { Python } from "./python.ts";
+import { Python } from "./pyodide-client.ts";
 import { Replicator } from "./replicator.ts";
-import { isRunOf, runOnServer } from "./server.ts";
+import { isRunOf, runOnServer } from "./server-client.ts";
+import { SHORT, wrap } from "./transfer.ts";
 import type { EngineFiles, KernelWorker } from "./worker.ts";
+import { Remote } from "./worker-calls.ts";
 
 /** A page holds a log whole, so it stops a run sooner than the commands do. */
 const MAX_EVENTS = 5_000_000;

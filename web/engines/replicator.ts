@@ -2,8 +2,8 @@
 
 import type { Header } from "../log/header.ts";
 import { Cancelled, type Design } from "../site.ts";
-import type { Remote } from "./calls.ts";
 import type { EngineFiles, KernelWorker } from "./worker.ts";
+import type { Remote } from "./worker-calls.ts";
 
 const MOST_WORKERS = 4;
 /** A worker cannot be interrupted, so it is given only about this much to do at a time. */

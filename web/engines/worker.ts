@@ -5,9 +5,9 @@ import { download } from "../download.ts";
 import { columnsOf } from "../log/columns.ts";
 import { type Bytes, sha256 } from "../log/hash.ts";
 import type { Header } from "../log/header.ts";
-import { Fatal, serve } from "./calls.ts";
 import { type EngineScript, messageOf } from "./engine.ts";
-import { type Parcel, unwrap } from "./parcel.ts";
+import { type Transfer, unwrap } from "./transfer.ts";
+import { Fatal, serve } from "./worker-calls.ts";
 
 /** The addresses of an engine's files. */
 export interface EngineFiles {
@@ -15,7 +15,7 @@ export interface EngineFiles {
   wasm?: string;
 }
 
-type Kernel = typeof import("./wasm.ts");
+type Kernel = typeof import("./wasm-kernel.ts");
 
 const loaded = new Map<string, Promise<unknown>>();
 
@@ -43,10 +43,10 @@ const methods = {
     return { ms: performance.now() - start, bytes: concatBytes(...pieces) };
   },
 
-  read: async (log: Parcel) => columnsOf(await unwrap(log)),
-  hash: async (log: Parcel) => sha256(await unwrap(log)),
+  read: async (log: Transfer) => columnsOf(await unwrap(log)),
+  hash: async (log: Transfer) => sha256(await unwrap(log)),
 
-  async measure(kernel: EngineFiles, log: Parcel) {
+  async measure(kernel: EngineFiles, log: Transfer) {
     return (await load<Kernel>(kernel)).measure(await unwrap(log));
   },
 

@@ -11,25 +11,25 @@ export interface Action {
 }
 
 /** What the actions up to some time have left in force. */
-export interface Standing {
+export interface InForce {
   down: Set<string>;
   /** Routes, each as "from to". */
   unbound: Set<string>;
   params: Record<string, number>;
 }
 
-export function standingAt(header: Header, t: number): Standing {
-  const standing: Standing = { down: new Set(), unbound: new Set(), params: { ...header.params } };
+export function inForceAt(header: Header, t: number): InForce {
+  const inForce: InForce = { down: new Set(), unbound: new Set(), params: { ...header.params } };
   for (const { action, args, at } of header.actions ?? []) {
     if (at > t) break;
     const [name, route] = [String(args[0]), args.slice(0, 2).join(" ")];
-    if (action === "crash") standing.down.add(name);
-    if (action === "restore") standing.down.delete(name);
-    if (action === "unbind") standing.unbound.add(route);
-    if (action === "bind") standing.unbound.delete(route);
-    if (action === "set_param") standing.params[name] = Number(args[1]);
+    if (action === "crash") inForce.down.add(name);
+    if (action === "restore") inForce.down.delete(name);
+    if (action === "unbind") inForce.unbound.add(route);
+    if (action === "bind") inForce.unbound.delete(route);
+    if (action === "set_param") inForce.params[name] = Number(args[1]);
   }
-  return standing;
+  return inForce;
 }
 
 /** For an address, in characters that it need not escape. */

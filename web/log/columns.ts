@@ -1,8 +1,8 @@
 /** A log's text into typed arrays, with all that a fold needs worked out once. A worker can hand them over. */
 
-import { Claims, LANE } from "./claims.ts";
 import type { Header } from "./header.ts";
 import { type Effect, type EventKind, type Places, placesOf } from "./places.ts";
+import { Claims, LANE } from "./visits.ts";
 
 export const NOWHERE = -1;
 /** More than any card draws. */

@@ -62,10 +62,10 @@ export class Fold {
   /** The stays that wait at a station: the interrupted, then by priority, and then first in, first out. */
   *queue(place: number): Generator<number, undefined> {
     for (const group of this.groups(place, "requeue")) {
-      for (const index of [...this.standing(group)].reverse()) yield this.log.stay(index);
+      for (const index of [...this.stillOpen(group)].reverse()) yield this.log.stay(index);
     }
     for (const group of this.groups(place, "queue")) {
-      for (const index of this.standing(group)) yield this.log.stay(index);
+      for (const index of this.stillOpen(group)) yield this.log.stay(index);
     }
   }
 
@@ -73,7 +73,7 @@ export class Fold {
   seated(place: number): { stay: number; seat: number; held: boolean }[] {
     const { log } = this;
     return this.groups(place, "seat").flatMap((group) =>
-      Array.from(this.standing(group), (index) => ({
+      Array.from(this.stillOpen(group), (index) => ({
         stay: log.stay(index),
         seat: log.columns.values[index] ?? 0,
         held: log.kind(index).effect === "hold",
@@ -86,7 +86,7 @@ export class Fold {
   }
 
   /** The events of a group that have happened, and are still their stays' latest. */
-  private *standing({ events, reach }: Group): Generator<number> {
+  private *stillOpen({ events, reach }: Group): Generator<number> {
     const [{ count }, { ends }] = [this, this.log.columns];
     const past = countUpTo(events, count - 1);
     for (let at = countUpTo(reach, count - 1); at < past; at++) {

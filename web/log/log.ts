@@ -1,9 +1,9 @@
 /** A log, ready to replay. */
 
-import { LANE } from "./claims.ts";
 import { type Columns, NOWHERE } from "./columns.ts";
 import type { Header } from "./header.ts";
 import { type EventKind, type Place, type Places, placesOf } from "./places.ts";
+import { LANE } from "./visits.ts";
 
 export interface LogEvent extends EventKind {
   id: number;

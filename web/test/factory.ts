@@ -1,5 +1,5 @@
 import { concatBytes } from "@noble/hashes/utils.js";
-import { run } from "../engines/ts.ts";
+import { run } from "../engines/typescript-kernel.ts";
 
 export const params = {
   arrivalMean: 25,

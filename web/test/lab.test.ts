@@ -7,9 +7,9 @@ import { actionsText, parseActions } from "../log/actions.ts";
 import { columnsOf } from "../log/columns.ts";
 import { Fold } from "../log/fold.ts";
 import { Log } from "../log/log.ts";
+import { ActionHistory } from "../timeline/action-history.ts";
+import { recorded } from "../timeline/action-recorder.ts";
 import { Clock } from "../timeline/clock.ts";
-import { recorded } from "../timeline/recorder.ts";
-import { Timeline } from "../timeline/timeline.ts";
 import { params } from "./factory.ts";
 import { stateOf } from "./plain-fold.ts";
 
@@ -30,7 +30,7 @@ function newLab() {
   const lab = { wall: 0, fold: new Fold(logOf([])), pending: undefined };
   lab.clock = new Clock(HORIZON, () => lab.wall);
   lab.frame = () => lab.fold.seek(lab.fold.log.countAt(lab.clock.now()));
-  lab.timeline = new Timeline(
+  lab.timeline = new ActionHistory(
     [],
     async (actions) => logOf(actions),
     (log) => (lab.fold = new Fold(log)),

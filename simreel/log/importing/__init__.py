@@ -8,16 +8,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from simreel.log.case_ids import case_ids
-from simreel.log.importing import own, stays
+from simreel.log.importing import own_export, visits
 from simreel.log.importing.columns import TIMES, guess_columns, is_ours, plain, score, unit_in
-from simreel.log.importing.stays import Case, Row, Stay
 from simreel.log.importing.table import Table, read_table
 from simreel.log.importing.times import ORDERS, read_times
+from simreel.log.importing.visits import Case, Row, Stay
 from simreel.log.reading import Log
-from simreel.portable.assembly import Assembly
 from simreel.portable.errors import InputError, RunError, suggest
-from simreel.portable.recorder import Recorder
 from simreel.portable.spec import SCHEMA, Json
+from simreel.portable.trace.assembly import Assembly
+from simreel.portable.trace.recorder import Recorder
 from simreel.portable.wording import SECONDS, counted, listed
 
 IMPORT_ID = "import-1"
@@ -130,13 +130,13 @@ class _Import:
             raise InputError(
                 "simreel’s own export says who left and how many servers there are; edit it instead"
             )
-        assembly = own.assemble(table, self.rows, self.times) if ours else self._assemble()
+        assembly = own_export.assemble(table, self.rows, self.times) if ours else self._assemble()
         horizon, pieces = max(self.times.values(), default=0), list[bytes]()
         if (
             re.fullmatch(r"\d{1,13}([.,]\d+)?", stated := self.cell(self.rows[0], "horizon"))
             and "start" not in header
         ):
-            horizon = max(horizon, own.figure(stated))
+            horizon = max(horizon, own_export.figure(stated))
         assembly.write(
             pieces.append, header, horizon or 1, unit or "min", name_items=not choices.number_cases
         )
@@ -180,17 +180,16 @@ class _Import:
         named = self._cases()
         cases, complain = list(named.values()), self.table.error
         kinds = {row.transition for case in cases for row in case.rows}
-        is_vidigi = bool(kinds & (stays.VIDIGI - {"queue"}))
+        is_vidigi = bool(kinds & (visits.VIDIGI - {"queue"}))
         if is_vidigi:
-            stays.from_vidigi(cases, complain)
-            self.said |= (
-                {"ignored": f"rows of the types {listed(sorted(it))}"} if (it := kinds - stays.VIDIGI) else {}
-            )
+            visits.from_vidigi(cases, complain)
+            if ignored := kinds - visits.VIDIGI:
+                self.said["ignored"] = f"rows of the types {listed(sorted(ignored))}"
         elif "start" not in self.columns:
-            stays.from_lifecycle(cases, complain)
+            visits.from_lifecycle(cases, complain)
         shape = "a row for each event" if "time" in self.columns else "a row for each activity"
         self.said["shape"] = "vidigi’s" if is_vidigi else shape
-        stays.put_in_order(cases, infer_queues=not is_vidigi)
+        visits.put_in_order(cases, infer_queues=not is_vidigi)
         if self.choices.last or not (is_vidigi or {"exit", "horizon"} <= self.columns.keys()):
             self._depart(cases)
         log = Recorder()
@@ -208,20 +207,20 @@ class _Import:
         activities = sorted({stay.station for case in cases for stay in case.stays})
         for name in set(self.choices.last) - {*activities, "*"}:
             raise InputError(f"there is no activity `{name}`{suggest(name, activities)}")
-        last = activities if "*" in self.choices.last else self.choices.last or stays.last_activities(cases)
+        last = activities if "*" in self.choices.last else self.choices.last or visits.last_activities(cases)
         self.said["last"] = (
             f"a case has left if it ends with {listed(f'`{it}`' for it in last)}; change that with --last"
         )
         for case in cases:
-            if case.departure is None and (final := stays.final_stay(case)) and final.station in last:
+            if case.departure is None and (final := visits.final_stay(case)) and final.station in last:
                 case.departure = final.end
 
     def _count_servers(self, log: Recorder, stations: set[str]) -> None:
         stated = {self.cell(row, "activity"): row for row in self.rows if self.cell(row, "servers")}
         for activity, row in stated.items():
-            name = activity if activity in stations else stays.station_of(activity)
+            name = activity if activity in stations else visits.station_of(activity)
             try:
-                servers = own.servers_of(self.cell(row, "servers"))
+                servers = own_export.servers_of(self.cell(row, "servers"))
             except ValueError:
                 raise self.table.error(row, "its `servers` is not a number") from None
             if name in stations:

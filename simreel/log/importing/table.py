@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from simreel.files import read_bytes
-from simreel.log.cells import unguarded
+from simreel.log.csv_cells import unguarded
 from simreel.portable.errors import InputError
 
 MOST_BYTES = 200_000_000

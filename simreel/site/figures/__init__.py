@@ -1,4 +1,4 @@
-"""The figures that directives place. Each is drawn here as a still, and `web/views/` brings it to life."""
+"""The figures that directives place. Each is drawn here as a still, and `web/figures/` brings it to life."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from simreel.model.document import Table, explain
+from simreel.model.toml_document import Table, explain
 from simreel.portable.errors import InputError, suggest
 from simreel.site.figures.base import Figure
 from simreel.site.figures.bench import Bench
@@ -14,13 +14,13 @@ from simreel.site.figures.capacity import Capacity
 from simreel.site.figures.compare import Compare
 from simreel.site.figures.film import Film
 from simreel.site.figures.lab import Lab
-from simreel.site.figures.listing import Listing
-from simreel.site.figures.python import PythonRerun
+from simreel.site.figures.python_rerun import PythonRerun
 from simreel.site.figures.replayer import Replayer
+from simreel.site.figures.source import Listing
 from simreel.site.figures.study import StudyFigure
 from simreel.site.figures.sweep import SweepFigure
 from simreel.site.figures.whatif import WhatIf
-from simreel.site.markdown import Directive
+from simreel.site.pages.markdown import Directive
 
 Options = TypeVar("Options", bound=Table)
 

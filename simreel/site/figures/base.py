@@ -7,13 +7,13 @@ from typing import Annotated, ClassVar
 from pydantic import AfterValidator, ConfigDict
 
 from simreel.engines import ENGINES
-from simreel.model.document import Table
 from simreel.model.schema import Name
+from simreel.model.toml_document import Table
 from simreel.portable.errors import InputError, suggest
 from simreel.portable.spec import Json
 from simreel.site.context import Site
-from simreel.site.references import Origin
-from simreel.site.results import Results
+from simreel.site.pages.references import Origin
+from simreel.site.runs.results import Results
 
 
 def _engine(name: str) -> str:

@@ -10,9 +10,9 @@ from simreel.portable.wording import per, rate
 from simreel.site.context import Site
 from simreel.site.figures.axis import Axis
 from simreel.site.figures.base import Drawing, Figure
-from simreel.site.references import log_file
-from simreel.site.results import Results
-from simreel.site.twin import table
+from simreel.site.pages.markdown_twin import table
+from simreel.site.pages.references import log_file
+from simreel.site.runs.results import Results
 
 _BARS = 36
 _WHERE = {"wasm": "WebAssembly", "pyodide": "Python, in Pyodide", None: "at build time only"}

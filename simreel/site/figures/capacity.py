@@ -12,8 +12,8 @@ from simreel.portable.spec import Json
 from simreel.site.context import Site
 from simreel.site.figures.axis import Axis, round_step
 from simreel.site.figures.base import Drawing, Figure
-from simreel.site.results import Results
-from simreel.site.twin import table
+from simreel.site.pages.markdown_twin import table
+from simreel.site.runs.results import Results
 
 _MOST_STOPS = 201
 

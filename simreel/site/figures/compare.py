@@ -6,12 +6,12 @@ from simreel.portable.spec import Json
 from simreel.site.context import Site
 from simreel.site.figures.base import Drawing
 from simreel.site.figures.replicated import Replicated
-from simreel.site.references import Origin
-from simreel.site.results import Results
-from simreel.site.twin import plain, table
+from simreel.site.pages.markdown_twin import plain, table
+from simreel.site.pages.references import Origin
+from simreel.site.runs.results import Results
 from simreel.studies import notation
-from simreel.studies.names import estimate_text
-from simreel.studies.sampling import Estimate
+from simreel.studies.metric_wording import estimate_text
+from simreel.studies.replications import Estimate
 from simreel.studies.scenarios import Comparison, run_comparison, setting_text
 
 

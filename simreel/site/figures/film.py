@@ -17,8 +17,8 @@ from simreel.progress import Progress
 from simreel.site.context import Site
 from simreel.site.figures.axis import round_step
 from simreel.site.figures.base import Drawing, Figure
-from simreel.site.results import Results
-from simreel.site.twin import plain
+from simreel.site.pages.markdown_twin import plain
+from simreel.site.runs.results import Results
 
 _ARRIVALS = 15
 _MOST_FRAMES, _MOST_STATIONS = 600, 30
@@ -99,17 +99,17 @@ class Film(Figure):
 def _shoot(spec: Spec, script: Json, name: str, progress: Progress) -> list[bytes]:
     """What each theme's file holds, as JSON; the log; and then each theme's film and still."""
     # salabim and Pillow take a while to import, and most builds need neither.
-    from simreel.portable import film
-    from simreel.portable.film_scene import THEMES, Script
+    from simreel.portable.film import filming
+    from simreel.portable.film.layout import THEMES, Script
 
     log, _ = ENGINES["salabim"].record(spec, Limits())
     facts, images = {}, []
     for theme in progress.track(THEMES, f"{name}: salabim's film", len(THEMES)):
-        made = film.render(spec, Script(theme=theme, **script), Limits())
+        made = filming.render(spec, Script(theme=theme, **script), Limits())
         if made.log != log.text:
             raise CheckFailed(f"engine salabim does not repeat on seed {spec.seed} while it is filmed")
-        facts[theme] = asdict(decoded := film.decode(made.webp))
-        images += [made.webp, film.still(made.webp, decoded.frames // 2)]
+        facts[theme] = asdict(decoded := filming.decode(made.webp))
+        images += [made.webp, filming.still(made.webp, decoded.frames // 2)]
     return [json.dumps(facts).encode(), log.text, *images]
 
 

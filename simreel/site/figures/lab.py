@@ -17,11 +17,11 @@ from simreel.site.config import Seed
 from simreel.site.context import Site, layouts
 from simreel.site.figures.base import Drawing, Quotable
 from simreel.site.figures.lab_controls import Control, default_controls, read_controls
+from simreel.site.figures.lab_story import Scene, Step, tell
 from simreel.site.figures.replayer import still
-from simreel.site.markdown import render
-from simreel.site.references import Origin
-from simreel.site.results import Results, run_twice
-from simreel.site.story import Scene, Step, tell
+from simreel.site.pages.markdown import render
+from simreel.site.pages.references import Origin
+from simreel.site.runs.results import Results, run_twice
 
 _ENGINE = ENGINES["rust"]
 

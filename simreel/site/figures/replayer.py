@@ -13,10 +13,10 @@ from simreel.portable.errors import InputError, suggest
 from simreel.portable.spec import Json
 from simreel.site.context import Site, layouts
 from simreel.site.figures.base import Drawing, EngineName, Figure
-from simreel.site.python_bundles import stated_size
-from simreel.site.references import log_file
-from simreel.site.results import Results
-from simreel.site.twin import plain, table
+from simreel.site.pages.markdown_twin import plain, table
+from simreel.site.pages.references import log_file
+from simreel.site.runs.results import Results
+from simreel.site.runtime.python_bundles import stated_size
 
 _SAMPLES = 120
 _EAGER_BYTES = 15_000

@@ -8,11 +8,11 @@ from pydantic import Field
 
 from simreel.site.context import Site
 from simreel.site.figures.base import Quotable
-from simreel.site.references import Origin
-from simreel.site.results import Results
-from simreel.studies.names import metric_label
-from simreel.studies.sampling import MOST_REPLICATIONS, Design, known_metric
-from simreel.studies.single import Report
+from simreel.site.pages.references import Origin
+from simreel.site.runs.results import Results
+from simreel.studies.metric_wording import metric_label
+from simreel.studies.replications import MOST_REPLICATIONS, Design, known_metric
+from simreel.studies.study import Report
 from simreel.studies.workers import Workers
 
 Kind = TypeVar("Kind", bound=Report)

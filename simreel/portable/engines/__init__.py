@@ -1,0 +1,1 @@
+"""The engines that are Python libraries. Each turns a program into a log."""

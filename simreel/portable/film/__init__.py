@@ -1,0 +1,1 @@
+"""A film of a run, drawn by salabim's own animator."""

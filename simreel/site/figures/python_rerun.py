@@ -1,0 +1,34 @@
+"""`::: python`: the reader reruns a Python engine in their own browser."""
+
+from simreel.portable.errors import InputError
+from simreel.portable.wording import listed
+from simreel.site.context import Site
+from simreel.site.figures.base import Drawing, EngineName, Figure
+from simreel.site.runs.results import Results
+
+
+class PythonRerun(Figure):
+    suffixes = (".toml", ".py")
+
+    engine: EngineName | None = None
+    """By default SimPy, or the model's own script."""
+
+    def draw(self, results: Results, site: Site) -> Drawing:
+        engine = results.path(self.engine or (None if results.kind == "script" else "simpy"))
+        run, log = results.paths[engine], results.paths[engine].logs[results.seed]
+        if run.engine.in_browser != "pyodide":
+            raise InputError(f"engine `{self.engine}` does not run in Pyodide")
+        download, libraries = site.download(run.engine, results), site.python.scripts.get(results.name)
+        if site.single_file:
+            site.leave_out_python()
+        still = {
+            "engine": run.engine,
+            "log": log,
+            "label": "the script" if results.kind == "script" else run.engine.label,
+            "lacking": listed(libraries.missing) if libraries and libraries.missing else None,
+            "payload": site.payload(run.engine, results),
+            "download": download,
+        }
+        seed = f" on seed {results.seed}" if "seed" in log.header else ""
+        text = f"{run.engine.label}{seed} gives SHA-256 `{log.sha256}`."
+        return Drawing(still, {"engine": engine} if still["download"] else {}, text)

@@ -1,0 +1,29 @@
+"""`::: source`: the files of a model, to read."""
+
+from functools import partial
+
+from markupsafe import Markup, escape
+
+from simreel.site.context import Site
+from simreel.site.figures.base import Drawing, Figure
+from simreel.site.pages.markdown import highlight
+from simreel.site.runs.results import Results
+
+_LANGUAGES = {"py": "python", "toml": "toml"}
+
+
+class Listing(Figure):
+    suffixes = (".toml", ".py")
+
+    def draw(self, results: Results, site: Site) -> Drawing:
+        files = []
+        for name, path in results.published.items():
+            data, language = results.files[name], _LANGUAGES.get(name.rpartition(".")[2])
+            text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n") if language else ""
+            code = Markup(
+                site.fetch_json(["code", text, language], partial(highlight, text, language or "", ""))
+            ) or escape(text)
+            files.append({"name": name, "path": path, "size": len(data), "code": code})
+        files.sort(key=lambda it: (it["name"] != results.model.title, not it["code"]))
+        text = f"The source: {', '.join(f'`{path}`' for path in results.published.values())}."
+        return Drawing({"files": files, "sources": results.log.header.get("sources")}, {}, text)

@@ -1,0 +1,1 @@
+"""What a build writes: a folder, a single file or a notebook's cell."""

@@ -1,0 +1,73 @@
+"""A log's replayer, for a notebook's output."""
+
+from collections.abc import Mapping
+
+from markupsafe import Markup
+
+from simreel.files import ASSETS
+from simreel.log import Log
+from simreel.model.loading import default_label
+from simreel.portable import wording
+from simreel.portable.spec import Json
+from simreel.site.figures.replayer import still
+from simreel.site.output import single_file
+from simreel.site.pages.templating import templates
+
+_AROUND_THE_STAGE = 400
+
+
+def replayer_html(log: Log, labels: Mapping[str, str]) -> str:
+    """An iframe, so that neither its styles nor its script touch the notebook."""
+    places, engine, seed = (
+        log.places,
+        str(log.header.get("origin", log.header["engine"])),
+        log.header.get("seed") or 0,
+    )
+    names = [*places.sources, *places.stations, *places.exits]
+    labels = {name: labels.get(name, default_label(name)) for name in names} | places.labels
+    drawn = still(log, labels, 0, engine)
+    entry: Json = {"id": engine, "label": engine, "names": [], "runner": None}
+    entry["references"] = {seed: {"url": "log.json", "sha256": None}}
+    model = {
+        "header": {"seed": seed},
+        "labels": labels,
+        "layouts": drawn["layouts"],
+        "engines": {"log": entry},
+    }
+    files = {"assets/worker.js": (ASSETS / "worker.js").read_bytes(), "log.json": log.text}
+    options = {"model": "log", "engine": "log", "seed": seed, "at": 0, "prefix": "", "eager": True}
+    document = templates().get_template("notebook.html")
+    html = document.render(
+        drawn,
+        figure={"kind": "replayer", "id": "figure-replayer", "live": True},
+        caption="",
+        single_file=True,
+        labels=labels,
+        warnings=[],
+        python_size="",
+        style=single_file.inline_style((ASSETS / "page.css").read_bytes(), {}),
+        pack=single_file.pack(
+            files,
+            {
+                "assets": {"worker.js": "assets/worker.js"},
+                "figures": {"figure-replayer": options},
+                "models": {"log": model},
+            },
+        ),
+    )
+    frame = Markup('<iframe title="Replay" width="100%" height="{}" style="border: 0" srcdoc="{}"></iframe>')
+    return str(
+        frame.format(round(drawn["layouts"]["wide"]["height"]) + _AROUND_THE_STAGE, html) + _summary(log)
+    )
+
+
+def _summary(log: Log) -> Markup:
+    """All that shows in a notebook that is not trusted, which drops the iframe."""
+    stats = log.stats
+    text = (
+        f"{wording.counted(stats.events, 'event')} in {wording.duration(stats.horizon, stats.time_unit)}: "
+        f"{stats.arrived:,} arrived, {stats.completed:,} completed, {stats.lost:,} lost and "
+        f"{stats.in_system:,} unfinished. SHA-256 {log.sha256[:12]}."
+    )
+    advice = "If there is no replay above, trust this notebook or run the cell again."
+    return Markup("<p>{} <small>{}</small></p>").format(text, advice)

@@ -1,0 +1,74 @@
+"""What a site would make public that its author may not expect: refusing it, or saying so."""
+
+import json
+import os
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from simreel.files import read_bytes
+from simreel.log import read_log
+from simreel.log.case_ids import case_ids, with_numbered_cases
+from simreel.portable.errors import InputError
+from simreel.portable.wording import counted, listed
+from simreel.site.config import FILE
+from simreel.site.context import Site
+from simreel.site.runs.results import Results
+from simreel.site.sources import is_kept_back
+
+
+def refuse_hidden_files(results: Results, source: Path, allowed: Collection[str]) -> None:
+    """For a script whose files a figure publishes."""
+    names = (f"models/{name}" for name in results.files)
+    if hidden := [name for name in names if is_kept_back(name, allowed)]:
+        raise InputError(
+            f"{source / 'models' / results.model.title}: a `python` or `source` figure would publish "
+            f"{listed(hidden)}, which it reads; a hidden file often holds secrets. Remove the figure or, "
+            f"if all may see it, put `allow_hidden = {json.dumps([*allowed, *hidden])}` at the top of {FILE}"
+        )
+
+
+def disclosures(site: Site) -> Iterator[str]:
+    """A line for each thing of the author's, beyond pages and model files, that readers can now get."""
+    for name, results in site.results.items():
+        bundle = site.python.scripts.get(name)
+        if results.kind == "script" and (results.published or (bundle and not bundle.missing)):
+            files = listed(f"models/{file}" for file in results.files)
+            yield f"the script `{name}` and all that it reads: {files}"
+            for file, data in results.files.items():
+                if _names_own_folder(data, site.source):
+                    yield f"a path on this computer, which is written in models/{file}"
+        if bundle and bundle.pure and not bundle.missing:
+            yield f"the installed files of {listed(bundle.pure)}, which `{name}` needs in a browser"
+        if results.kind == "script" and (ids := case_ids(results.log)):
+            yield f"{_some_of(ids, results.model.title)}; numbering its items would keep them private"
+    stored = {name: results.log for name, results in site.results.items() if results.kind == "log"}
+    for name, log in (stored | site.linked_logs).items():
+        if ids := case_ids(log):
+            setting = f"`number_cases = true` under [models.{name}] in {FILE}"
+            yield f"{_some_of(ids, f'{name}.json')}; to replace them with numbers, put {setting}"
+
+
+def _some_of(ids: list[str], file: str) -> str:
+    return f"{counted(len(ids), 'case id')} of models/{file}, such as `{ids[0]}`"
+
+
+def linked_file(target: str, site: Site) -> bytes:
+    """What is published of a file that a page links to. A stored log obeys `number_cases` here too."""
+    path = site.source / target
+    if path.suffix == ".json" and path.parent == site.source / "models":
+        with suppress(InputError):  # It is a script's data, and no log.
+            log = read_log(path)
+            if site.config.settings(path.stem).number_cases:
+                return with_numbered_cases(log).text
+            site.linked_logs[path.stem] = log
+    return read_bytes(path)
+
+
+def _names_own_folder(data: bytes, source: Path) -> bool:
+    """Whether a file holds the path of the site's source, or of anyone's home folder."""
+    folders = (source.resolve(), Path(os.path.expanduser("~")))  # noqa: PTH111 (it never raises)
+    own = (re.escape(os.fsencode(it.as_posix())) for it in folders if len(it.parts) > 1)
+    paths = b"|".join([*own, rb"([a-z]:)?/(users|home)/\w+"])
+    return bool(re.search(rb"(?<![\w/.:])(" + paths + rb")\b", re.sub(rb"\\+", b"/", data), re.I))

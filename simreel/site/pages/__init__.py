@@ -1,0 +1,1 @@
+"""Turning a Markdown article into an HTML page."""

@@ -1,0 +1,182 @@
+"""One article into an HTML page and its Markdown twin."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import quote
+
+from markdown_it.token import Token
+from markupsafe import Markup
+
+import simreel
+from simreel.portable.errors import InputError, suggest
+from simreel.portable.spec import Json
+from simreel.portable.wording import listed
+from simreel.site.context import TIMINGS, Site
+from simreel.site.figures import read_figure, read_options
+from simreel.site.figures.base import Figure, Quotable
+from simreel.site.figures.lab import Lab
+from simreel.site.figures.lab_story import Step, StepOptions
+from simreel.site.output import single_file
+from simreel.site.pages import references
+from simreel.site.pages.links import follow_links
+from simreel.site.pages.markdown import Directive, LineError, read_article, render
+from simreel.site.pages.markdown_twin import twin
+from simreel.site.pages.page_data import page_data
+from simreel.site.runtime import licences
+from simreel.site.sources import STYLE
+
+_NOT_IN_ONE_FILE = {"assets/pyodide-worker.js", "assets/page.js", "assets/figures.js", "assets/freshness.js"}
+
+
+class Page:
+    """Problems go to the article, so that those of all pages are reported together."""
+
+    def __init__(self, source: Path, file: Path, models: Mapping[str, Path], stands_alone: bool) -> None:
+        self.article = article = read_article(file)
+        self.path = file.relative_to(source).with_suffix(".html").as_posix()
+        self.twin_path = file.relative_to(source).as_posix()
+        self.url = quote(self.path)
+        self.stands_alone = stands_alone
+        # A single file finds all that it carries by paths from the site's root.
+        self.root = "" if stands_alone else "../" * self.path.count("/")
+        self.figure_editions: dict[str, str] = {}
+        """By the prefix of its keys in the address, a hash of what the author asked of each figure."""
+        self.figures: list[tuple[Directive, Figure]] = []
+        self.origins: dict[references.Origin, None] = {}
+        self._figure_texts: list[tuple[Directive, str]] = []
+        self._options: Json = {}
+        self.body = Markup()
+        model = None
+        for directive in article.directives:
+            with self._at(directive.line):
+                self.figures.append((directive, read_figure(directive, models, model)))
+                model = self.figures[-1][1].model
+                self._add_steps(*self.figures[-1])
+        self.models = dict.fromkeys(figure.model for _, figure in self.figures)
+        self.named: dict[str, Quotable] = {}
+        """The figures whose results the prose can quote."""
+        for directive, figure in self.figures:
+            if not (isinstance(figure, Quotable) and figure.name):
+                continue
+            if figure.name in models or self.named.setdefault(figure.name, figure) is not figure:
+                article.complain(directive.line, f"`{figure.name}` already names a model or a figure")
+        for line, token in article.inline("reference"):
+            if (name := references.model_of(token.content)) in models:
+                self.models[name] = None
+            elif name not in self.named:
+                article.complain(line, f"there is no model `{name}`{suggest(name, [*models, *self.named])}")
+
+    def _add_steps(self, directive: Directive, figure: Figure) -> None:
+        for step in directive.steps:
+            assert isinstance(figure, Lab)
+            with self._at(step.line):
+                body = self.article.tokens[step.start + 1 : step.end]
+                figure.add_step(Step(read_options(StepOptions, step.options), step.line, body))
+
+    @contextmanager
+    def _at(self, line: int) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.article.complain(error.line if isinstance(error, LineError) else line, str(error))
+
+    @property
+    def title(self) -> str:
+        tokens = self.article.tokens
+        headings = (tokens[index + 1] for index, token in enumerate(tokens) if token.tag == "h1")
+        words = next(headings, Token("inline", "", 0)).children or []
+        return self.article.front.title or "".join(word.content for word in words) or self.article.path.stem
+
+    @property
+    def nav(self) -> str:
+        return self.title if self.article.front.nav is None else self.article.front.nav
+
+    def draw(self, site: Site) -> None:
+        """Fill in the references and the figures."""
+        for line, token in self.article.inline("reference"):
+            with self._at(line):
+                text, origin = self._resolve(token.content, site)
+                self.origins[origin] = None
+                token.type, token.content = "bound", text
+                token.meta |= {"anchor": origin.anchor, "detail": origin.detail}
+        follow_links(self.article, self.path, site)
+        tokens, done, pieces = self.article.tokens, 0, []
+        counts: Counter[str] = Counter()
+        for number, (directive, figure) in enumerate(self.figures, start=1):
+            pieces.append(render(tokens[done : directive.start]))
+            done = [directive, *directive.steps][-1].end + 1
+            counts[directive.name] += 1
+            with self._at(directive.line):
+                pieces.append(self._figure(site, directive, figure, number, counts[directive.name]))
+        self.body = Markup("".join([*pieces, render(tokens[done:])]))
+
+    def _resolve(self, reference: str, site: Site) -> tuple[str, references.Origin]:
+        name = references.model_of(reference)
+        if name not in self.named:
+            return references.resolve(reference, site.results[name])
+        values, origin = self.named[name].quotable(site.results[self.named[name].model], site)
+        return references.text_of(reference, {name: values}), origin
+
+    def _figure(self, site: Site, directive: Directive, figure: Figure, number: int, nth: int) -> str:
+        name = directive.name if nth == 1 else f"{directive.name}{nth}"
+        results = site.results[figure.model]
+        drawing = figure.draw(results, site)
+        self._figure_texts.append((directive, drawing.text))
+        prefix = "" if name == "replayer" else f"{name}."
+        asked = [figure.model, results.seed, *(it.options for it in (directive, *directive.steps))]
+        self.figure_editions[prefix] = hashlib.sha256(json.dumps(asked).encode()).hexdigest()[:12]
+        self._options[f"figure-{name}"] = {"model": figure.model, "prefix": prefix} | drawing.live
+        return site.templates.get_template(f"figures/{directive.name}.html").render(
+            drawing.still,
+            figure={
+                "kind": directive.name,
+                "id": f"figure-{name}",
+                "number": number,
+                "live": bool(drawing.live),
+            },
+            caption=Markup(render(self.article.tokens[directive.start + 1 : directive.end])),
+            results=results,
+            labels=results.model.labels,
+            root=self.root,
+            single_file=site.single_file,
+        )
+
+    def twin(self) -> str:
+        return twin(self.article, self._figure_texts, self.origins, self.root)
+
+    def html(self, site: Site, pages: list["Page"]) -> str:
+        drawn = dict.fromkeys(figure.model for _, figure in self.figures)
+        data = page_data(site, drawn, self.root) | {"figures": self._options} if drawn else None
+        styles = [site.assets["page.css"], *filter(None, [site.assets.get(STYLE)])]
+        files = site.files.contents() if site.single_file else None
+        html = site.templates.get_template("page.html").render(
+            page=self,
+            pages=[page for page in pages if page.nav],
+            title=self.title,
+            description=self.article.front.description or site.config.description,
+            config=site.config,
+            styles=[self.root + it.url for it in styles],
+            script=self.root + site.assets["page.js"].url,
+            freshness_script=self.root + site.assets["freshness.js"].url,
+            data=data,
+            inline_styles=[single_file.inline_style(it.data, files) for it in styles] if files else None,
+            pack=self._pack(site, data) if files else None,
+            version=simreel.__version__,
+        )
+        return single_file.inline_images(html, files) if files else html
+
+    def _pack(self, site: Site, data: Json | None) -> Markup:
+        """The kernels remake the other logs on demand, and so only those that replayers open with go in."""
+        scripts = [it.path for name, it in site.assets.items() if name.endswith((".js", ".wasm")) and data]
+        wanted = {*scripts, *site.opening_logs, licences.FILE, TIMINGS} - _NOT_IN_ONE_FILE
+        wanted -= {"assets/lab.js"} - {f"assets/{directive.name}.js" for directive, _ in self.figures}
+        wanted |= {*self.article.linked_files}
+        files = {k: v for k, v in site.files.contents().items() if k in wanted or k.startswith("models/")}
+        links = {*single_file.links_in(self.body), *(origin.file for origin in self.origins if origin.file)}
+        if lost := sorted(links - files.keys()):
+            site.left_out[f"what these links lead to, so they are plain text: {listed(lost)}"] = None
+        return single_file.pack(files, data, tightly=True)

@@ -1,0 +1,1 @@
+"""Running a site's models, and checking that the runs repeat and agree."""

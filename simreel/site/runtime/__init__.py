@@ -1,0 +1,1 @@
+"""The Python that readers load into their browsers, and its licences."""

@@ -1,0 +1,57 @@
+"""Metrics and estimates in words."""
+
+import math
+from collections.abc import Mapping
+
+from simreel.portable import wording
+from simreel.studies.replications import Estimate
+
+_WORDS = {
+    "time_in_system": "time in system",
+    "wait": "wait",
+    "queue": "queue length",
+    "in_service": "items in service",
+    "completed": "items completed",
+    "unfinished": "items unfinished",
+    "lost": "items lost",
+    "level": "mean level",
+}
+
+
+def metric_label(metric: str, labels: Mapping[str, str], time_unit: str, per: str) -> str:
+    *place, last = metric.split(".")
+    base = last.removesuffix("_median").removesuffix("_p95")
+    words = _WORDS.get(base, base)
+    if base in ("time_in_system", "wait"):
+        words = f"{last.removeprefix(base).lstrip('_') or 'mean'} {words} ({time_unit})"
+    elif base == "throughput":
+        words += f" {wording.per(per)}"
+    return f"{labels[place[1]]}: {words}" if place else words[0].upper() + words[1:]
+
+
+def unit_of(metric: str, time_unit: str, per: str) -> str:
+    last = metric.rpartition(".")[2]
+    if last.startswith(("time_in_system", "wait")):
+        return time_unit
+    return {"throughput": f"items/{per}", "utilisation": "share"}.get(last, "items")
+
+
+def estimate_text(metric: str, estimate: Estimate, signed: bool = False) -> dict[str, str]:
+    """Its figures, with the digits that its interval can bear. `web/ui/estimate-text.ts` does the same."""
+    scale, unit = (100, "%") if metric.endswith(".utilisation") else (1, "")
+    width = (estimate.half_width or abs(estimate.mean or 0) / 100) * scale
+    digits = min(6, max(0, 1 - math.floor(math.log10(width)))) if width > 1e-9 else 0
+
+    def text(value: float | None, sign: bool = signed) -> str:
+        if value is None:
+            return "–"
+        plus = "+" if sign and round(value * scale, digits) > 0 else ""
+        return plus + wording.decimal(value * scale, digits).replace("-", "−") + unit
+
+    interval = f"{text(estimate.low)} to {text(estimate.high)}" if estimate.n > 1 else "–"
+    return {
+        "mean": text(estimate.mean),
+        "sd": text(estimate.sd, False),
+        "interval": interval,
+        "n": f"{estimate.n:,}",
+    }

@@ -1,0 +1,7 @@
+/** The script of a single file or a notebook, where splitting would only repeat code. */
+
+import { replayer } from "../figures/replayer.ts";
+import * as figures from "./figures.ts";
+import { start } from "./start.ts";
+
+start({ ...figures, replayer });

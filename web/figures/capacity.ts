@@ -1,0 +1,36 @@
+/** The closed form under a slider. The build solved it at every stop. */
+
+import { assign, part, write } from "../ui/dom.ts";
+
+interface Stop {
+  value: string;
+  /** The position on the chart, as percentages. */
+  x: number;
+  y: number;
+  summary: string;
+  stations: { visits: string; capacity: string; load: string; constraint: boolean }[];
+}
+
+export function capacity(figure: HTMLElement, { stops }: { stops: Stop[] }): void {
+  const slider = part<HTMLInputElement>(figure, "slider");
+  const rows = figure.querySelectorAll<HTMLElement>("tbody tr");
+
+  function show(): void {
+    const stop = stops[slider.valueAsNumber];
+    if (!stop) return;
+    slider.ariaValueText = stop.value;
+    write(part(figure, "value"), stop.value);
+    write(part(figure, "summary"), stop.summary);
+    assign(part(figure, "cursor"), { x1: `${stop.x}%`, x2: `${stop.x}%` });
+    assign(part(figure, "point"), { cx: `${stop.x}%`, cy: `${stop.y}%` });
+    stop.stations.forEach((station, index) => {
+      const row = rows[index] as HTMLElement;
+      for (const name of ["visits", "capacity", "load"] as const) write(part(row, name), station[name]);
+      part(row, "constraint").hidden = !station.constraint;
+    });
+  }
+
+  slider.oninput = show;
+  // A reload can bring the slider back where the reader left it.
+  show();
+}
