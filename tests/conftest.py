@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from filelock import FileLock
@@ -11,6 +12,8 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# A shell makes its background jobs ignore Ctrl-C, and the commands that the tests stop would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 SLOWEST = ("test_build.py", "test_cases.py", "test_engines.py", "test_study.py", "test_installed.py")
 """They start first. The first builds the showcase, and the others have no need to wait for it."""
