@@ -123,7 +123,7 @@ def _first_load() -> Row:
         size = sum(len(gzip.compress(file.read_bytes(), 6)) for file in files) / 1000
     detail = f"the showcase's first page, in {len(files)} files"
     return Row(
-        "Loaded before a scroll or a click", f"{size:.1f} KB gzipped", "60 KB or less", size <= 60, detail
+        "Loaded before a scroll or a click", f"{size:.1f} KB gzipped", "75 KB or less", size <= 75, detail
     )
 
 

@@ -6,13 +6,18 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
 import simreel
 from bench.timing import FACTORY
-from simreel.server.static import Handler, listen
+
+
+class _QuietHost(SimpleHTTPRequestHandler):
+    def log_message(self, format: str, *args: object) -> None:
+        pass
 
 
 @contextmanager
@@ -30,7 +35,7 @@ def factory_site(article: str, settings: str = 'engines = ["rust"]') -> Iterator
 def visiting(site: Path, script: str = "") -> Iterator[Page]:
     """`script` runs before the page's own."""
     with (
-        listen(partial(Handler, directory=str(site)), "127.0.0.1", 0) as server,
+        ThreadingHTTPServer(("127.0.0.1", 0), partial(_QuietHost, directory=str(site))) as server,
         sync_playwright() as playwright,
     ):
         threading.Thread(target=server.serve_forever, daemon=True).start()

@@ -47,11 +47,11 @@ def test_guarded_imports(code, is_needed):
 
 
 def test_guarded_and_unreached_imports_do_not_stop_a_rerun(tmp_path):
-    code = "try:\n import zopfli, numba\nexcept ImportError:\n pass\ndef plot():\n import plotnine"
+    code = "try:\n import watchfiles, numba\nexcept ImportError:\n pass\ndef plot():\n import plotnine"
     _, _, data = build(tmp_path, code)
     assert wanted(data) == ["simreel", "rfc8785", "simpy", "script"]
     assert (
-        f"zopfli ({version('zopfli')} at the build, left out here)"
+        f"watchfiles ({version('watchfiles')} at the build, left out here)"
         in data["models"]["shop"]["engines"]["script"]["differences"]
     )
 
@@ -75,8 +75,8 @@ def test_a_pure_library_is_passed_on_with_what_it_needs(tmp_path):
 
 
 def test_a_compiled_library_that_pyodide_lacks_is_named_and_nothing_is_published(tmp_path):
-    said, page, _ = build(tmp_path, "import zopfli")
-    assert "Pyodide has no zopfli" in said and "The script needs zopfli" in page
+    said, page, _ = build(tmp_path, "import watchfiles")
+    assert "Pyodide has no watchfiles" in said and "The script needs watchfiles" in page
     assert not (tmp_path / "dist/python").exists() and "can read" not in said
 
 

@@ -69,7 +69,7 @@ def _install(python_folder: Path, scratch: Path) -> None:
         say("Installing the Windows libraries")
         pins = re.findall(r"^(\S+==[^\\]+)\\$", (ROOT / "requirements.lock").read_text(), re.M)
         (scratch / "pins.txt").write_text("\n".join(pins))
-        _wine(*pip, "-c", "pins.txt", f"{wheel.name}[api,ciw]", *_FOR_TESTS, cwd=scratch)
+        _wine(*pip, "-c", "pins.txt", f"{wheel.name}[ciw]", *_FOR_TESTS, cwd=scratch)
 
     once(
         python_folder / "libraries.stamp",

@@ -3,9 +3,6 @@
 import shlex
 import subprocess
 import sys
-from contextlib import nullcontext
-from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -78,8 +75,9 @@ def serve(
 ) -> None:
     """Preview a site, rebuilding it on each save. A site that is already built is served as it is."""
     from simreel.cli.terminal import TerminalProgress
-    from simreel.server.preview import Preview, PreviewHandler
-    from simreel.server.static import Handler, listen
+    from simreel.server import application
+    from simreel.server.engine_api import ApiSettings
+    from simreel.server.preview import Preview
     from simreel.site.output.files import MANIFEST
 
     folder = _source(source)
@@ -93,20 +91,10 @@ def serve(
     def announce(port: int) -> None:
         print(f"Serving http://{f'[{host}]' if ':' in host else host}:{port}/ (Ctrl-C stops)", flush=True)
 
-    if api:
-        if not (find_spec("fastapi") and find_spec("uvicorn")):
-            raise InputError("--api needs FastAPI and uvicorn: install simreel with its `api` extra")
-        from simreel.server.application import serve_with_api
-
-        if is_built and not any(b"data-server=" in it.read_bytes() for it in folder.rglob("*.html")):
-            TerminalProgress().note('no page calls the API: build a bench with `api = "api"` in simreel.toml')
-        return serve_with_api(
-            preview or folder, (host, port), announce, allow_origin or (), trust_proxy or (), workers
-        )
-    handler = partial(PreviewHandler, preview=preview) if preview else partial(Handler, directory=str(folder))
-    with listen(handler, host, port) as server, preview.running() if preview else nullcontext():
-        announce(server.server_port)
-        return server.serve_forever()
+    settings = ApiSettings.from_options(allow_origin or (), trust_proxy or (), workers) if api else None
+    if api and is_built and not any(b"data-server=" in page.read_bytes() for page in folder.rglob("*.html")):
+        TerminalProgress().note('no page calls the API: build a bench with `api = "api"` in simreel.toml')
+    application.serve(preview or folder, host, port, announce, settings)
 
 
 def fetch(

@@ -1,25 +1,30 @@
 """The engine API: one handler that runs a site's own models and returns the log. See docs/server.md."""
 
 import asyncio
+import ipaddress
 import json
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
 from http import HTTPStatus
-from typing import Any
+from typing import Any, Self
 from urllib.parse import urlsplit
 
-from fastapi import FastAPI, Request, Response
-from fastapi.middleware.cors import CORSMiddleware
+from starlette.applications import Starlette
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 import simreel
 from simreel.engines import ENGINES, ON_SERVER
 from simreel.model.toml_document import shown
-from simreel.portable.errors import suggest
-from simreel.portable.spec import MAX_SEED, Json, Spec
+from simreel.portable.errors import InputError, suggest
+from simreel.portable.spec import MAX_SEED, Spec
+from simreel.processes import core_count
 from simreel.server.limiter import RUNS, Limiter, client_of
 from simreel.server.runners import Job, Refusal, Runners
 
@@ -28,20 +33,52 @@ _BODY_SECONDS = 5
 _EXAMPLE = 'send a JSON object like {"seed": 42}'
 
 
+@dataclass(frozen=True)
+class ApiSettings:
+    """Who may call the API, and how many runs it makes at once."""
+
+    origins: Sequence[str]
+    """The other sites whose pages may call it."""
+    trusted_proxies: Sequence[str]
+    """The networks from which `X-Forwarded-For` counts."""
+    workers: int
+
+    @classmethod
+    def from_options(cls, origins: Sequence[str], proxies: Sequence[str], workers: int | None) -> Self:
+        """Return the settings that the command's options ask for. Raises InputError for a bad address."""
+        return cls([*map(_origin, origins)], [*map(_network, proxies)], workers or min(4, core_count()))
+
+
+def _origin(written: str) -> str:
+    if origin := _origin_of(written):
+        return origin
+    raise InputError(f"--allow-origin {written}: write one origin with no path, like https://example.org")
+
+
+def _network(written: str) -> str:
+    try:
+        return str(ipaddress.ip_network(written, strict=False))
+    except ValueError:
+        raise InputError(
+            f"--trust-proxy {written}: write an IP address or a network, like 10.0.0.0/8"
+        ) from None
+
+
 def engine_api(
     models: Callable[[], Mapping[str, Spec]], runners: Runners, origins: Collection[str]
 ) -> ASGIApp:
-    """`origins` are the other sites whose pages may call it."""
-    api, limiter = FastAPI(openapi_url=None, redirect_slashes=False), Limiter()
+    """Return the API's application. `origins` are the other sites whose pages may call it."""
+    limiter = Limiter()
 
-    @api.api_route("/health", methods=["GET", "HEAD"])
-    async def health() -> Json:
+    async def health(_: Request) -> Response:
         engines = {name: {"id": ENGINES[name].id, "runtime": ENGINES[name].runtime()} for name in ON_SERVER}
         status = "ok" if models() else "no models"
-        return {"status": status, "simreel": simreel.__version__, "engines": engines, "models": [*models()]}
+        return JSONResponse(
+            {"status": status, "simreel": simreel.__version__, "engines": engines, "models": [*models()]}
+        )
 
-    @api.post("/run/{engine}")
-    async def run(engine: str, request: Request) -> Response:
+    async def run(request: Request) -> Response:
+        engine = request.path_params["engine"]
         _check_origin(request, origins)
         if engine not in ON_SERVER:
             raise Refusal(HTTPStatus.NOT_FOUND, f"there is no engine {shown(engine)}{suggest('', ON_SERVER)}")
@@ -59,18 +96,25 @@ def engine_api(
         headers = {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"} if reply.gzipped else {}
         return Response(reply.body, headers=headers, media_type="application/json")
 
-    @api.exception_handler(Refusal)
-    async def refused(_: Request, refusal: Refusal) -> Response:
-        headers = {"Retry-After": str(refusal.retry_after)} if refusal.retry_after else {}
-        return _error(refusal.status, refusal.message, headers)
-
-    @api.exception_handler(HTTPException)
-    async def misdirected(_: Request, error: HTTPException) -> Response:
-        routes = "the routes are GET /api/health and POST /api/run/ENGINE"
-        return _error(error.status_code, f"{error.detail.lower()}; {routes}", error.headers)
-
+    routes = [Route("/health", health), Route("/run/{engine}", run, methods=["POST"])]
+    api = Starlette(routes=routes, exception_handlers={Refusal: _refused, HTTPException: _misdirected})
+    api.router.redirect_slashes = False
     return _never_stored(
         CORSMiddleware(api, [*origins], allow_methods=["GET", "POST"], expose_headers=["Retry-After"])
+    )
+
+
+async def _refused(_: Request, refusal: Exception) -> Response:
+    assert isinstance(refusal, Refusal)
+    headers = {"Retry-After": str(refusal.retry_after)} if refusal.retry_after else {}
+    return _error(refusal.status, refusal.message, headers)
+
+
+async def _misdirected(_: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    routes = "the routes are GET /api/health and POST /api/run/ENGINE"
+    return _error(
+        error.status_code, f"{HTTPStatus(error.status_code).phrase.lower()}; {routes}", error.headers
     )
 
 
@@ -103,7 +147,7 @@ def _check_origin(request: Request, origins: Collection[str]) -> None:
         raise Refusal(HTTPStatus.FORBIDDEN, f"pages of {shown(origin)} may not use this server")
 
 
-def origin_of(address: str) -> str | None:
+def _origin_of(address: str) -> str | None:
     """The origin as a browser sends it, if `address` names one and nothing more."""
     try:
         parts = urlsplit(address.lower())

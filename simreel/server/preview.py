@@ -1,7 +1,6 @@
 """A site that rebuilds when its source is saved, and pages that then reload."""
 
 import json
-import mimetypes
 import threading
 import time
 from collections.abc import Iterator
@@ -9,18 +8,18 @@ from contextlib import contextmanager
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote
 
 from markupsafe import Markup
 
 from simreel.files import ASSETS
 from simreel.portable.spec import Spec
 from simreel.progress import Progress
+from simreel.server.content_types import content_type
 from simreel.server.rebuilding import Built, Rebuilder
-from simreel.server.static import Handler
 
 _SCRIPT = Path(__file__).with_name("reload.js")
-_WAIT_SECONDS, _FIRST_BUILD_SECONDS = 25, 10
+_FIRST_BUILD_SECONDS = 10
 _NO_PAGE = Markup("""<!doctype html><html lang="en"><meta charset="utf-8"><title>simreel</title>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="color-scheme" content="light dark">
@@ -30,7 +29,7 @@ _NO_PAGE = Markup("""<!doctype html><html lang="en"><meta charset="utf-8"><title
 class Reply(NamedTuple):
     status: HTTPStatus
     body: bytes
-    kind: str
+    content_type: str
 
 
 class Preview:
@@ -39,9 +38,10 @@ class Preview:
     def __init__(self, source: Path, progress: Progress, api: str | None = None) -> None:
         self._rebuilder = Rebuilder(source, progress, api, self._started, self._ended)
         self._progress = progress
-        self._changed = threading.Condition()
+        self._lock = threading.RLock()
         self._site = Built({}, {}, [], {}, "")
-        self._state: dict[str, Any] = {"news": 0, "build": 0, "building": True, "error": None, "warnings": []}
+        self.state: dict[str, Any] = {"news": 0, "build": 0, "building": True, "error": None, "warnings": []}
+        """What reload.js shows. Its `news` changes whenever anything else does."""
 
     @property
     def models(self) -> dict[str, Spec]:
@@ -55,7 +55,7 @@ class Preview:
         watcher.start()
         try:
             deadline = time.monotonic() + _FIRST_BUILD_SECONDS
-            while self._state["building"] and time.monotonic() < deadline:
+            while self.state["building"] and time.monotonic() < deadline:
                 time.sleep(0.02)
             yield
         finally:
@@ -78,35 +78,30 @@ class Preview:
             return self._tell(building=False, error=outcome)
         if outcome.report and outcome.report != self._site.report:
             self._progress.note(outcome.report)
-        with self._changed:
+        with self._lock:
             self._site = outcome
             return self._tell(
                 building=False, error=None, warnings=outcome.warnings, build=time.time_ns() // 1000
             )
 
     def _tell(self, **changes: object) -> None:
-        with self._changed:
-            self._state = (
-                self._state | changes | {"news": max(self._state["news"] + 1, time.time_ns() // 1000)}
-            )
-            self._changed.notify_all()
+        with self._lock:
+            news = max(self.state["news"] + 1, time.time_ns() // 1000)
+            self.state = self.state | changes | {"news": news}
 
-    def respond(self, path: str, query: str, patience: float = _WAIT_SECONDS) -> Reply:
-        """Asked for the state, it first waits a while for news."""
-        path += "index.html" if path == "" or path.endswith("/") else ""
-        with self._changed:
-            if path == "__simreel/state":
-                self._changed.wait_for(lambda: str(self._state["news"]) != query, patience)
-                return Reply(HTTPStatus.OK, json.dumps(self._state).encode(), "application/json")
-            build, site = self._state["build"], self._site
+    def respond(self, path: str) -> Reply:
+        """Return the file at a path of the site, or one of the preview's own."""
+        if path == "" or path.endswith("/"):
+            path += "index.html"
+        with self._lock:
+            build, site = self.state["build"], self._site
         if path.endswith(".html"):
             return _page(path, site, build)
         own = {"__simreel/reload.js": _SCRIPT, "__simreel/page.css": ASSETS / "page.css"}
         own |= {f"__simreel/{font.name}": font for font in ASSETS.glob("*.woff2")}
         if (body := own[path].read_bytes() if path in own else site.files.get(path)) is None:
             return Reply(HTTPStatus.NOT_FOUND, b"There is no such file.", "text/plain")
-        kind = Handler.extensions_map.get(Path(path).suffix) or mimetypes.guess_type(path)[0]
-        return Reply(HTTPStatus.OK, body, kind or "application/octet-stream")
+        return Reply(HTTPStatus.OK, body, content_type(path))
 
 
 def _page(path: str, site: Built, build: int) -> Reply:
@@ -124,21 +119,3 @@ def _page(path: str, site: Built, build: int) -> Reply:
         )
         status, body = HTTPStatus.NOT_FOUND, _NO_PAGE.format(text.format(path, Markup().join(links))).encode()
     return Reply(status, body + script.encode(), "text/html; charset=utf-8")
-
-
-class PreviewHandler(Handler):
-    def __init__(self, *args: Any, preview: Preview) -> None:
-        self.preview = preview
-        super().__init__(*args)
-
-    def do_GET(self) -> None:
-        address = urlsplit(self.path)
-        status, body, kind = self.preview.respond(unquote(address.path).lstrip("/"), address.query)
-        self.send_response(status)
-        self.send_header("Content-Type", kind)
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        if self.command == "GET":
-            self.wfile.write(body)
-
-    do_HEAD = do_GET

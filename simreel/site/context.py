@@ -27,7 +27,7 @@ from simreel.site.sources import TEMPLATES, page_files
 TIMINGS = "timings.json"
 _NOT_FOR_PAGES = {
     *("node-runner.js", "package.json", "tools-kernel.wasm", "pyodide-index.json"),
-    *("generated.json", "licences.txt", "unpack.js", "whole.js"),
+    *("generated.json", "licences.txt", "unpack.js", "whole-page.js"),
 }
 
 

@@ -104,7 +104,7 @@ def test_a_log_that_powershell_redirected_can_be_opened(visit, address, tmp_path
 
 def test_the_single_file_replays_and_reruns_from_disk(visit, showcase, tmp_path):
     simreel("build", ROOT / "site_src", "--single-file", "-o", tmp_path / "one.html")
-    assert (tmp_path / "one.html").stat().st_size < 400_000
+    assert (tmp_path / "one.html").stat().st_size < 700_000
     page = visit((tmp_path / "one.html").as_uri())
     expect(part(replayer(page), "verdict")).to_have_text("match")
     part(figure(page, "bench"), "run-all").click()

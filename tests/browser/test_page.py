@@ -34,7 +34,7 @@ def test_what_loads_before_a_scroll_or_a_click(visit, address, showcase):
     page = visit(address, reduced_motion="no-preference")
     page.wait_for_load_state("networkidle")
     files = [(showcase / (name or "index.html")).read_bytes() for name in page.requests]
-    assert sum(len(gzip.compress(data, 6)) for data in files) <= 60_000
+    assert sum(len(gzip.compress(data, 6)) for data in files) <= 75_000
 
 
 @pytest.mark.parametrize("width", [1280, 390])

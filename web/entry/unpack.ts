@@ -1,43 +1,11 @@
 /** Starts a page that carries its own files. `simreel/site/output/single_file.py` packs them. */
 
-import { LogWriter } from "../log/canonical.ts";
-import type { Header } from "../log/header.ts";
+export {};
 
-const DIGITS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;/=>?@^_`{|}~";
-
-interface Columns {
-  header: Header;
-  kinds?: [string, string | number | null][];
-  kind: number[];
-  id: number[];
-  t: number[];
-}
-
-function fromBase85(text: string, length: number): Blob {
-  const words = new DataView(new ArrayBuffer((text.length / 5) * 4));
-  for (let at = 0; at < text.length; at += 5) {
-    words.setUint32(
-      (at / 5) * 4,
-      [...text.slice(at, at + 5)].reduce((sum, it) => sum * 85 + DIGITS.indexOf(it), 0),
-    );
-  }
-  return new Blob([words.buffer.slice(0, length)]);
-}
-
-/** The canonical text again. The page hashes it like any other log, so a fault here cannot hide. */
-async function fromColumns(file: Blob): Promise<Blob> {
-  const { header, kinds, kind, id, t }: Columns = JSON.parse(await file.text());
-  if (!kinds) return file;
-  const pieces: BlobPart[] = [];
-  const log = new LogWriter((piece) => pieces.push(piece as BlobPart), Infinity);
-  let [item, ticks] = [0, 0];
-  kind.forEach((number, index) => {
-    item += id[index] ?? 0;
-    ticks += t[index] ?? 0;
-    log.emit(item, ticks / 1e6, ...(kinds[number] ?? ["", null]));
-  });
-  log.finish(header);
-  return new Blob(pieces);
+async function unzipped(base64: string, type: string): Promise<Blob> {
+  const zipped = new Blob([Uint8Array.from(atob(base64), (character) => character.charCodeAt(0))]);
+  const stream = zipped.stream().pipeThrough(new DecompressionStream("gzip"));
+  return new Blob([await new Response(stream).blob()], { type });
 }
 
 /** A file opened from disk has no origin, so its worker cannot fetch its blobs. */
@@ -50,21 +18,12 @@ function dataUrl(file: Blob): Promise<string> {
 }
 
 const holder = document.getElementById("simreel-pack") as HTMLElement;
-const stream = fromBase85(holder.textContent, Number(holder.dataset.length)).stream();
-const pack = new Uint8Array(
-  await new Response(stream.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer(),
-);
-let start = pack.indexOf(10) + 1;
-const lengths: Record<string, number> = JSON.parse(new TextDecoder().decode(pack.subarray(0, start)));
+const packed: Record<string, string> = JSON.parse(holder.textContent);
 const urls = new Map<string, string>();
 let data = "null";
-for (const [path, length] of Object.entries(lengths)) {
-  let file = new Blob([pack.subarray(start, start + length)], {
-    type: path.endsWith(".js") ? "text/javascript" : "",
-  });
-  start += length;
+for (const [path, base64] of Object.entries(packed)) {
+  const file = await unzipped(base64, path.endsWith(".js") ? "text/javascript" : "");
   if (path === "site.json") data = await file.text();
-  if (path.startsWith("logs/")) file = await fromColumns(file);
   urls.set(path, /engine-|\.wasm$/.test(path) ? await dataUrl(file) : URL.createObjectURL(file));
 }
 for (const link of document.querySelectorAll<HTMLAnchorElement>('a[href]:not([href^="#"], [href*=":"])')) {
@@ -82,5 +41,5 @@ if (site) {
     id: "simreel-data",
   });
   document.body.appendChild(element).textContent = JSON.stringify(site);
-  await import(urls.get("assets/whole.js") ?? "");
+  await import(urls.get("assets/whole-page.js") ?? "");
 }

@@ -32,18 +32,17 @@ export class LogWriter {
     private readonly maxEvents: number,
   ) {}
 
-  /** `extra` is the source of an item's first event, or the value of a capacity event. */
-  emit(id: number, t: number, type: string, extra?: string | number | null): void {
+  /** `source` goes with an item's first event, when the model has several. */
+  emit(id: number, t: number, type: string, source?: string): void {
     if (t > this.now) [this.now, this.writtenBeforeNow] = [t, this.written];
     if (++this.written > this.maxEvents)
       throw new Error(`the run passed the limit of ${this.maxEvents} events`);
     if (this.written - this.writtenBeforeNow > STALL_EVENTS) {
       throw new Error(`the clock is stuck at ${timeText(t)}: a loop takes no time`);
     }
-    const origin = typeof extra === "string" ? `,"source":${JSON.stringify(extra)}` : "";
-    const value = typeof extra === "number" ? `,"value":${extra}` : "";
+    const origin = source === undefined ? "" : `,"source":${JSON.stringify(source)}`;
     const comma = this.written > 1 ? "," : "";
-    this.text += `${comma}{"id":${id}${origin},"t":${timeText(t)},"type":${JSON.stringify(type)}${value}}`;
+    this.text += `${comma}{"id":${id}${origin},"t":${timeText(t)},"type":${JSON.stringify(type)}}`;
     if (this.text.length >= CHUNK) this.flush();
   }
 

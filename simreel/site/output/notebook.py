@@ -1,5 +1,6 @@
 """A log's replayer, for a notebook's output."""
 
+import re
 from collections.abc import Mapping
 
 from markupsafe import Markup
@@ -36,6 +37,8 @@ def replayer_html(log: Log, labels: Mapping[str, str]) -> str:
     }
     files = {"assets/worker.js": (ASSETS / "worker.js").read_bytes(), "log.json": log.text}
     options = {"model": "log", "engine": "log", "seed": seed, "at": 0, "prefix": "", "eager": True}
+    # A replayer has no prose, and so no use for the fonts.
+    style = re.sub(rb"@font-face\{[^}]*\}", b"", (ASSETS / "page.css").read_bytes())
     document = templates().get_template("notebook.html")
     html = document.render(
         drawn,
@@ -45,7 +48,7 @@ def replayer_html(log: Log, labels: Mapping[str, str]) -> str:
         labels=labels,
         warnings=[],
         python_size="",
-        style=single_file.inline_style((ASSETS / "page.css").read_bytes(), {}),
+        style=single_file.inline_style(style, {}),
         pack=single_file.pack(
             files,
             {

@@ -153,6 +153,8 @@ class Page:
         data = page_data(site, drawn, self.root) | {"figures": self._options} if drawn else None
         styles = [site.assets["page.css"], *filter(None, [site.assets.get(STYLE)])]
         files = site.files.contents() if site.single_file else None
+        # The stylesheet names the fonts from its own folder.
+        fonts = {name: file.data for name, file in site.assets.items() if name.endswith(".woff2")}
         html = site.templates.get_template("page.html").render(
             page=self,
             pages=[page for page in pages if page.nav],
@@ -163,7 +165,9 @@ class Page:
             script=self.root + site.assets["page.js"].url,
             freshness_script=self.root + site.assets["freshness.js"].url,
             data=data,
-            inline_styles=[single_file.inline_style(it.data, files) for it in styles] if files else None,
+            inline_styles=[single_file.inline_style(style.data, files | fonts) for style in styles]
+            if files
+            else None,
             pack=self._pack(site, data) if files else None,
             version=simreel.__version__,
         )
@@ -179,4 +183,4 @@ class Page:
         links = {*single_file.links_in(self.body), *(origin.file for origin in self.origins if origin.file)}
         if lost := sorted(links - files.keys()):
             site.left_out[f"what these links lead to, so they are plain text: {listed(lost)}"] = None
-        return single_file.pack(files, data, tightly=True)
+        return single_file.pack(files, data)
