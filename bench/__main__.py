@@ -5,24 +5,26 @@ import platform
 import sys
 from importlib import import_module
 
-PARTS = ("engines", "commands", "kernels", "page", "studies", "server")
-WIDE = "determinism"
-"""It takes some minutes, so it runs only when it is named."""
+PARTS = ("engines", "commands", "builds", "kernels", "page", "studies", "server")
+ON_REQUEST = "determinism"
+"""This part takes some minutes, so it runs only when it is named."""
 
 
 def main() -> int:
+    """Print the table for the parts named on the command line, and return the exit status."""
     parts = sys.argv[1:] or PARTS
-    if not set(parts) <= {*PARTS, WIDE}:
-        sys.exit(f"usage: python -m bench [{' | '.join([*PARTS, WIDE])}]...")
+    if not set(parts) <= {*PARTS, ON_REQUEST}:
+        sys.exit(f"usage: python -m bench [{' | '.join([*PARTS, ON_REQUEST])}]...")
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
     print("| Measure | Result | Target | Detail |\n|---|---|---|---|")
-    missed = False
+    status = 0
     for part in parts:
         for row in import_module(f"bench.{part}").measure():
             target = row.target if row.met else f"{row.target}: missed"
             print(f"| {row.measure} | {row.result} | {target} | {row.detail} |", flush=True)
-            missed |= not row.met
-    return int(missed)
+            if not row.met:
+                status = 1
+    return status
 
 
 sys.exit(main())

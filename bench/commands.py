@@ -21,7 +21,7 @@ main()"""
 
 
 def _command(*words: object) -> tuple[float, float]:
-    """Seconds, and peak megabytes."""
+    """Run a command, and return its seconds and its peak megabytes."""
     start = perf_counter()
     done = subprocess.run(
         [sys.executable, "-c", _MEASURED, *map(str, words)], capture_output=True, check=True
@@ -30,19 +30,16 @@ def _command(*words: object) -> tuple[float, float]:
 
 
 def _long_logs(scratch: Path) -> Iterator[Row]:
-    log, costs = scratch / "log.json", []
+    log = scratch / "log.json"
+    costs: dict[str, list[tuple[float, float]]] = {"run -o": [], "stats": []}
     for horizon in (1, 3.7e6, 3.7e7):
-        run = _command("run", FACTORY, "--set", f"horizonMin={horizon}", "-o", log)
-        costs.append((run, _command("stats", log)))
+        costs["run -o"].append(_command("run", FACTORY, "--set", f"horizonMin={horizon}", "-o", log))
+        costs["stats"].append(_command("stats", log))
     log.unlink()
-    for name, ((idle, _), (short, _), (long, peak)) in zip(
-        ("run -o", "stats"), zip(*costs, strict=True), strict=True
-    ):
+    for name, [(idle, _), (short, _), (long, peak)] in costs.items():
         growth = (long - idle) / (short - idle)
-        result, detail = (
-            f"{growth:.0f}× the time, {peak:.0f} MB",
-            f"{long:.1f} s against {short:.1f} s for a tenth of them",
-        )
+        result = f"{growth:.0f}× the time, {peak:.0f} MB"
+        detail = f"{long:.1f} s against {short:.1f} s for a tenth of them"
         yield Row(
             f"`{name}`, 10 million events", result, "linear, under 200 MB", growth < 15 and peak < 200, detail
         )
@@ -57,12 +54,14 @@ def _tenfold(scratch: Path) -> Iterator[Row]:
             + "".join(station.format(n, n + 1) for n in range(stations))
             + f'[[exit]]\nname = "s{stations}"\n'
         )
-        (path := scratch / f"{stations}.toml").write_text(text)
+        path = scratch / f"{stations}.toml"
+        path.write_text(text)
         return path
 
     def table(days: int) -> Path:
         log = simreel.run(FACTORY, params={"horizonMin": 1440 * days})
-        (path := scratch / f"{days}.csv").write_text(simreel.export(log, format="mining"))
+        path = scratch / f"{days}.csv"
+        path.write_text(simreel.export(log, format="mining"))
         return path
 
     def check_and_run(path: Path) -> None:
@@ -101,6 +100,7 @@ def _small_jobs(scratch: Path) -> Iterator[Row]:
 
 
 def measure() -> Iterator[Row]:
+    """Yield rows for long logs, for inputs of ten times the size, and for a rebuild and `--help`."""
     with tempfile.TemporaryDirectory() as scratch:
         for part in (_long_logs, _tenfold, _small_jobs):
             yield from part(Path(scratch))

@@ -27,7 +27,10 @@ _PYODIDE_SEEDS = range(200)
 
 
 def _random_model(rng: random.Random) -> Json:
-    """Long times leave few bits below the sixth decimal, so a last-bit difference would show."""
+    """Return a model in its header's form.
+
+    Long times leave few bits below the sixth decimal, so a last-bit difference would show.
+    """
     scale = 10.0 ** rng.randint(-1, 9)
 
     def times() -> list[Json]:
@@ -62,13 +65,13 @@ def _random_model(rng: random.Random) -> Json:
         {"every": rng.choice(times())},
         {"rates": {"step": 9 * scale, "arrivals": [rng.random(), 3]}},
     ]
-    sources = [{"name": f"in{n}", "priority": n, "next": "s0"} | it for n, it in enumerate(arrivals)]
+    sources = [{"name": f"in{n}", "priority": n, "next": "s0"} | timing for n, timing in enumerate(arrivals)]
     model = {"horizon": 200 * scale, "source": sources, "station": stations, "exit": [{"name": "out"}]}
     return header_form(model | {"streams": rng.choice([None, "keyed"])})
 
 
 def _row(what: str, native: list[str], browser: list[str]) -> Row:
-    same = sum(a == b for a, b in zip(native, browser, strict=True))
+    same = len([here for here, there in zip(native, browser, strict=True) if here == there])
     return Row(
         what,
         f"{same:,} of {len(native):,}",
@@ -79,7 +82,10 @@ def _row(what: str, native: list[str], browser: list[str]) -> Row:
 
 
 def measure() -> Iterator[Row]:
-    factory, rust, rng = simreel.load_model(FACTORY), ENGINES["rust"], random.Random(1)
+    """Yield a row for each set of runs, with how many have the same hash in the browser as here."""
+    factory = simreel.load_model(FACTORY)
+    rust = ENGINES["rust"]
+    rng = random.Random(1)
     sets = {
         "seeds of the factory": [factory.spec(seed) for seed in range(10_000)],
         "random models, each with every distribution": [
@@ -92,7 +98,7 @@ def measure() -> Iterator[Row]:
             yield _row(
                 f"Native and wasm agree: {what}",
                 native,
-                page.evaluate(_WASM, json.dumps([it.header(rust.id) for it in specs])),
+                page.evaluate(_WASM, json.dumps([spec.header(rust.id) for spec in specs])),
             )
         page.wait_for_selector(".alive")
         hashes = []

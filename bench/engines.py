@@ -4,19 +4,24 @@ from collections.abc import Iterator
 
 from bench.peers import ciw_factory, simpy_factory
 from bench.timing import FACTORY, Row, best_of
+from simreel._kernel import MeasureOptions
 from simreel.engines import ENGINES
 from simreel.model import load_model
 from simreel.portable.spec import Limits
-from simreel.studies.replications import Design
 
-_SLOW_SEEDS, _TEXT_SEEDS, _FAST_SEEDS = range(1000, 1005), range(1000, 1200), range(1000, 2000)
+_SLOW_SEEDS = range(1000, 1005)
+_TEXT_SEEDS = range(1000, 1200)
+_FAST_SEEDS = range(1000, 2000)
 
 
 def measure() -> Iterator[Row]:
-    spec, limits = load_model(FACTORY).spec(42), Limits()
-    rust, simpy = ENGINES["rust"], ENGINES["simpy"]
-    gauge = Design().gauge(quantiles=False)
-    ours = [(it["id"], it["type"]) for it in simpy.record(spec, limits)[0].events]
+    """Yield rows for the kernel with and without a log, and for the SimPy adapter, against plain SimPy."""
+    spec = load_model(FACTORY).spec(42)
+    limits = Limits()
+    rust = ENGINES["rust"]
+    simpy = ENGINES["simpy"]
+    options = MeasureOptions(quantiles=False)
+    ours = [(event["id"], event["type"]) for event in simpy.record(spec, limits)[0].events]
     assert ours == [(item, kind) for item, _, kind in simpy_factory(42)], "the peer must do the same work"
 
     seconds = best_of(
@@ -26,7 +31,7 @@ def measure() -> Iterator[Row]:
             "adapter": lambda: [simpy.run(spec.with_seed(seed), len, limits) for seed in _SLOW_SEEDS],
             "ciw": lambda: ciw_factory(_SLOW_SEEDS[0]),
             "text": lambda: [rust.run(spec.with_seed(seed), len, limits) for seed in _TEXT_SEEDS],
-            "rust": lambda: rust.sample(spec, _FAST_SEEDS, gauge, limits),
+            "rust": lambda: rust.sample(spec, _FAST_SEEDS, options, limits),
         },
     )
     peer, adapter = (seconds[name] / len(_SLOW_SEEDS) * 1000 for name in ("peer", "adapter"))

@@ -23,12 +23,14 @@ _COMMANDS = {
 
 
 def _run(kernel: str, words: tuple[object, ...], folder: Path, printed: dict[str, bytes]) -> None:
-    command, environment = [sys.executable, "-m", "simreel", *map(str, words)], {"SIMREEL_KERNEL": kernel}
+    command = [sys.executable, "-m", "simreel", *map(str, words)]
+    environment = {"SIMREEL_KERNEL": kernel}
     done = subprocess.run(command, cwd=folder, env=os.environ | environment, capture_output=True, check=True)
     printed[kernel] = done.stdout
 
 
 def measure() -> Iterator[Row]:
+    """Yield a row for each command, with its time on the wasm kernel over its time on the accelerator."""
     with tempfile.TemporaryDirectory() as scratch:
         for name, words in _COMMANDS.items():
             printed: dict[str, bytes] = {}

@@ -11,10 +11,10 @@ from urllib.parse import urlsplit
 import simreel
 from bench.sites import factory_site, visiting
 from bench.timing import FACTORY, Row, best_of
+from simreel._kernel import MeasureOptions
 from simreel.engines import ENGINES
 from simreel.portable.spec import Limits
-from simreel.studies.replications import Design
-from simreel.studies.scenarios import keyed
+from simreel.studies.scenarios import with_common_random_numbers
 
 _SEEDS = range(1000, 1200)
 _KERNEL = """async () => {
@@ -24,11 +24,12 @@ _KERNEL = """async () => {
 }"""
 _JOBS = {
     "replications": "([header, seeds]) => void kernel.sample(header, Uint32Array.from(seeds), 0, 1e9)",
-    "runs with text": "([it, seeds]) => seeds.forEach((seed) => kernel.run({ ...it, seed }, () => {}, 1e9))",
+    "runs with text": "([header, seeds]) => seeds.forEach((seed) => kernel.record({ ...header, seed }, 1e9))",
 }
 _LONG_TASKS = """window.longest = 0;
-new PerformanceObserver((it) => longest = Math.max(longest, ...it.getEntries().map((task) => task.duration)))
-    .observe({ entryTypes: ["longtask"] })"""
+new PerformanceObserver((tasks) => {
+    longest = Math.max(longest, ...tasks.getEntries().map((task) => task.duration));
+}).observe({ entryTypes: ["longtask"] })"""
 # Each seek includes the layout that it causes. The first four go from end to end.
 _SEEKS = """async () => {
     const scrubber = document.querySelector("[data-part=scrubber]");
@@ -53,9 +54,10 @@ _FRAMES = """async () => {
 
 def _wasm() -> Iterator[Row]:
     """Replications are on keyed streams, as a page's are."""
-    spec, rust, gauge = simreel.load_model(FACTORY).spec(), ENGINES["rust"], Design().gauge(quantiles=False)
+    spec, rust = simreel.load_model(FACTORY).spec(), ENGINES["rust"]
+    keyed, options = with_common_random_numbers(spec), MeasureOptions(quantiles=False)
     native = {
-        "replications": (keyed(spec), lambda: rust.sample(keyed(spec), _SEEDS, gauge, Limits())),
+        "replications": (keyed, lambda: rust.sample(keyed, _SEEDS, options, Limits())),
         "runs with text": (spec, lambda: [rust.run(spec.with_seed(seed), len, Limits()) for seed in _SEEDS]),
     }
     with factory_site("::: bench\n:::\n") as site, visiting(site) as page:
@@ -66,9 +68,8 @@ def _wasm() -> Iterator[Row]:
                 f"(text) => ({_JOBS[name]})(JSON.parse(text))",
                 json.dumps([subject.header(rust.id), [*_SEEDS]]),
             )
-            ours, theirs = (
-                it / len(_SEEDS) * 1000 for it in best_of(20, {"wasm": in_page, "native": job}).values()
-            )
+            best = best_of(20, {"wasm": in_page, "native": job})
+            ours, theirs = (seconds / len(_SEEDS) * 1000 for seconds in best.values())
             detail = f"{ours:.2f} ms a run against {theirs:.2f} ms"
             yield Row(
                 f"wasm in Chromium, {name}",
@@ -114,7 +115,7 @@ def _first_load() -> Row:
         visiting(site := simreel.build(FACTORY.parent.parent, Path(scratch, "site"))) as page,
     ):
         page.wait_for_load_state("networkidle")
-        names = page.evaluate("performance.getEntriesByType('resource').map((it) => it.name)")
+        names = page.evaluate("performance.getEntriesByType('resource').map((entry) => entry.name)")
         files = {
             site / "index.html",
             site / "assets/icon.svg",
@@ -128,6 +129,7 @@ def _first_load() -> Row:
 
 
 def measure() -> Iterator[Row]:
+    """Yield a row for each of the page's benchmarks."""
     yield from _wasm()
     yield from _long_log()
     yield _first_load()

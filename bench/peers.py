@@ -12,9 +12,11 @@ Process = Generator[simpy.Event, Any, None]
 
 
 def simpy_factory(seed: int) -> list[tuple[int, float, str]]:
-    """One run. It notes its events in a list, and neither formats nor measures them."""
-    env, rng = simpy.Environment(), random.Random(seed)
-    agents, reviewers = simpy.Resource(env, 3), simpy.Resource(env, 1)
+    """Return the events of one SimPy run as (item, time, type), neither formatted nor measured."""
+    env = simpy.Environment()
+    rng = random.Random(seed)
+    agents = simpy.Resource(env, 3)
+    reviewers = simpy.Resource(env, 1)
     events: list[tuple[int, float, str]] = []
 
     def change(number: int) -> Process:
@@ -47,7 +49,7 @@ def simpy_factory(seed: int) -> list[tuple[int, float, str]]:
 
 
 def ciw_factory(seed: int) -> list[Any]:
-    """One run, and Ciw's own records of it."""
+    """Return Ciw's own records of one run."""
     network = ciw.create_network(
         arrival_distributions=[ciw.dists.Exponential(1 / 25), None, None],
         service_distributions=[

@@ -17,24 +17,30 @@ import simreel
 from bench.sites import factory_site
 from bench.timing import FACTORY, Row
 
-_SEEDS, _CLIENTS, _WARM_UP, _REQUESTS = 20, 6, 300, 3000
+_SEEDS = 20
+_CLIENTS = 6
+_WARM_UP = 300
+_REQUESTS = 3000
 
 
 def _megabytes(pid: int) -> float:
-    """Resident, of a process and those that it started."""
+    """Return the resident memory of a process and of those that it started."""
     children = (
-        it for task in Path(f"/proc/{pid}/task").iterdir() for it in (task / "children").read_text().split()
+        child
+        for task in Path(f"/proc/{pid}/task").iterdir()
+        for child in (task / "children").read_text().split()
     )
     own = int(Path(f"/proc/{pid}/status").read_text().split("VmRSS:")[1].split()[0]) / 1024
     return own + sum(_megabytes(int(child)) for child in children)
 
 
 def measure() -> Iterator[Row]:
+    """Yield one row, for the API's wrong answers and its growth in memory under load."""
     runs = [(engine, seed) for seed in range(_SEEDS) for engine in ("rust", "simpy")]
     hashes = {(engine, seed): simreel.run(FACTORY, engine=engine, seed=seed).sha256 for engine, seed in runs}
 
     def ask(number: int) -> str:
-        """Each request claims an address of its own, which also fills the limiter."""
+        """Return "right", "wrong" or "busy". Each request names its own address, which fills the limiter."""
         engine, seed = runs[number % len(runs)]
         connection = HTTPConnection(address)
         headers = {"X-Forwarded-For": f"10.0.{number // 250}.{number % 250}", "Accept-Encoding": "gzip"}
@@ -66,9 +72,11 @@ def measure() -> Iterator[Row]:
                 assert server.stdout
                 address = urlsplit(server.stdout.readline().split()[1]).netloc
                 outcomes = Counter(clients.map(ask, range(_WARM_UP)))
-                before, start = _megabytes(server.pid), perf_counter()
+                before = _megabytes(server.pid)
+                start = perf_counter()
                 outcomes.update(clients.map(ask, range(_WARM_UP, _REQUESTS)))
-                after, seconds = _megabytes(server.pid), perf_counter() - start
+                after = _megabytes(server.pid)
+                seconds = perf_counter() - start
             finally:
                 server.terminate()
     detail = (

@@ -22,6 +22,7 @@ class _QuietHost(SimpleHTTPRequestHandler):
 
 @contextmanager
 def factory_site(article: str, settings: str = 'engines = ["rust"]') -> Iterator[Path]:
+    """Build an article about the factory, and yield the site's folder."""
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch, "source")
         (source / "models").mkdir(parents=True)
@@ -33,7 +34,7 @@ def factory_site(article: str, settings: str = 'engines = ["rust"]') -> Iterator
 
 @contextmanager
 def visiting(site: Path, script: str = "") -> Iterator[Page]:
-    """`script` runs before the page's own."""
+    """Open a site in Chromium, and yield its page. `script` runs before the page's own."""
     with (
         ThreadingHTTPServer(("127.0.0.1", 0), partial(_QuietHost, directory=str(site))) as server,
         sync_playwright() as playwright,

@@ -10,9 +10,9 @@ import simreel
 from bench.sites import factory_site, visiting
 from bench.timing import FACTORY, Row, best_of
 
-# From the input event until the results are in the page.
+# This measures from the input event until the results are in the page.
 _MOVE = """async (stop) => {
-    const [slider, results] = ["input", "[data-part=results]"].map((it) => document.querySelector(it));
+    const [slider, results] = ["input", "[data-part=results]"].map((css) => document.querySelector(css));
     const start = performance.now();
     slider.value = stop;
     slider.dispatchEvent(new Event("input"));
@@ -22,7 +22,7 @@ _MOVE = """async (stop) => {
     });
     return performance.now() - start;
 }"""
-# Linux only. getrusage would report the peak of the process that started this one.
+# This works only on Linux. getrusage would report the peak of the process that started this one.
 _PEAK = """import simreel, sys
 simreel.study(sys.argv[1], params={"reviewers": 2, "horizonMin": float(sys.argv[2])}, replications=2)
 print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])"""
@@ -56,6 +56,7 @@ def _slider() -> Row:
 
 
 def measure() -> Iterator[Row]:
+    """Yield rows for the gain from a second core, the memory of a long run, and a slider's delay."""
     yield _second_core()
     yield _memory()
     yield _slider()

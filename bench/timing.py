@@ -9,6 +9,8 @@ FACTORY = Path(__file__).parent.parent / "site_src" / "models" / "factory.toml"
 
 
 class Row(NamedTuple):
+    """One line of the table: what was measured, and whether it met its target."""
+
     measure: str
     result: str
     target: str
@@ -17,7 +19,7 @@ class Row(NamedTuple):
 
 
 def best_of(rounds: int, jobs: Mapping[str, Callable[[], object]]) -> dict[str, float]:
-    """The least seconds that each job took. They take turns, so that drift touches all alike."""
+    """Return the least seconds that each job took. They take turns, so that drift touches all alike."""
     best = dict.fromkeys(jobs, float("inf"))
     for _ in range(rounds):
         for name, job in jobs.items():

@@ -5,7 +5,9 @@ use std::{fs, io};
 
 fn files_under(path: &Path) -> io::Result<Vec<PathBuf>> {
     if !path.is_dir() {
-        return Ok(Vec::from_iter(path.extension().is_some_and(|it| it == "rs").then(|| path.to_owned())));
+        return Ok(Vec::from_iter(
+            path.extension().is_some_and(|extension| extension == "rs").then(|| path.to_owned()),
+        ));
     }
     let mut entries = fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
     entries.sort();

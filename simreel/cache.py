@@ -17,14 +17,14 @@ import diskcache
 from simreel.files import ASSETS, cache_folder
 
 _MOST_BYTES = 500_000_000
-_DIGEST = 32
+_SEAL_BYTES = 32
 _RELEASE_ENTRIES = "[0-9a-f]" * 64 + ".run"
 """How version 0.1.0 named the files of its cache."""
 
 
 @cache
 def _fingerprint() -> str:
-    """Of the code that makes results: any change to simreel leaves the old ones unused."""
+    """Return the hash of simreel's code, so that any change to it leaves the old results unused."""
     package = Path(__file__).parent
     code = [*package.glob("**/*.py"), *package.glob("portable/*.json"), ASSETS / "generated.json"]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(code))).hexdigest()
@@ -39,39 +39,53 @@ class _BytesOnly(diskcache.Disk):  # type: ignore[misc]
 
 
 class Cache:
-    """An entry that is missing, damaged or unwritable only costs the time to make it again."""
+    """A store of results on disk. No fault of the store raises an error.
+
+    An entry that is missing, damaged or unwritable only costs the time to make it again. A key is any JSON
+    that says all that the result depends on.
+    """
 
     def __init__(self, folder: Path | None, for_any_version: bool = False) -> None:
         """With no folder it keeps nothing. Unless `for_any_version`, an entry serves only this simreel."""
-        self._folder, self._for_any_version = folder, for_any_version
+        self._folder = folder
+        self._for_any_version = for_any_version
         self._store: diskcache.Cache | None = None
 
     @classmethod
     def default(cls) -> "Cache":
+        """Return the user's cache of runs. `SIMREEL_RUN_CACHE` moves it."""
         return cls(Path(os.environ.get("SIMREEL_RUN_CACHE") or cache_folder() / "runs"))
 
     def fetch(self, key: Any, make: Callable[[], list[bytes]]) -> list[bytes]:
-        """`key` is any JSON that says all that the result depends on."""
-        if (parts := self.get(key)) is None:
-            self.put(key, parts := make())
+        """Return the parts that are kept under `key`, or else make them and keep them."""
+        parts = self.get(key)
+        if parts is None:
+            parts = make()
+            self.put(key, parts)
         return parts
 
     def fetch_json(self, key: Any, make: Callable[[], Any]) -> Any:
+        """Return the JSON value that is kept under `key`, or else make it and keep it."""
         return json.loads(self.fetch(key, lambda: [json.dumps(make()).encode()])[0])
 
     def get(self, key: Any) -> list[bytes] | None:
-        stored = None
-        if self._folder:
-            with self._surviving_faults(self._folder):
-                stored = self._opened(self._folder).get(name := self._name(key))
-        if not isinstance(stored, bytes) or _seal(name, stored[_DIGEST:]) != stored[:_DIGEST]:
+        """Return the parts that are kept under `key`, or None if there are none or they are damaged."""
+        if not self._folder:
             return None
-        lengths, _, joined = zlib.decompress(stored[_DIGEST:]).partition(b"\n")
+        stored = None
+        with self._surviving_faults(self._folder):
+            name = self._name(key)
+            stored = self._opened(self._folder).get(name)
+        if not isinstance(stored, bytes) or _seal(name, stored[_SEAL_BYTES:]) != stored[:_SEAL_BYTES]:
+            return None
+        lengths, _, joined = zlib.decompress(stored[_SEAL_BYTES:]).partition(b"\n")
         return [joined[start:end] for start, end in pairwise(accumulate(json.loads(lengths), initial=0))]
 
     def put(self, key: Any, parts: list[bytes]) -> None:
+        """Keep some parts under `key`, if the folder can be written."""
         if self._folder:
-            name, lengths = self._name(key), json.dumps([len(part) for part in parts]).encode()
+            name = self._name(key)
+            lengths = json.dumps([len(part) for part in parts]).encode()
             body = zlib.compress(b"".join([lengths, b"\n", *parts]), 1)
             with self._surviving_faults(self._folder):
                 self._opened(self._folder).set(name, _seal(name, body) + body)
@@ -118,9 +132,10 @@ class Cache:
 
 
 def _own_part(folder: Path) -> Path:
-    """The folder may be one in which the user keeps other things."""
+    """Return the cache's own folder, since `folder` may be one in which the user keeps other things."""
     return folder / "simreel-cache"
 
 
 def _seal(name: str, body: bytes) -> bytes:
+    """Return the hash that is stored before an entry's body, and shows whether it is whole."""
     return hashlib.sha256(name.encode() + body).digest()

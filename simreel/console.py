@@ -6,7 +6,10 @@ import sys
 
 
 def prepare_streams() -> None:
-    """A pipe or a file gets UTF-8, where Windows would use a code page that lacks most characters."""
+    """Make stdout and stderr take any text.
+
+    A pipe or a file gets UTF-8, where Windows would use a code page that lacks most characters.
+    """
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             if not (stream.isatty() or os.environ.get("PYTHONIOENCODING")):
@@ -15,11 +18,11 @@ def prepare_streams() -> None:
 
 
 def may_be_recoded() -> bool:
-    """Whether stdout may be Windows PowerShell's pipe, which garbles all but ASCII in any encoding."""
+    """Return whether stdout may be Windows PowerShell's pipe, which garbles all but ASCII."""
     return sys.platform == "win32" and not sys.stdout.isatty()
 
 
 def can_draw(characters: str) -> bool:
-    """Whether these will reach the reader of stdout as they are."""
+    """Return whether these characters will reach the reader of stdout as they are."""
     encoding = "ascii" if may_be_recoded() else sys.stdout.encoding or "utf-8"
     return characters.encode(encoding, "ignore").decode(encoding) == characters

@@ -15,13 +15,16 @@ _stopping = threading.Event()
 
 
 def core_count() -> int:
-    """The cores that this process may use."""
+    """Return the number of cores that this process may use."""
     return (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()) or 1
 
 
 @contextmanager
 def child_process(command: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
-    """Start a command, and wait for it after the block. If the block fails, it and its own are ended."""
+    """Start a command and yield it, and wait for it after the block. Raises OSError if it cannot start.
+
+    If the block fails, the command is ended, with every process that it has started.
+    """
     with subprocess.Popen(command, **options) as child:
         _children.add(child.pid)
         try:
@@ -37,7 +40,8 @@ def child_process(command: Sequence[str], **options: Any) -> Iterator["subproces
 
 
 def wait_for(child: "subprocess.Popen[bytes]") -> int:
-    """Its exit status. On Windows, Ctrl-C does not end a wait that has no time limit."""
+    """Wait for a process to end, and return its exit status."""
+    # On Windows, Ctrl-C does not end a wait that has no time limit.
     while True:
         with suppress(subprocess.TimeoutExpired):
             return child.wait(0.2 if sys.platform == "win32" else None)
@@ -55,7 +59,7 @@ def end_tree(pid: int) -> None:
 
 
 def stop_cleanly_on_signals() -> None:
-    """For a command. A signal ends its children and then unwinds it, so that drafts are cleared away."""
+    """Make a signal end this command's children and then unwind it, so that drafts are cleared away."""
 
     def stop(number: int, _: FrameType | None) -> None:
         _stopping.set()
@@ -65,7 +69,8 @@ def stop_cleanly_on_signals() -> None:
         raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
 
     for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
-        if (number := getattr(signal, name, None)) and signal.getsignal(number) is not signal.SIG_IGN:
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, stop)
 
 
@@ -82,6 +87,9 @@ def end_with(parent: int) -> None:
 
 
 def become_worker(parent: int) -> None:
-    """For a process of a pool. Ctrl-C reaches every process of a terminal, and is the parent's to act on."""
+    """Set up a process of a pool to end with its parent, and to ignore Ctrl-C.
+
+    Ctrl-C reaches every process of a terminal, and is the parent's to act on.
+    """
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     end_with(parent)

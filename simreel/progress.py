@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
+from simreel.portable.errors import Problem
+
 Item = TypeVar("Item")
 
 
@@ -10,8 +12,12 @@ class Progress:
     """This one says nothing; the command line has one that draws on stderr."""
 
     def note(self, message: str) -> None:
-        """Something that the user should read."""
+        """Tell the user of something that was done or decided."""
+
+    def warn(self, problem: Problem) -> None:
+        """Tell the user of a problem that does not stop the job."""
+        self.note(str(problem))
 
     def track(self, items: Iterable[Item], what: str, total: int) -> Iterator[Item]:
-        """Pass on `items`, of which there will be `total`."""
+        """Yield each of `items`, of which there will be `total`."""
         yield from items

@@ -15,25 +15,30 @@ settings.load_profile("seeded")
 # A shell makes its background jobs ignore Ctrl-C, and the commands that the tests stop would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-SLOWEST = ("test_build.py", "test_cases.py", "test_engines.py", "test_study.py", "test_installed.py")
-"""They start first. The first builds the showcase, and the others have no need to wait for it."""
+SLOWEST = (
+    "test_build.py",
+    "test_queueing_theory.py",
+    "test_engines.py",
+    "test_study.py",
+    "test_installed.py",
+)
+"""These files start first. The first builds the showcase, and the others have no need to wait for it."""
 
 
 def pytest_collection_modifyitems(items):
     """The browser's tests come next, so that the workers end together, on short files."""
 
     def rank(item):
-        is_slowest = item.path.name in SLOWEST
-        return (
-            SLOWEST.index(item.path.name) if is_slowest else len(SLOWEST) + ("browser" not in item.path.parts)
-        )
+        if item.path.name in SLOWEST:
+            return SLOWEST.index(item.path.name)
+        return len(SLOWEST) if "browser" in item.path.parts else len(SLOWEST) + 1
 
     items.sort(key=rank)
 
 
 @pytest.fixture(scope="session", autouse=True)
 def shared(tmp_path_factory):
-    """A folder for all test processes. Their run cache is in it, so that a test run starts cold."""
+    """Return a folder for all test processes. Their run cache is in it, so that a test run starts cold."""
     base = tmp_path_factory.getbasetemp()
     folder = base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base
     os.environ.setdefault("SIMREEL_RUN_CACHE", str(folder / "runs"))
@@ -47,7 +52,7 @@ def factory():
 
 @pytest.fixture(scope="session")
 def showcase(shared):
-    """The showcase, built once for all test processes, two folders below the root of its host."""
+    """Return the showcase, built once for all test processes, two folders below the root of its host."""
     dist = shared / "host" / "some" / "path"
     with FileLock(shared / "showcase.lock"):
         if not dist.exists():

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections import defaultdict
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -15,6 +16,7 @@ from simreel.engines import ENGINES
 from simreel.model.loading import checked_model
 from simreel.model.toml_document import Document
 from simreel.portable.spec import Limits
+from simreel.progress import Progress
 
 ROOT = Path(__file__).parent.parent
 FACTORY = ROOT / "site_src" / "models" / "factory.toml"
@@ -57,7 +59,7 @@ for _ in range(3):
 env.run(until=20)
 """
 ENDLESS = "import time\nwhile True:\n    time.sleep(0.05)\n"
-"""What `env.run()` with no `until` comes to, without its use of a core."""
+"""A script that never ends, like one that calls `env.run()` with no `until`, but that uses no core."""
 
 
 def model_from(text, **params):
@@ -68,16 +70,26 @@ def record(engine, model, seed=1, **limits):
     return ENGINES[engine].record(model.spec(seed), Limits(**limits))[0]
 
 
+def histories(log):
+    """Return each item's events by its id, as one flat list of types and times that `approx` can compare."""
+    found = defaultdict(list)
+    for event in log.events:
+        found[event["id"]] += [event["type"], event["t"]]
+    found.pop(0, None)
+    return found
+
+
 def simreel(*arguments, status=0, cwd=None, env=None):
     """Run the real command, and check its exit status and that it shows no traceback.
 
-    Its `data` is stdout as bytes.
+    Returns the finished process, with its output as text, and with stdout as bytes in `data`.
     """
     command = [sys.executable, "-m", "simreel", *map(str, arguments)]
     streams = {"input": b"", "capture_output": True}
     done = subprocess.run(command, **streams, cwd=cwd, env=os.environ | (env or {}))
     done.data = done.stdout
-    done.stdout, done.stderr = (it.decode(errors="replace") for it in (done.stdout, done.stderr))
+    done.stdout = done.stdout.decode(errors="replace")
+    done.stderr = done.stderr.decode(errors="replace")
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stderr + done.stdout
     return done
@@ -93,7 +105,7 @@ def write_site(folder, article, config='engines = ["rust"]\nreplications = 20\n'
 
 
 def write_files(folder, files):
-    """Each is bytes, or text to save as UTF-8 with the line ends that it has."""
+    """Write `files` into `folder` and return it. Text is saved as UTF-8, with its own line ends."""
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
@@ -101,10 +113,11 @@ def write_files(folder, files):
 
 
 def write_library(folder, name, files, needs=()):
-    """A library as pip would install it into `folder`."""
-    package, about = name.replace("-", "_"), f"{name.replace('-', '_')}-1.0.dist-info"
+    """Write a library into `folder`, as pip would install it."""
+    package = name.replace("-", "_")
+    about = f"{package}-1.0.dist-info"
     metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n" + "".join(
-        f"Requires-Dist: {it}\n" for it in needs
+        f"Requires-Dist: {requirement}\n" for requirement in needs
     )
     files = {f"{package}/{path}": text for path, text in files.items()} | {
         f"{about}/METADATA": metadata,
@@ -115,12 +128,12 @@ def write_library(folder, name, files, needs=()):
 
 
 def shop(before="", after=""):
-    """A script in which three customers wait 0, 4 and 8 minutes, with other code around it."""
+    """Return a script in which three customers wait 0, 4 and 8 minutes, with other code around it."""
     return f"{before}\n{_SHOP}{after}\n"
 
 
 def eventually(condition, seconds=90):
-    """What `condition` returns once that is true."""
+    """Wait until `condition` returns something true, and return that."""
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "it never came true"
@@ -142,14 +155,16 @@ def tree(folder):
 
 
 def toml(data):
-    """A model given as a dict, as TOML text."""
+    """Return the TOML text of a model that is given as a dict."""
 
-    def value(it):
-        if isinstance(it, dict):
-            return "{ " + ", ".join(f"{key} = {value(inner)}" for key, inner in it.items()) + " }"
-        return f"[{', '.join(map(value, it))}]" if isinstance(it, list) else json.dumps(it)
+    def inline(value):
+        if isinstance(value, dict):
+            return "{ " + ", ".join(f"{key} = {inline(inner)}" for key, inner in value.items()) + " }"
+        if isinstance(value, list):
+            return f"[{', '.join(map(inline, value))}]"
+        return json.dumps(value)
 
-    return "".join(f"{key} = {value(it)}\n" for key, it in data.items())
+    return "".join(f"{key} = {inline(value)}\n" for key, value in data.items())
 
 
 class PlainHost(SimpleHTTPRequestHandler):
@@ -171,10 +186,14 @@ class PlainHost(SimpleHTTPRequestHandler):
 
 @contextmanager
 def hosted(folder, headers=None, posted=None):
-    """`headers` go with every reply, and `posted` is a queue for whatever a page sends."""
+    """Serve `folder` as a static host does, and yield its address.
+
+    `headers` go with every reply, and `posted` is a queue for whatever a page sends.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(PlainHost, directory=folder)) as server:
-        server.headers, server.posted = headers or {}, posted
-        server.handle_error = lambda *_: None  # A cancelled download.
+        server.headers = headers or {}
+        server.posted = posted
+        server.handle_error = lambda *_: None  # A cancelled download is not an error.
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/"
         server.shutdown()
@@ -182,10 +201,29 @@ def hosted(folder, headers=None, posted=None):
 
 @contextmanager
 def serving(folder, *flags):
-    """The address and the process id of the real `simreel serve`."""
+    """Run the real `simreel serve`, and yield its address and its process id."""
     command = [sys.executable, "-m", "simreel", "serve", folder, "--port", "0", *flags]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield server.stdout.readline().split()[1], server.pid
         finally:
             server.terminate()
+
+
+class Listener(Progress):
+    """Keeps what a job says."""
+
+    def __init__(self):
+        self.jobs = []
+        self.notes = []
+        self.problems = []
+
+    def note(self, message):
+        self.notes.append(message)
+
+    def warn(self, problem):
+        self.problems.append(problem)
+
+    def track(self, items, what, total):
+        self.jobs.append(what)
+        yield from items

@@ -1,6 +1,7 @@
 """A plain reading of docs/logs.md and docs/engines.md. It shares no code with the package."""
 
 import json
+import math
 import re
 from collections import Counter, defaultdict
 from itertools import count, groupby, takewhile
@@ -16,16 +17,36 @@ class Oracle:
 
     def __init__(self, text, form):
         log = json.loads(text)
-        self.events, self.params = log["events"], log["header"]["params"]
+        self.events = log["events"]
+        self.params = log["header"]["params"]
         assert len(re.findall(rb'"t":\d+\.\d{6},', text)) == len(self.events)
         self.horizon = self.number(form["horizon"])
-        self.sources = {it["name"]: it for it in form["source"]}
-        self.stations = {it["name"]: it for it in form.get("station", [])}
-        self.servers = {name: self.first_servers(it["servers"]) for name, it in self.stations.items()}
-        self.queues, self.serving, self.waits, self.stays = (defaultdict(list) for _ in range(4))
-        self.area, self.left, self.lost, self.visits, self.types = (Counter() for _ in range(5))
-        self.where, self.since, self.born, self.source, self.held = {}, {}, {}, {}, []
-        self.now, self.requeued = 0, set()
+        self.sources = {source["name"]: source for source in form["source"]}
+        self.stations = {station["name"]: station for station in form.get("station", [])}
+        self.servers = {
+            name: self.first_servers(station["servers"]) for name, station in self.stations.items()
+        }
+        self.now = 0
+
+        # These are kept for each place.
+        self.queues = defaultdict(list)
+        self.serving = defaultdict(list)
+        self.waits = defaultdict(list)
+        self.times_in_system = defaultdict(list)
+        self.area = Counter()
+        self.left = Counter()
+        self.lost = Counter()
+
+        # These are kept for each item.
+        self.where = {}
+        self.since = {}
+        self.born = {}
+        self.source = {}
+        self.visits = Counter()
+        self.held = []
+        self.requeued = set()
+
+        self.types = Counter()
         self.actions = log["header"].get("actions", [])
         for t, instant in groupby(self.events, key=lambda event: event["t"]):
             self.advance(t)
@@ -56,14 +77,17 @@ class Oracle:
 
     def advance(self, t):
         assert self.now <= t <= self.horizon
-        for name in self.stations if t > self.now else ():
+        if t == self.now:
+            return
+        for name in self.stations:
             self.area["queue", name] += len(self.queues[name]) * (t - self.now)
             self.area["busy", name] += len(self.serving[name]) * (t - self.now)
             self.area["available", name] += max(self.servers[name], len(self.serving[name])) * (t - self.now)
         self.now = t
 
     def apply(self, event):
-        item, kind = event["id"], event["type"]
+        item = event["id"]
+        kind = event["type"]
         self.types[kind] += 1
         if item == 0:
             self.servers[kind.removesuffix("_servers")] = event["value"]
@@ -73,7 +97,8 @@ class Oracle:
         elif item not in self.where:
             assert item == len(self.where) + 1
             assert ("source" in event) == (len(self.sources) > 1)
-            self.born[item], self.source[item] = self.now, event.get("source", next(iter(self.sources)))
+            self.born[item] = self.now
+            self.source[item] = event.get("source", next(iter(self.sources)))
             self.go(item, kind, self.sources[self.source[item]]["next"])
         elif item in self.queues[place := self.where[item]]:
             self.leave_queue(item, kind, place)
@@ -89,7 +114,8 @@ class Oracle:
         self.held = [other for other in self.held if other != item]
 
     def leave_queue(self, item, kind, place):
-        station, waited = self.stations[place], self.now - self.since[item]
+        station = self.stations[place]
+        waited = self.now - self.since[item]
         ahead = self.queues[place][: self.queues[place].index(item)]
         self.queues[place].remove(item)
         if item in self.requeued:
@@ -123,33 +149,35 @@ class Oracle:
             self.serving[place].remove(item)
             self.go(item, kind, work["next"])
 
-    def ways(self, item, routes, overflowing):
-        """Each way that the item may take now: a route, or what a limit puts in its place."""
-        for way in (it for it in routes if it.get("p") != 0):
+    def ways(self, item, routes, may_have_balked):
+        """Yield each way that the item may take now: a route, or what a limit puts in its place."""
+        for way in (route for route in routes if route.get("p") != 0):
             station = self.stations.get(name := way["to"], {})
             if self.visits[item, name] >= self.number(station.get("max_visits", ENDLESS)):
                 yield from self.ways(
-                    item, [{"to": station["on_max_visits"], "event": f"{name}_gave_up"}], overflowing
+                    item, [{"to": station["on_max_visits"], "event": f"{name}_gave_up"}], may_have_balked
                 )
                 continue
             yield way
-            if "when_full" in station and (overflowing or self.room(name) <= 0):
+            if "when_full" in station and (may_have_balked or self.room(name) <= 0):
                 yield from self.ways(
-                    item, [{"to": station["when_full"], "event": f"{name}_full"}], overflowing
+                    item, [{"to": station["when_full"], "event": f"{name}_full"}], may_have_balked
                 )
 
     def ways_blocked(self, item):
-        ways = self.ways(item, self.work(item, self.where[item])["next"], overflowing=True)
-        return [it for it in ways if it["to"] in self.stations and self.room(it["to"]) <= 0]
+        ways = self.ways(item, self.work(item, self.where[item])["next"], may_have_balked=True)
+        return [way for way in ways if way["to"] in self.stations and self.room(way["to"]) <= 0]
 
     def unbound(self, origin):
-        """For each route, what it is at this instant: None while bound, or the exit that takes its share."""
+        """Return each route's states in this instant: None if bound, or the exit that takes its share."""
         states = defaultdict(lambda: [None])
         for action in self.actions:
             if action["action"] in ("bind", "unbind") and action["args"][0] == origin:
                 _, to, state = [*action["args"], None][:3]
-                if action["at"] <= self.now:
-                    states[to] = [*states[to] * (action["at"] == self.now), state]
+                if action["at"] < self.now:
+                    states[to] = [state]
+                elif action["at"] == self.now:
+                    states[to].append(state)
         return states
 
     def go(self, item, kind, routes):
@@ -158,11 +186,13 @@ class Oracle:
         origin = self.where.get(item, self.source[item])
         if not routes[0].get("event", "").endswith("_timeout"):
             states = self.unbound(origin)
-            exits = [place for it in routes for place in states[it["to"]] if place]
-            routes = [it for it in routes if was_blocked or None in states[it["to"]]]
+            exits = [place for route in routes for place in states[route["to"]] if place]
+            routes = [route for route in routes if was_blocked or None in states[route["to"]]]
             routes += [{"to": place, "event": f"{origin}_unbound_to_{place}"} for place in exits]
         taken = [
-            it for it in self.ways(item, routes, was_blocked) if it.get("event", f"{it['to']}_start") == kind
+            way
+            for way in self.ways(item, routes, was_blocked)
+            if way.get("event", f"{way['to']}_start") == kind
         ]
         assert taken, f"{kind} is no way on for item {item}"
         place = self.where[item] = taken[0]["to"]
@@ -177,7 +207,7 @@ class Oracle:
             if kind.endswith(("_full", "_timeout", "_gave_up")) or "_unbound_to_" in kind:
                 self.lost[self.source[item]] += 1
             else:
-                self.stays[self.source[item]].append(self.now - self.born[item])
+                self.times_in_system[self.source[item]].append(self.now - self.born[item])
 
     def start(self, item, place, waited):
         assert len(self.serving[place]) < self.servers[place], "a start while every server is busy"
@@ -205,38 +235,46 @@ class Oracle:
             if isinstance(rota := station["servers"], dict) and not self.actions:
                 starts = count(0, rota["cycle"]) if "cycle" in rota else [0]
                 changes = ((start + t, n) for start in starts for t, n in rota["shifts"])
-                found = [(it["t"], it["value"]) for it in self.events if it["type"] == f"{name}_servers"]
+                found = [
+                    (event["t"], event["value"])
+                    for event in self.events
+                    if event["type"] == f"{name}_servers"
+                ]
                 assert found == list(takewhile(lambda change: change[0] < self.horizon, changes))
         made = Counter(self.source.values())
-        for name, items in (it["args"] for it in self.actions if it["action"] == "publish"):
+        for name, items in (action["args"] for action in self.actions if action["action"] == "publish"):
             made[name] -= items
         for name, source in self.sources.items():
             if gap := self.fixed(source.get("every")):
-                assert made[name] == -(-self.horizon // gap) - 1
+                assert made[name] == math.ceil(self.horizon / gap) - 1
 
     def check_stats(self, stats):
         def mean(values):
             return approx(sum(values) / len(values), abs=1e-9) if values else None
 
-        stays = [stay for own in self.stays.values() for stay in own]
-        assert (stats.events, stats.arrived) == (len(self.events), len(self.born))
-        assert (stats.completed, stats.lost, stats.time_in_system) == (
-            len(stays),
-            self.lost.total(),
-            mean(stays),
-        )
+        times_in_system = [time for own in self.times_in_system.values() for time in own]
+        assert stats.events == len(self.events)
+        assert stats.arrived == len(self.born)
+        assert stats.completed == len(times_in_system)
+        assert stats.lost == self.lost.total()
+        assert stats.time_in_system == mean(times_in_system)
         assert stats.in_system == len(self.born) - self.left.total()
-        assert Counter({name: it.count for name, it in stats.exits.items()}) == self.left
-        for name, it in stats.sources.items():
-            assert (it.lost, it.time_in_system) == (self.lost[name], mean(self.stays[name]))
-        for name, it in stats.stations.items():
-            busy, available = self.area["busy", name], self.area["available", name]
-            assert it.mean_in_service == approx(busy / self.horizon, abs=1e-9)
-            assert it.utilisation == (approx(busy / available, abs=1e-9) if 0 < available < ENDLESS else None)
-            assert it.mean_queue == approx(self.area["queue", name] / self.horizon, abs=1e-9)
-            assert it.mean_wait == mean(self.waits[name])
-            assert (it.started, it.queue_at_end) == (len(self.waits[name]), len(self.queues[name]))
-            endings = ("full", "timeout", "gave_up", "blocked", "interrupted")
-            assert [it.overflowed, it.timed_out, it.gave_up, it.blocked, it.interrupted] == [
-                self.types[f"{name}_{e}"] for e in endings
-            ]
+        assert Counter({name: place.count for name, place in stats.exits.items()}) == self.left
+        for name, source in stats.sources.items():
+            assert source.lost == self.lost[name]
+            assert source.time_in_system == mean(self.times_in_system[name])
+        for name, station in stats.stations.items():
+            busy = self.area["busy", name]
+            available = self.area["available", name]
+            utilisation = approx(busy / available, abs=1e-9) if 0 < available < ENDLESS else None
+            assert station.mean_in_service == approx(busy / self.horizon, abs=1e-9)
+            assert station.utilisation == utilisation
+            assert station.mean_queue == approx(self.area["queue", name] / self.horizon, abs=1e-9)
+            assert station.mean_wait == mean(self.waits[name])
+            assert station.started == len(self.waits[name])
+            assert station.queue_at_end == len(self.queues[name])
+            assert station.overflowed == self.types[f"{name}_full"]
+            assert station.timed_out == self.types[f"{name}_timeout"]
+            assert station.gave_up == self.types[f"{name}_gave_up"]
+            assert station.blocked == self.types[f"{name}_blocked"]
+            assert station.interrupted == self.types[f"{name}_interrupted"]

@@ -1,14 +1,27 @@
 """Random models. Most have whole-number times, so that many events share an instant."""
 
+from typing import get_args
+
 from hypothesis import strategies as st
 
-from simreel.engines.support import OPTIONAL
-from simreel.portable.plan import Plan
+from simreel.engines import ENGINES
+from simreel.model.program import program_of
+from simreel.portable.program import DistributionKind
 from tests.helpers import model_from, toml
 
 seeds = st.sampled_from([0, 999_999_999]) | st.integers(0, 999_999_999)
 
-
+OPTIONAL_KEYS = (
+    "by_source",
+    "priority",
+    "rates",
+    "queue_limit",
+    "patience",
+    "max_visits",
+    "shifts",
+    "streams",
+)
+DISTRIBUTIONS = get_args(DistributionKind)
 CONTINUOUS = [
     {"exponential": 0.7},
     {"exponential": 4},
@@ -22,10 +35,19 @@ CONTINUOUS = [
 ]
 
 
+def refused_by(engine):
+    """Return the keys and the distributions that a model must leave out to run on an engine."""
+    supported = ENGINES[engine].supports
+    if supported is None:
+        return set()
+    return {*OPTIONAL_KEYS, *DISTRIBUTIONS} - supported
+
+
 def times(least, refused):
     fixed = st.sampled_from([{"fixed": t} for t in (1, 2, 0, 3, 0.5, 1 / 128) if t >= least])
     other = [{"empirical": [0, 1, 2]}, {"uniform": [2, 2]}, {"gamma": [1, 0]}, *CONTINUOUS]
-    return st.one_of(fixed, fixed, st.sampled_from([it for it in other if not set(it) & set(refused)]))
+    allowed = [distribution for distribution in other if set(distribution).isdisjoint(refused)]
+    return st.one_of(fixed, fixed, st.sampled_from(allowed))
 
 
 def continuous_times(least, refused):
@@ -34,7 +56,7 @@ def continuous_times(least, refused):
 
 @st.composite
 def routes(draw, origin, anywhere, onward):
-    """Some routes to any place, and a last one towards an exit."""
+    """Draw some routes to any place, and a last one towards an exit."""
     shares = draw(st.lists(st.sampled_from([0.25, 0.3, 0, 0.1]), max_size=2))
     chosen = [{"to": draw(st.sampled_from(anywhere)), "p": p} for p in shares]
     chosen.append({"to": draw(st.sampled_from(onward))})
@@ -45,8 +67,8 @@ def routes(draw, origin, anywhere, onward):
 
 
 @st.composite
-def model_data(draw, refused=OPTIONAL, times=times):
-    """By default only plain stations; `refused` names what to leave out."""
+def model_data(draw, refused=OPTIONAL_KEYS, times=times):
+    """Draw a model as a dict. `refused` names what to leave out, which by default is every optional key."""
     sources = [f"in{n}" for n in range(draw(st.integers(1, 3)))]
     stations = [f"s{n}" for n in range(draw(st.integers(1, 4)))]
     exits = [f"out{n}" for n in range(draw(st.integers(1, 2)))]
@@ -93,40 +115,47 @@ def model_data(draw, refused=OPTIONAL, times=times):
         "station": [station(name, stations[index + 1 :] + exits) for index, name in enumerate(stations)],
         "exit": [{"name": name} for name in exits],
     }
-    # Stations that only other stations' servers feed may block instead of overflowing.
-    unable_to_wait = {route["to"] for it in data["source"] for route in it["next"]}
-    for it in data["station"]:
-        unable_to_wait.add(it.get("on_timeout"))
-        if it["name"] in unable_to_wait:
-            unable_to_wait |= {it.get("when_full"), it.get("on_max_visits")}
+    # Stations that only other stations' servers feed may block instead of making items balk.
+    unable_to_wait = {route["to"] for table in data["source"] for route in table["next"]}
+    for table in data["station"]:
+        unable_to_wait.add(table.get("on_timeout"))
+        if table["name"] in unable_to_wait:
+            unable_to_wait |= {table.get("when_full"), table.get("on_max_visits")}
         elif pick(True, True, False):
-            it.pop("when_full", None)
+            table.pop("when_full", None)
     return data | ({"streams": "keyed"} if wants("streams") else {})
 
 
-def models(refused=OPTIONAL, times=times, **keys):
+def models(refused=OPTIONAL_KEYS, times=times, **keys):
     return model_data(refused, times).map(lambda data: model_from(toml(data | keys)))
 
 
 @st.composite
 def acted_upon(draw, models):
-    """A model, and actions on it. Most are at whole times, among other events."""
+    """Draw a model, and actions on it. Most are at whole times, among other events."""
     model = draw(models)
-    plan = Plan(model.spec())
+    program = program_of(model.spec())
+    exits = [place["name"] for place in model.form["exit"]]
 
     def one_of(values):
         return st.sampled_from(list(values))
 
-    routes = [(origin, to) for origin, ends in plan.destinations().items() for to in ends]
-    deeds = [
-        st.tuples(st.just("publish"), one_of(it.name for it in plan.sources), st.integers(1, 6)),
-        one_of(("bind", *route) for route in routes),
-        one_of(("unbind", *route, place) for route in routes for place in plan.exits),
+    route_lists = [source.routes for source in program.sources]
+    route_lists += [work.routes for step in program.steps for work in step.work]
+    route_ends = dict.fromkeys(
+        (program.places[routes.origin], program.places[route.to.place])
+        for routes in route_lists
+        for route in routes.options
+    )
+    kinds = [
+        st.tuples(st.just("publish"), one_of(source.name for source in program.sources), st.integers(1, 6)),
+        one_of(("bind", *ends) for ends in route_ends),
+        one_of(("unbind", *ends, place) for ends in route_ends for place in exits),
     ]
-    if limited := [name for name, it in plan.stations.items() if it.servers is not None]:
-        deeds += [st.tuples(one_of(["crash", "restore"]), one_of(limited))] * 3
-        deeds.append(st.tuples(st.just("set_servers"), one_of(limited), st.integers(0, 3)))
-    instants = one_of(t for t in (*range(0, 24, 2), 3, 5, 7.25, 11.000001) if t < plan.horizon)
-    drawn = draw(st.lists(st.tuples(instants, st.one_of(deeds)), min_size=2, max_size=10))
+    if limited := [resource.name for resource in program.resources if resource.units is not None]:
+        kinds += [st.tuples(one_of(["crash", "restore"]), one_of(limited))] * 3
+        kinds.append(st.tuples(st.just("set_servers"), one_of(limited), st.integers(0, 3)))
+    instants = one_of(t for t in (*range(0, 24, 2), 3, 5, 7.25, 11.000001) if t < program.horizon)
+    drawn = draw(st.lists(st.tuples(instants, st.one_of(kinds)), min_size=2, max_size=10))
     actions = [{"at": at, "action": name, "args": args} for at, (name, *args) in drawn]
     return model, sorted(actions, key=lambda action: action["at"])

@@ -8,12 +8,11 @@ from hypothesis import given, settings
 
 import simreel as api
 from simreel.engines import ENGINES
-from simreel.engines.support import OPTIONAL
 from simreel.log import Log
 from simreel.log.fold import censuses
 from tests.helpers import DESK, model_from, simreel
 from tests.oracle import Oracle
-from tests.random_models import acted_upon, models, seeds
+from tests.random_models import OPTIONAL_KEYS, acted_upon, models, seeds
 
 BOTH = pytest.mark.parametrize("engine", ["rust", "simpy"])
 LINE = """\
@@ -32,20 +31,22 @@ next = [{ to = "done", p = "share" }, { to = "other" }]
 """
 
 
-def script(*actions):
+def action_list(*actions):
     return [{"at": at, "action": name, "args": args} for at, name, *args in actions]
 
 
 def events(engine, *actions, since=0, until=20):
-    log = api.run(model_from(LINE), engine=engine, actions=script(*actions))
+    log = api.run(model_from(LINE), engine=engine, actions=action_list(*actions))
     return [
-        (it["t"], it["type"], it.get("value", it["id"])) for it in log.events if since <= it["t"] <= until
+        (event["t"], event["type"], event.get("value", event["id"]))
+        for event in log.events
+        if since <= event["t"] <= until
     ]
 
 
 @BOTH
-@pytest.mark.parametrize("refused", [(), OPTIONAL], ids=["rich", "plain"])
-def test_invariants_hold_and_the_past_stays(engine, refused):
+@pytest.mark.parametrize("refused", [(), OPTIONAL_KEYS], ids=["rich", "plain"])
+def test_invariants_hold_and_the_past_is_unchanged(engine, refused):
     @settings(max_examples=150)
     @given(acted_upon(models(refused)), seeds)
     def check(drawn, seed):
@@ -56,10 +57,10 @@ def test_invariants_hold_and_the_past_stays(engine, refused):
         counted = Counter()
         for (effect, _), items in last.items():
             counted[effect] += items
-        assert counted["source"] == sum(counted[it] for it in ("queue", "serve", "hold", "exit"))
+        assert counted["source"] == sum(counted[effect] for effect in ("queue", "serve", "hold", "exit"))
         for kept in (0, len(actions) // 2):
             before = api.run(model, engine=engine, seed=seed, actions=actions[:kept])
-            past = [it for it in before.events if it["t"] < actions[kept]["at"]]
+            past = [event for event in before.events if event["t"] < actions[kept]["at"]]
             assert log.events[: len(past)] == past
 
     check()
@@ -68,8 +69,9 @@ def test_invariants_hold_and_the_past_stays(engine, refused):
 @settings(max_examples=20)
 @given(acted_upon(models(refused=())), seeds)
 def test_native_and_wasm_write_the_same_bytes(drawn, seed):
-    logs = [api.run(drawn[0], engine=it, seed=seed, actions=drawn[1]).text for it in ("rust", "wasm")]
-    assert logs[0] == logs[1]
+    model, actions = drawn
+    native, wasm = (api.run(model, engine=engine, seed=seed, actions=actions) for engine in ("rust", "wasm"))
+    assert native.text == wasm.text
 
 
 @BOTH
@@ -101,28 +103,29 @@ def test_a_parameter_changes_only_later_draws(engine):
         engine, (3, "set_param", "gap", 6), (3, "set_param", "work", 1), (6, "set_param", "share", 0)
     )
     assert [t for t, kind, _ in log if kind == "door_to_desk"] == [2, 4, 10, 16]
-    left = [it for it in log if it[1].startswith("desk_to")]
+    left = [(t, kind, item) for t, kind, item in log if kind.startswith("desk_to")]
     assert left[:2] == [(5, "desk_to_done", 2), (7, "desk_to_other", 1)]
 
 
 @BOTH
 def test_an_unbound_route_loses_its_share_until_it_is_bound(engine):
-    actions = script(
+    actions = action_list(
         (0, "unbind", "desk", "done", "bin"), (9, "bind", "desk", "done"), (1, "publish", "door", 1)
     )
     log = api.run(model_from(LINE), engine=engine, actions=actions)
-    assert [it["t"] for it in log.events if it["type"] == "desk_unbound_to_bin"] == [6, 7]
+    assert [event["t"] for event in log.events if event["type"] == "desk_unbound_to_bin"] == [6, 7]
     assert (log.stats.lost, log.stats.arrived, log.stats.exits["done"].count) == (2, 10, 4)
 
 
 def test_keyed_engines_agree_and_publishing_leaves_other_arrivals_alone():
     model = model_from('streams = "keyed"\n' + DESK)
-    actions = script((50, "publish", "door", 5), (70, "crash", "desk"), (99.5, "restore", "desk"))
-    rust, simpy = (api.run(model, engine=it, actions=actions) for it in ("rust", "simpy"))
+    actions = action_list((50, "publish", "door", 5), (70, "crash", "desk"), (99.5, "restore", "desk"))
+    rust, simpy = (api.run(model, engine=engine, actions=actions) for engine in ("rust", "simpy"))
     assert rust.stats == simpy.stats
     assert rust.stats.stations["desk"].interrupted == 2
     arrivals = [
-        Counter(e["t"] for e in it.events if e["type"] == "door_to_desk") for it in (rust, api.run(model))
+        Counter(event["t"] for event in log.events if event["type"] == "door_to_desk")
+        for log in (rust, api.run(model))
     ]
     assert arrivals[0] == arrivals[1] + Counter({50: 5})
 
@@ -130,7 +133,7 @@ def test_keyed_engines_agree_and_publishing_leaves_other_arrivals_alone():
 @pytest.mark.parametrize("engine", ["ts", "simscript", "salabim", "ciw"])
 def test_other_engines_refuse(engine):
     with pytest.raises(api.RunError, match=f"engine {engine} does not support `actions`"):
-        api.run(model_from(DESK), engine=engine, actions=script((1, "crash", "desk")))
+        api.run(model_from(DESK), engine=engine, actions=action_list((1, "crash", "desk")))
 
 
 @pytest.mark.parametrize(
@@ -150,7 +153,8 @@ def test_other_engines_refuse(engine):
     ],
 )
 def test_a_bad_action_is_refused_in_python_and_in_a_header(action, message):
-    model, actions = model_from(LINE), script((0, "restore", "desk"), action)
+    model = model_from(LINE)
+    actions = action_list((0, "restore", "desk"), action)
     with pytest.raises(api.InputError, match=f"actions: action 2: .*{message}"):
         api.run(model, actions=actions)
     header = model.spec(1, actions).header(ENGINES["rust"].id)
@@ -161,7 +165,9 @@ def test_a_bad_action_is_refused_in_python_and_in_a_header(action, message):
 @BOTH
 def test_the_commands_reproduce_actions(engine, tmp_path):
     (tmp_path / "desk.toml").write_text(DESK)
-    (tmp_path / "do.json").write_text(json.dumps(script((90, "restore", "desk"), (60.0, "crash", "desk"))))
+    (tmp_path / "do.json").write_text(
+        json.dumps(action_list((90, "restore", "desk"), (60.0, "crash", "desk")))
+    )
     run = ("run", "desk.toml", "--engine", engine, "--actions", "do.json", "-o")
     simreel(*run, "log.json", cwd=tmp_path)
     assert (

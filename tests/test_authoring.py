@@ -138,17 +138,8 @@ def test_without_node_the_build_names_what_it_left_out(tmp_path):
 def test_new_never_writes_over_anything(site):
     before = tree(site)
     assert "not an empty folder" in simreel("new", site, status=2).stderr
-    assert (
-        "did not write this file"
-        in simreel(
-            "build",
-            site,
-            "--single-file",
-            "-o",
-            shutil.copy(site / "index.md", site.parent / "mine.html"),
-            status=2,
-        ).stderr
-    )
+    mine = shutil.copy(site / "index.md", site.parent / "mine.html")
+    assert "did not write this file" in simreel("build", site, "--single-file", "-o", mine, status=2).stderr
     assert tree(site) == before
 
 
@@ -171,7 +162,8 @@ def test_a_terminal_that_cannot_show_a_title(tmp_path):
 
 
 def test_diff(tmp_path):
-    one, two = api.run(FACTORY), api.run(FACTORY, params={"ciTime": 11})
+    one = api.run(FACTORY)
+    two = api.run(FACTORY, params={"ciTime": 11})
     one.save(tmp_path / "a.json")
     two.save(tmp_path / "b.json")
     said = simreel("diff", "a.json", "b.json", status=1, cwd=tmp_path).stdout
@@ -217,4 +209,6 @@ def test_studies_can_be_quoted(site):
     more = api.compare(model, {"more": {"clerks": 3}}, replications=30).scenarios["more"]
     throughput = api.study(model, replications=30, warmup=60).metrics["throughput"]
     values = throughput.mean, more.difference["time_in_system"].high, more.metrics["unfinished"].sd
-    assert built(site)["index.md"].splitlines()[0] == " ".join(f"{it:.4f}" for it in values).replace("-", "−")
+    assert built(site)["index.md"].splitlines()[0] == " ".join(f"{value:.4f}" for value in values).replace(
+        "-", "−"
+    )

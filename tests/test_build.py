@@ -1,3 +1,5 @@
+"""Building a site: what fails a build, what it writes, and how it reports a mistake in a page."""
+
 import hashlib
 import json
 from dataclasses import replace
@@ -6,7 +8,6 @@ from itertools import count
 import pytest
 
 from simreel.engines import ENGINES
-from simreel.engines.in_process import RustEngine
 from simreel.log import Log
 from simreel.portable.errors import CheckFailed, InputError
 from simreel.progress import Progress
@@ -26,17 +27,17 @@ def page(site, article):
     return build(site, site.parent / "dist", Progress()).files["index.html"].data.decode()
 
 
-def stand_in(monkeypatch, change):
-    """Replace the Rust engine with one that first changes what it is asked to run."""
+def stand_in(monkeypatch, name, change):
+    """Replace an engine with one that first changes what it is asked to run."""
 
-    class Faulty(RustEngine):
+    class Faulty(type(ENGINES[name])):
         def _write(self, spec, sink, limits):
             return super()._write(change(spec), sink, limits)
 
         def replicate(self, spec, seeds, limits):
             return (self.record(spec.with_seed(seed), limits)[0].stats for seed in seeds)
 
-    monkeypatch.setitem(ENGINES, "rust", Faulty(**vars(ENGINES["rust"])))
+    monkeypatch.setitem(ENGINES, name, Faulty(**vars(ENGINES[name])))
 
 
 @pytest.mark.needs_node
@@ -53,16 +54,24 @@ def test_the_manifest_describes_the_files(showcase):
 
 def test_an_engine_that_does_not_repeat_fails_the_build_and_leaves_the_last_site(site, monkeypatch):
     page(site, ARTICLE)
-    before, drift = tree(site.parent), count()
-    stand_in(monkeypatch, lambda spec: spec.with_seed(next(drift)))
+    before = tree(site.parent)
+    drift = count()
+    stand_in(monkeypatch, "rust", lambda spec: spec.with_seed(next(drift)))
     with pytest.raises(CheckFailed, match="engine rust does not repeat on seed 42: event 1 was"):
         page(site, ARTICLE)
     assert tree(site.parent) == before
 
 
 def test_an_engine_outside_the_band_fails_the_build(site, monkeypatch):
-    stand_in(monkeypatch, lambda spec: replace(spec, params={"clerks": 1}))
-    with pytest.raises(CheckFailed, match="engine rust leaves the band"):
+    (site / "simreel.toml").write_text('engines = ["ciw"]\nreplications = 20\n')
+    stand_in(monkeypatch, "ciw", lambda spec: replace(spec, params={"clerks": 1}))
+    with pytest.raises(CheckFailed, match="engine ciw leaves the band"):
+        page(site, ARTICLE)
+
+
+def test_a_kernel_outside_the_band_fails_the_build_though_the_site_shows_no_other_engine(site, monkeypatch):
+    stand_in(monkeypatch, "rust", lambda spec: replace(spec, params={"clerks": 1}))
+    with pytest.raises(CheckFailed, match="engine simpy disagrees with the kernel on `throughput`"):
         page(site, ARTICLE)
 
 
@@ -114,7 +123,8 @@ def test_braces_that_are_escaped_nested_or_code_are_text(site):
 
 def test_scripts_and_styles_are_named_by_their_content_and_logs_are_not(site):
     (site / "style.css").write_text("p { color: red }")
-    html, files = page(site, ARTICLE), tree(site.parent / "dist")
+    html = page(site, ARTICLE)
+    files = tree(site.parent / "dist")
     named = {name: data for name, data in files.items() if name.endswith((".js", ".css", "kernel.wasm"))}
     assert len(named) > 10 and "logs/desk/rust-42.json" in files
     for name, data in named.items():

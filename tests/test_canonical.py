@@ -1,3 +1,5 @@
+"""The canonical text of a log: how numbers are written, and what does not change a hash."""
+
 import json
 from fractions import Fraction
 

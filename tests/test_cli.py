@@ -1,3 +1,5 @@
+"""The commands `run`, `stats`, `verify` and `serve`, and what they say of bad input."""
+
 import hashlib
 import json
 import subprocess
@@ -16,7 +18,7 @@ def log(tmp_path):
 
 
 def test_run_prints_exactly_the_canonical_text():
-    [vector] = [it for it in PUBLISHED if (it["engine"], it["seed"]) == ("rust", 7)]
+    [vector] = [vector for vector in PUBLISHED if (vector["engine"], vector["seed"]) == ("rust", 7)]
     printed = simreel("run", FACTORY, "--seed", 7, "--set", "reviewers=2").stdout
     assert hashlib.sha256(printed.encode()).hexdigest() == vector["sha256"]
 

@@ -3,11 +3,13 @@
 import doctest
 import re
 import shlex
+from typing import get_args
 
 import pytest
 
 from simreel.cli import app
 from simreel.engines import ENGINES, support
+from simreel.portable.errors import Kind
 from simreel.site.figures import FIGURES
 from tests.helpers import ROOT, simreel
 
@@ -54,11 +56,28 @@ def test_the_reference_pages_are_complete():
 
 
 def test_the_table_of_what_engines_support():
-    for feature in (*support.OPTIONAL, "weibull", "actions"):
-        cells = ["" if feature in ENGINES[name].refuses else "✓" for name in ENGINES if name != "wasm"]
-        assert f"| `{feature}` | {' | '.join(cells)} |".replace("  ", " ") in (DOCS / "engines.md").read_text(
-            "utf-8"
-        )
+    text = (DOCS / "engines.md").read_text("utf-8")
+    lists = [engine.supports for name, engine in ENGINES.items() if name != "wasm"]
+    for feature in support.SIMPY:
+        cells = ["✓" if supported is None or feature in supported else "" for supported in lists]
+        if not all(cells):
+            assert f"| `{feature}` | {' | '.join(cells)} |".replace("  ", " ") in text
+
+
+def test_every_kind_of_problem_is_explained():
+    rows = re.findall(
+        r"^\| (`.*?`) \|", (DOCS / "errors.md").read_text("utf-8").partition("Kind of error")[2], re.M
+    )
+    assert set(re.findall(r"\w+", " ".join(rows))) == set(get_args(Kind))
+
+
+def test_the_files_that_the_architecture_names_exist():
+    named = re.findall(
+        r"`((?:simreel|rust-kernel|web|tests|tools|docs)/[\w./-]*)`",
+        (DOCS / "architecture.md").read_text("utf-8"),
+    )
+    assert len(named) > 30
+    assert [path for path in named if not (ROOT / path).exists()] == []
 
 
 def test_links_lead_somewhere():

@@ -16,13 +16,13 @@ from simreel.portable.spec import Limits
 from simreel.studies.band import replication_seeds
 from tests.helpers import DESK, model_from, record
 from tests.oracle import Oracle
-from tests.random_models import models, seeds
+from tests.random_models import models, refused_by, seeds
 
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_invariants_and_statistics(engine):
     @settings(max_examples=50 if isinstance(ENGINES[engine], NodeEngine) or engine == "salabim" else 200)
-    @given(models(ENGINES[engine].refuses), seeds)
+    @given(models(refused_by(engine)), seeds)
     def check(model, seed):
         assume(not ENGINES[engine].refusal(model.spec()))
         log = record(engine, model, seed)
@@ -52,7 +52,7 @@ def test_replications_are_the_single_runs(engine):
 
 
 def test_simscript_replications_share_no_stream(factory):
-    streams = 4  # The gap, two service times and one list of routes.
+    streams = 4  # The gap, two service times and one list of routes have one each.
     assert replication_seeds(ENGINES["simscript"], factory.spec(), 2).step >= streams
 
 
@@ -80,7 +80,8 @@ def test_the_id_names_the_library_that_is_installed(name):
 
 @pytest.mark.parametrize("engine", ["ciw", "salabim", "simpy"])
 def test_engines_are_right_among_threads_that_use_the_global_generator(factory, engine):
-    model, interval = factory.with_params({"horizonMin": 3000}), sys.getswitchinterval()
+    model = factory.with_params({"horizonMin": 3000})
+    interval = sys.getswitchinterval()
     alone = [api.run(model, engine=engine, seed=seed).sha256 for seed in range(8)]
     sys.setswitchinterval(1e-5)
     try:

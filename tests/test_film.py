@@ -1,3 +1,5 @@
+"""The film of a run, and the licences of what a site needs to make one."""
+
 import json
 import subprocess
 import sys
@@ -6,19 +8,26 @@ from dataclasses import replace
 from importlib.metadata import distribution
 from zipfile import ZipFile
 
+from simreel.engines import ENGINES
 from simreel.engines.verification import verify_file
 from simreel.log import read_log
+from simreel.model.program import program_of
 from simreel.portable.film import filming
-from simreel.portable.film.layout import Script
+from simreel.portable.film.layout import FilmSettings
 from simreel.portable.spec import Limits
 from simreel.site.figures.film import count_loops
 from tests.helpers import DESK, ROOT, model_from, record
 
-SCRIPT = Script("Desk", model_from(DESK).labels, "light", frames=4, fps=3)
+SETTINGS = FilmSettings("Desk", model_from(DESK).labels, "light", frames=4, fps=3)
 
 
-def pixels(model, script=SCRIPT):
-    return filming.decode(filming.render(model.spec(1), script, Limits()).webp).pixels
+def film_of(model, settings=SETTINGS):
+    spec = model.spec(1)
+    return filming.render(program_of(spec), spec.header(ENGINES["salabim"].id), settings, Limits())
+
+
+def pixels(model, settings=SETTINGS):
+    return filming.decode(film_of(model, settings).webp).pixels
 
 
 def test_the_factorys_film(showcase):
@@ -36,12 +45,12 @@ def test_the_factorys_film(showcase):
 
 def test_filming_changes_nothing_in_the_run_even_when_frames_fall_on_events():
     model = model_from(DESK.replace("exponential", "fixed"))
-    assert filming.render(model.spec(1), SCRIPT, Limits()).log == record("salabim", model).text
+    assert film_of(model).log == record("salabim", model).text
 
 
 def test_a_label_that_the_font_cannot_draw_gives_way_to_the_name():
     def labelled(label):
-        return pixels(model_from(DESK), replace(SCRIPT, labels={**SCRIPT.labels, "desk": label}))
+        return pixels(model_from(DESK), replace(SETTINGS, labels={**SETTINGS.labels, "desk": label}))
 
     assert labelled("受付") == labelled("desk") != labelled("Приём")
 

@@ -13,7 +13,7 @@ from simreel.cache import Cache
 from simreel.progress import Progress
 from simreel.site.build import render_site
 from tests.helpers import DESK, ROOT, model_from, write_site
-from tests.test_actions import LINE, script
+from tests.test_actions import LINE, action_list
 from tests.test_import import ACTIVITIES, VIDIGI
 
 EFFORT = float(os.environ.get("FUZZ", "1"))
@@ -21,11 +21,11 @@ MODELS = [
     LINE,
     DESK,
     *(
-        re.sub(r"horizon = .*", "horizon = 30", (ROOT / f"site_src/models/{it}.toml").read_text())
-        for it in ("busy_day", "rabbitmq")
+        re.sub(r"horizon = .*", "horizon = 30", (ROOT / f"site_src/models/{name}.toml").read_text())
+        for name in ("busy_day", "rabbitmq")
     ),
 ]
-ACTIONS = script(
+ACTIONS = action_list(
     (1, "unbind", "desk", "done", "bin"),
     (5, "crash", "desk"),
     (6, "set_param", "clerks", 3),
@@ -56,87 +56,60 @@ order: 2
 
 [^1]: Note.
 """
-ODD = [
-    *(
-        "0",
-        "-1",
-        "1",
-        "2",
-        "0.5",
-        "-0.0",
-        "1e-320",
-        "1e-7",
-        "1e12",
-        "1e308",
-        "1e999",
-        "4294967296",
-        "9" * 30,
-        "nan",
-        "inf",
-    ),
-    *(
-        '""',
-        '"unlimited"',
-        "null",
-        "true",
-        "[]",
-        "{}",
-        "[[]]",
-        '{"a":1}',
-        '"\\u0000"',
-        '"\\ud800"',
-        '"',
-        "'",
-        "\\",
-        "\n",
-        "\0",
-    ),
-    *(
-        "²",
-        "٣",
-        "<b>",
-        "é" * 300,
-        "[" * 200,
-        ";",
-        ",",
-        ":",
-        "=",
-        ":::",
-        "{{",
-        "}}",
-        "`",
-        "%",
-        "..",
-        "/",
-        " ",
-        "",
-    ),
+ODD_NUMBERS = [
+    "0",
+    "-1",
+    "1",
+    "2",
+    "0.5",
+    "-0.0",
+    "1e-320",
+    "1e-7",
+    "1e12",
+    "1e308",
+    "1e999",
+    "4294967296",
+    "9" * 30,
+    "nan",
+    "inf",
 ]
+ODD_VALUES = ['""', '"unlimited"', "null", "true", "[]", "{}", "[[]]", '{"a":1}', '"\\u0000"', '"\\ud800"']
+ODD_CHARACTERS = ['"', "'", "\\", "\n", "\0", "²", "٣", "<b>", "é" * 300, "[" * 200]
+PUNCTUATION = [";", ",", ":", "=", ":::", "{{", "}}", "`", "%", "..", "/", " ", ""]
+ODD = [*ODD_NUMBERS, *ODD_VALUES, *ODD_CHARACTERS, *PUNCTUATION]
 TOKEN = re.compile(r'"[\w -]*"|[\w.+-]+|.', re.S)
 
 
-def mutants(seeds, count):
-    """Each swaps, drops or repeats a few tokens or lines, mostly for others of the same sort."""
+def mutants(originals, count):
+    """Yield copies of the originals in which a few tokens or lines are swapped, dropped or repeated."""
     rng = random.Random(count)
     for _ in range(int(count * EFFORT)):
-        text = rng.choice(seeds)
+        text = rng.choice(originals)
         parts = text.splitlines(keepends=True) if rng.random() < 0.15 else TOKEN.findall(text)
-        words = [at for at, it in enumerate(parts) if len(it) > 1 or it.isalnum()]
+        words = [at for at, part in enumerate(parts) if len(part) > 1 or part.isalnum()]
         for at in rng.choices(
             words if rng.random() < 0.85 else range(len(parts)), k=rng.choice([1, 1, 2, 4])
         ):
-            alike = [parts[it] for it in words if parts[it][:1].isdigit() == parts[at][:1].isdigit()] or ODD
+            alike = [
+                parts[word] for word in words if parts[word][:1].isdigit() == parts[at][:1].isdigit()
+            ] or ODD
             parts[at] = rng.choice(
-                [rng.choice(ODD), rng.choice(ODD[:15]), rng.choice(alike), rng.choice(alike), parts[at] * 2]
+                [
+                    rng.choice(ODD),
+                    rng.choice(ODD_NUMBERS),
+                    rng.choice(alike),
+                    rng.choice(alike),
+                    parts[at] * 2,
+                ]
             )
         yield "".join(parts)
 
 
-def survives(read, seeds, count):
+def survives(read, originals, count):
     outcomes = []
-    for text in seeds:
+    for text in originals:
         read(text)
-    for text in mutants(seeds, count):
+    for text in mutants(originals, count):
         try:
             read(text)
             outcomes.append(True)
@@ -203,7 +176,7 @@ def test_csv(tmp_path):
     log = api.run(model_from(LINE), actions=ACTIONS)
     survives(
         read,
-        [ACTIVITIES, VIDIGI, *(api.export(log, format=it) for it in ("events", "vidigi", "mining"))],
+        [ACTIVITIES, VIDIGI, *(api.export(log, format=form) for form in ("events", "vidigi", "mining"))],
         700,
     )
 
@@ -211,7 +184,8 @@ def test_csv(tmp_path):
 @pytest.mark.parametrize("name", ["index.md", "simreel.toml"])
 def test_pages_and_settings(tmp_path, name):
     config = 'title = "T"\napi = "api"\nengines = ["rust"]\nseeds = [42]\n[models.line]\nreplications = 2\n'
-    site, cache = write_site(tmp_path / "site", ARTICLE, config, line=LINE), Cache(tmp_path / "cache")
+    site = write_site(tmp_path / "site", ARTICLE, config, line=LINE)
+    cache = Cache(tmp_path / "cache")
 
     def read(text):
         (site / name).write_text(text)

@@ -5,6 +5,7 @@ import io
 import json
 import random
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -58,11 +59,12 @@ def shuffled(text):
 
 def test_activities_wait_from_the_end_of_the_one_before_and_an_unfinished_case_stays(read):
     log = read(ACTIVITIES, servers={"Café": 1})
-    stats, model = log.stats, log.header["model"]
+    stats = log.stats
+    model = log.header["model"]
     assert (stats.arrived, stats.completed, stats.in_system, stats.horizon) == (3, 2, 1, 60)
     assert (stats.stations["Cafe"].mean_wait, stats.stations["Cafe"].utilisation) == (26.5, 40 / 60)
     assert stats.stations["Check_in"].utilisation is None
-    assert (model["items"], log.places.labels["Cafe"], log.header["origin"]) == (
+    assert (model["items"], log.catalog.labels["Cafe"], log.header["origin"]) == (
         ["Zoë", "9", "10"],
         "Café",
         "imported",
@@ -73,7 +75,7 @@ def test_activities_wait_from_the_end_of_the_one_before_and_an_unfinished_case_s
         api.verify(log)
 
 
-def test_vidigi_has_its_own_departures_and_give_ups(read):
+def test_vidigi_has_its_own_departures_and_reneging(read):
     stats = read(VIDIGI).stats
     assert (stats.arrived, stats.completed, stats.lost, stats.in_system) == (3, 1, 1, 1)
     assert (stats.stations["washing"].mean_wait, stats.stations["washing"].timed_out) == (1.75, 1)
@@ -94,7 +96,7 @@ def test_lifecycle_rows_and_single_timestamps(read):
 
 def test_overlapping_activities_are_two_servers_at_once(read):
     stats = read("case,task,start,end\n1,a,0,6\n1,b,2,4\n1,c,8,10\n").stats
-    assert [it.mean_in_service for it in stats.stations.values()] == [0.6, 0.2, 0.2]
+    assert [station.mean_in_service for station in stats.stations.values()] == [0.6, 0.2, 0.2]
     assert (stats.stations["c"].mean_wait, stats.completed) == (2, 1)
 
 
@@ -155,6 +157,35 @@ def test_what_is_ambiguous_or_wrong_is_named(read, text, message, cure):
     assert cure is None or read(text, **cure).stats.arrived
 
 
+@pytest.mark.parametrize(
+    ("text", "choices", "kind", "line", "value"),
+    [
+        ("case;task;time\n1;a;1.250\n", {}, "ambiguous", 2, "1.250"),
+        ("case;task;time\n1;a;1,5\n1;b;2,5\n1;c;soon\n", {}, "bad_value", 4, "soon"),
+        (ACTIVITIES.replace("09:12", "08:12"), {}, "impossible_event", 4, "Check in"),
+        ("case,task,transition,time\n1,a,strat,0\n", {}, "unknown_name", 2, "strat"),
+        ("case,task,time\n1,a,0\n1,b,1,extra\n", {}, "syntax", 3, 4),
+        (ACTIVITIES, {"columns": {"case": "who"}}, "unknown_name", None, "who"),
+        (ACTIVITIES, {"last": ["Cafe"]}, "unknown_name", None, "Cafe"),
+        (ACTIVITIES, {"servers": {"Bar": 1}}, "unknown_name", None, "Bar"),
+    ],
+)
+def test_a_problem_has_a_kind_a_place_and_a_value(read, text, choices, kind, line, value):
+    with pytest.raises(api.InputError) as failure:
+        read(text, **choices)
+    [problem] = failure.value.problems
+    assert (Path(problem.file).name, problem.within) == ("log.csv", ())
+    assert (problem.kind, problem.line, problem.value) == (kind, line, value)
+
+
+@pytest.mark.parametrize(("choice", "option"), [("encoding", "--encoding"), ("time_zone", "--time-zone")])
+def test_a_wrong_option_is_not_blamed_on_the_file(read, choice, option):
+    with pytest.raises(api.InputError) as failure:
+        read(ACTIVITIES, **{choice: "Mars"})
+    [problem] = failure.value.problems
+    assert (problem.file, problem.within, problem.value) == (None, (f"{option} Mars",), "Mars")
+
+
 def test_several_runs_are_told_apart(read):
     text = "run_number,case,task,time\n2,a,x,1\n2,b,x,2\n1,a,x,3\n"
     assert (read(text).stats.arrived, read(text, run="2").stats.arrived) == (1, 2)
@@ -174,7 +205,7 @@ def test_each_format_keeps_what_it_promises(read, factory, form):
         again = read(api.export(log, format=form)).stats
         assert form != "events" or again == log.stats
         figures = ("arrived", "completed", "lost", "in_system", "throughput", "time_in_system")
-        assert [getattr(again, it) for it in figures] == [getattr(log.stats, it) for it in figures]
+        assert [getattr(again, name) for name in figures] == [getattr(log.stats, name) for name in figures]
         assert {name: again.stations[name] for name in log.stats.stations} == log.stats.stations
 
 
@@ -189,12 +220,14 @@ def test_the_commands_keep_a_formula_as_text(tmp_path):
     assert "case       column `case`" in simreel("import", "in.csv", "-o", "log.json", cwd=tmp_path).stderr
     for form in ("mining", "vidigi", "events"):
         simreel("export", "log.json", "--format", form, "-o", "out.csv", cwd=tmp_path)
-        cells = [
-            it for row in csv.reader(io.StringIO((tmp_path / "out.csv").read_text("utf-8"))) for it in row
-        ]
-        assert "'@me" in cells and not [it for it in cells if it.startswith(("=", "@"))]
+        rows = csv.reader(io.StringIO((tmp_path / "out.csv").read_text("utf-8")))
+        cells = [cell for row in rows for cell in row]
+        assert "'@me" in cells and not [cell for cell in cells if cell.startswith(("=", "@"))]
     model = json.loads(simreel("import", "out.csv", cwd=tmp_path).stdout)["header"]["model"]
-    assert ([it["label"] for it in model["station"]], model["items"]) == (["=1+1", "<b>手術"], ["@me"])
+    assert ([station["label"] for station in model["station"]], model["items"]) == (
+        ["=1+1", "<b>手術"],
+        ["@me"],
+    )
     simreel("import", "in.csv", "-o", "in.csv", cwd=tmp_path, status=2)
 
 

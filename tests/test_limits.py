@@ -27,7 +27,7 @@ def refusal(folder, *words):
 
 def network(sources, stations):
     def station(n):
-        onward = [{"to": f"s{n + 1}", "p": 0.5}] * (n + 1 < stations)
+        onward = [{"to": f"s{n + 1}", "p": 0.5}] if n + 1 < stations else []
         return {"name": f"s{n}", "servers": 1, "service": {"fixed": 1}, "next": [*onward, {"to": "out"}]}
 
     feeds = [{"name": f"in{n}", "every": {"fixed": 1}, "next": "s0"} for n in range(sources)]

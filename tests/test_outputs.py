@@ -47,7 +47,8 @@ def output_for(command, folder):
 
 @pytest.mark.parametrize("command", WRITERS)
 def test_a_dash_is_stdout_and_a_read_only_file_is_refused(work, command):
-    printed, out = simreel(*command.split(), "-").data, output_for(command, work)
+    printed = simreel(*command.split(), "-").data
+    out = output_for(command, work)
     simreel(*command.split(), out)
     assert (printed, (work / "-").exists()) == (out.read_bytes(), False)
     out.write_bytes(printed + b" ")
@@ -77,8 +78,10 @@ def test_a_read_only_page_is_not_replaced(work):
     page = api.build("src", "dist") / "index.html"
     page.chmod(0o444)
     (work / "src/index.md").write_text("# Changed")
-    with pytest.raises(api.InputError, match=r"index\.html: it is read-only"):
+    with pytest.raises(api.InputError, match=r"index\.html: it is read-only") as failure:
         api.build("src", "dist")
+    [problem] = failure.value.problems
+    assert (problem.kind, problem.file) == ("would_overwrite", str(page))
     assert "Changed" not in page.read_text("utf-8")
 
 

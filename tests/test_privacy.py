@@ -14,7 +14,7 @@ VISITS = "case,task,start,end\nNHS-4471,scan,0,6\nNHS-9082,scan,6,9\n"
 
 
 def site_with(folder, figures, script, config="", **files):
-    write_site(folder, "".join(f"::: {it} model=shop\n:::\n" for it in figures.split()), config)
+    write_site(folder, "".join(f"::: {figure} model=shop\n:::\n" for figure in figures.split()), config)
     data = {"models/.env": "KEY=hunter2", "models/patients.csv": "Ada Example,1961"}
     return write_files(folder, {"models/shop.py": script} | data | files)
 
@@ -34,8 +34,10 @@ def test_a_replayer_publishes_none_of_a_scripts_files(tmp_path):
         page.write("{{ shop.script.completed }} were served.")
     said = simreel("build", cwd=site).stderr
     names = [name for name in tree(site / "dist") if name.startswith(("models/", "python/", "pyodide/"))]
-    assert (names, "can read" in said) == ([], False)
-    assert not [it for it in (b"hunter2", b"Ada Example", b"patients.csv") if it in published(site / "dist")]
+    assert names == []
+    assert "can read" not in said
+    for secret in (b"hunter2", b"Ada Example", b"patients.csv"):
+        assert secret not in published(site / "dist")
 
 
 @pytest.mark.parametrize("figure", ["python", "source"])
@@ -51,6 +53,14 @@ def test_a_figure_that_needs_them_refuses_a_dotfile_until_it_is_allowed(tmp_path
     assert b"hunter2" in published(site / "dist")
 
 
+def test_the_refusal_of_a_hidden_file_is_a_problem_with_the_script(tmp_path):
+    with pytest.raises(api.InputError) as failure:
+        api.build(site_with(tmp_path, "source", READS_SECRETS), tmp_path / "dist")
+    [problem] = failure.value.problems
+    assert (problem.kind, problem.value) == ("private", "models/.env")
+    assert "allow_hidden" in problem.hint
+
+
 def test_the_function_warns_of_what_it_publishes(tmp_path, caplog):
     api.build(site_with(tmp_path, "source", shop("open('patients.csv').read()")), tmp_path / "dist")
     assert "models/patients.csv" in caplog.text
@@ -58,7 +68,8 @@ def test_the_function_warns_of_what_it_publishes(tmp_path, caplog):
 
 def test_a_single_file_reruns_no_script_and_so_carries_none(tmp_path):
     said = simreel("build", "--single-file", cwd=site_with(tmp_path, "python", READS_SECRETS)).stderr
-    assert ("can read" in said, "Python, so" in said) == (False, True)
+    assert "can read" not in said
+    assert "Python, so" in said
 
 
 def test_hidden_files_stay_out_of_static(tmp_path):
@@ -75,7 +86,8 @@ def test_hidden_files_stay_out_of_static(tmp_path):
     ]
     site = write_site(tmp_path, "# Home", 'allow_hidden = ["static/.keep/this"]')
     write_files(site / "static", dict.fromkeys(kept + dropped, "x"))
-    said, files = simreel("build", cwd=site).stderr, tree(site / "dist")
+    said = simreel("build", cwd=site).stderr
+    files = tree(site / "dist")
     assert [name for name in kept + dropped if name in files] == kept
     assert "static/.git" in said and "allow_hidden" in said
 
@@ -137,7 +149,8 @@ def test_a_path_that_is_written_in_a_published_script_is_pointed_out(tmp_path):
 
 def test_import_says_that_case_ids_are_kept_and_can_number_them(tmp_path):
     write_files(tmp_path, {"visits.csv": VISITS})
-    named, numbered = (simreel("import", "visits.csv", *it, cwd=tmp_path) for it in ([], ["--number-cases"]))
+    named = simreel("import", "visits.csv", cwd=tmp_path)
+    numbered = simreel("import", "visits.csv", "--number-cases", cwd=tmp_path)
     assert "`NHS-4471` will be public if the log is; --number-cases" in named.stderr
     assert b"NHS" not in numbered.data and "NHS" not in numbered.stderr
     assert api.Log(numbered.data).events == api.Log(named.data).events

@@ -22,12 +22,14 @@ clients = (f"10.1.{n // 250}.{n % 250}" for n in count())
 
 class Server:
     def __init__(self, address, pid):
-        self.address, self.pid = urlsplit(address).netloc, pid
+        self.address = urlsplit(address).netloc
+        self.pid = pid
 
     def ask(self, path="run/rust", body=None, method="POST", **headers):
         """Each request is from a new client, unless it says otherwise."""
         body = {"seed": 1, "model": "desk"} if body is None else body
-        headers = {"X-Forwarded-For": next(clients)} | {k.replace("_", "-"): v for k, v in headers.items()}
+        headers = {name.replace("_", "-"): value for name, value in headers.items()}
+        headers.setdefault("X-Forwarded-For", next(clients))
         connection = HTTPConnection(self.address, timeout=30)
         connection.request(
             method, f"/api/{path}", json.dumps(body) if isinstance(body, dict) else body, headers
@@ -80,7 +82,8 @@ def test_a_reply_holds_the_canonical_log_and_starts_no_process(server, engine):
 @pytest.mark.parametrize("seed", [-1, 10**9, 1.5, 1.0, "1", True, None, [1], float("nan")])
 def test_a_bad_seed(server, seed):
     response = server.ask(body={"seed": seed, "model": "desk"})
-    assert (response.status, "whole number from 0 to 999,999,999" in response.json["error"]) == (422, True)
+    assert response.status == 422
+    assert "whole number from 0 to 999,999,999" in response.json["error"]
 
 
 @pytest.mark.parametrize(
@@ -103,7 +106,8 @@ def test_a_bad_seed(server, seed):
 )
 def test_a_bad_request(server, path, body, status, words):
     response = server.ask(path, body)
-    assert (response.status, words in response.json["error"]) == (status, True), response.json
+    assert response.status == status, response.json
+    assert words in response.json["error"]
 
 
 def test_a_body_that_never_comes(server):
@@ -113,9 +117,9 @@ def test_a_body_that_never_comes(server):
 
 
 def test_thirty_runs_a_minute_for_each_client(server):
-    statuses = [server.ask(X_Forwarded_For=f"192.0.2.{n}, 198.51.100.7") for n in range(31)]
-    assert [it.status for it in statuses] == [200] * 30 + [429]
-    assert 1 <= int(statuses[-1].headers["Retry-After"]) <= 60
+    responses = [server.ask(X_Forwarded_For=f"192.0.2.{n}, 198.51.100.7") for n in range(31)]
+    assert [response.status for response in responses] == [200] * 30 + [429]
+    assert 1 <= int(responses[-1].headers["Retry-After"]) <= 60
     assert server.ask().status == 200
 
 

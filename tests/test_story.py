@@ -27,9 +27,9 @@ def test_steps_end_at_their_times_and_events(tmp_path):
     dist = build(tmp_path, "\n".join(steps))
     html = (dist / "index.html").read_text()
     told = json.loads(re.search('id="simreel-data">(.*?)</script>', html)[1])["figures"]["figure-lab"]
-    assert [it["end"] for it in told["steps"]] == [3, 3, 6.00001, 7.50001, 7.50001]
+    assert [step["end"] for step in told["steps"]] == [3, 3, 6.00001, 7.50001, 7.50001]
     assert told["steps"][0]["marks"] == [2.00001]
-    assert [it["at"] for it in told["story"]] == [3, 6.00001, 6.00001, 7.50001]
+    assert [action["at"] for action in told["story"]] == [3, 6.00001, 6.00001, 7.50001]
     assert "<b>Two" not in html
     assert "**Step 2. \\<b\\>Two\\</b\\>**\n\n1 against 0" in (dist / "index.md").read_text()
     assert api.verify(dist).ok

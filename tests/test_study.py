@@ -1,10 +1,11 @@
-"""Keyed streams, and the statistics of studies."""
+"""Common random numbers, and the statistics of studies."""
 
 import json
 import math
 import statistics
 import struct
 from collections import defaultdict
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 import pytest
@@ -16,10 +17,9 @@ from simreel import _kernel
 from simreel.engines import ENGINES
 from simreel.portable.errors import InputError
 from simreel.portable.spec import Limits
-from simreel.studies.replications import Design
-from tests.helpers import DESK, FACTORY, model_from, record, simreel
-from tests.random_models import continuous_times, models, seeds
-from tests.test_cases import erlang_c_wait
+from tests.helpers import DESK, FACTORY, histories, model_from, record, simreel
+from tests.random_models import continuous_times, models, refused_by, seeds
+from tests.test_queueing_theory import erlang_c_wait
 
 BANK = (
     DESK.replace("clerks = 2", "clerks = 3\nservice = 10")
@@ -28,43 +28,56 @@ BANK = (
 )
 
 
-def histories(log):
-    found = defaultdict(list)
+class Visit(NamedTuple):
+    """The times of a visit to the desk. One that the run did not reach is None."""
+
+    joined: float
+    started: float | None = None
+    left: float | None = None
+
+
+def desk_visits(log):
+    times = defaultdict(list)
     for event in log.events:
-        found[event["id"]] += [event["type"], event["t"]]
-    found.pop(0, None)
-    return found
+        times[event["id"]].append(event["t"])
+    return [Visit(*own) for own in times.values()]
 
 
 @pytest.mark.parametrize("engine", ["simpy", "salabim"])
 def test_keyed_streams_give_each_item_the_same_history(engine):
     @settings(max_examples=100)
-    @given(models(ENGINES[engine].refuses, continuous_times, streams="keyed"), seeds)
+    @given(models(refused_by(engine), continuous_times, streams="keyed"), seeds)
     def check(model, seed):
-        ours, theirs = histories(record("rust", model, seed)), histories(record(engine, model, seed))
+        ours = histories(record("rust", model, seed))
+        theirs = histories(record(engine, model, seed))
         assert theirs == {item: approx(history, abs=1.5e-6) for item, history in ours.items()}
 
     check()
 
 
 def test_another_server_changes_no_arrival_and_no_service_time():
-    def luck(clerks):
-        found = histories(record("rust", model_from('streams = "keyed"\n' + DESK, clerks=clerks)))
-        return [x for it in list(found.values())[:50] for x in (it[1], it[5] - it[3])]
+    def arrival_and_service_times(clerks):
+        log = record("rust", model_from('streams = "keyed"\n' + DESK, clerks=clerks))
+        return [
+            time for visit in desk_visits(log)[:50] for time in (visit.joined, visit.left - visit.started)
+        ]
 
-    assert luck(2) == approx(luck(5), abs=2e-6)
+    assert arrival_and_service_times(2) == approx(arrival_and_service_times(5), abs=2e-6)
 
 
 def test_intervals_cover_erlang_c_about_95_times_in_100():
-    model, answer = model_from(BANK), erlang_c_wait(3, 5, 10)
+    model = model_from(BANK)
+    answer = erlang_c_wait(3, 5, 10)
     studies = (api.study(model, replications=20, warmup=500, seed=20 * n) for n in range(400))
     waits = [study.metrics["stations.desk.wait"] for study in studies]
-    assert 0.92 <= statistics.mean(it.low <= answer <= it.high for it in waits) <= 0.98
+    covering = [wait for wait in waits if wait.low <= answer <= wait.high]
+    assert 0.92 <= len(covering) / len(waits) <= 0.98
 
 
-def test_pairing_narrows_the_interval_on_a_small_change():
+def test_common_random_numbers_narrow_the_interval_on_a_small_change():
     result = api.compare(model_from(BANK), {"faster": {"service": 9.9}}, replications=100, warmup=500)
-    before, after = (it.metrics["stations.desk.wait"] for it in (result.baseline, result.scenarios["faster"]))
+    before = result.baseline.metrics["stations.desk.wait"]
+    after = result.scenarios["faster"].metrics["stations.desk.wait"]
     paired = result.scenarios["faster"].difference["stations.desk.wait"]
     assert paired.half_width < math.hypot(before.half_width, after.half_width) / 10
     assert paired.mean == approx(
@@ -74,22 +87,27 @@ def test_pairing_narrows_the_interval_on_a_small_change():
 
 @pytest.mark.parametrize("engine", ["rust", "ts", "simpy"])
 def test_a_study_against_the_logs_of_its_runs(engine):
-    model, warmup, rows = model_from(DESK), 100, defaultdict(list)
+    model = model_from(DESK)
+    warmup = 100
+    rows = defaultdict(list)
     for seed in range(1000, 1005):
-        lives = list(histories(record(engine, model, seed)).values())
-        waits = sorted(it[3] - it[1] for it in lives if len(it) > 2 and it[3] >= warmup)
-        stays = sorted(it[5] - it[1] for it in lives if len(it) > 4 and it[5] >= warmup)
-        busy = sum(max(0, [*it, 0, 600][5] - max(it[3], warmup)) for it in lives if len(it) > 2)
-        rows["throughput"].append(len(stays) / 500 * 60)
-        rows["unfinished"].append(sum(len(it) < 6 for it in lives))
+        visits = desk_visits(record(engine, model, seed))
+        started = [visit for visit in visits if visit.started is not None]
+        finished = [visit for visit in visits if visit.left is not None]
+        waits = sorted(visit.started - visit.joined for visit in started if visit.started >= warmup)
+        times_in_system = sorted(visit.left - visit.joined for visit in finished if visit.left >= warmup)
+        busy = sum(max(0, (visit.left or 600) - max(visit.started, warmup)) for visit in started)
+        rows["throughput"].append(len(times_in_system) / 500 * 60)
+        rows["unfinished"].append(len(visits) - len(finished))
         rows["stations.desk.utilisation"].append(busy / 1000)
-        for name, times in (("stations.desk.wait", waits), ("time_in_system", stays)):
+        for name, times in (("stations.desk.wait", waits), ("time_in_system", times_in_system)):
             rows[name].append(statistics.mean(times))
             rows[f"{name}_median"].append(statistics.median_low(times))
             rows[f"{name}_p95"].append(times[math.ceil(len(times) * 95 / 100) - 1])
     study = api.study(model, engine=engine, replications=5, warmup=warmup)
     for name, values in rows.items():
-        found, close = study.metrics[name], 0.008 if name.endswith(("median", "p95")) else 1e-9
+        found = study.metrics[name]
+        close = 0.008 if name.endswith(("median", "p95")) else 1e-9
         assert (found.n, found.mean) == (5, approx(statistics.mean(values), rel=close))
         assert found.sd == approx(statistics.stdev(values), rel=10 * close)
         assert found.half_width == approx(2.776445 * found.sd / math.sqrt(5))
@@ -97,11 +115,11 @@ def test_a_study_against_the_logs_of_its_runs(engine):
 
 @given(models(refused=()), seeds)
 def test_a_run_without_a_log_measures_what_its_log_does(model, seed):
-    gauge = Design(warmup=0.5).gauge(points=7)
-    row = ENGINES["rust"].sample(model.spec(), [seed], gauge, Limits())
+    options = _kernel.MeasureOptions(warmup=0.5, points=7)
+    row = ENGINES["rust"].sample(model.spec(), [seed], options, Limits())
     log = record("rust", model, seed)
-    assert row == _kernel.sample_log(log.text, gauge)
-    assert len(row) == 8 * len(_kernel.metrics(model.spec().header_json(), gauge))
+    assert row == _kernel.sample_log(log.text, options)
+    assert len(row) == 8 * len(_kernel.metrics(model.spec().header_json(), options))
     assert struct.unpack("<d", row[-8:]) == (log.stats.in_system,)
 
 
@@ -125,7 +143,8 @@ def test_a_stable_model_levels_off_on_any_seeds_and_short_runs_are_flagged():
 
 
 def test_a_study_says_what_to_distrust():
-    overloaded, steady = api.study(FACTORY), api.study(FACTORY, params={"reviewers": 2})
+    overloaded = api.study(FACTORY)
+    steady = api.study(FACTORY, params={"reviewers": 2})
     assert overloaded.warnings[0].startswith("No steady state: Review is overloaded")
     assert "are unfinished at the horizon" in overloaded.warnings[1]
     assert overloaded.suggested_warmup is None

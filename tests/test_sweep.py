@@ -47,7 +47,8 @@ def test_a_dask_cluster_that_loses_a_worker(factory, alone):
     with LocalCluster(
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"}, **options
     ) as cluster:
-        nanny, busy = cluster.workers[0], []
+        nanny = cluster.workers[0]
+        busy = []
 
         def end_a_worker():
             nanny.auto_restart = False
@@ -94,15 +95,8 @@ def test_tidy_csv_and_json(tmp_path):
     assert list(rows[0]) == ["failP", "agents", "metric", "n", "mean", "sd", "low", "high", "unit", "warning"]
     assert (rows[0]["unit"], rows[1]["unit"]) == ("items/day", "min")
     assert "Review is overloaded" in rows[0]["warning"]
-    assert [it["failP"] for it in rows if it["metric"] == "throughput"] == [
-        "0.1",
-        "0.1",
-        "0.2",
-        "0.2",
-        "0.3",
-        "0.3",
-    ]
+    shares = [row["failP"] for row in rows if row["metric"] == "throughput"]
+    assert shares == ["0.1", "0.1", "0.2", "0.2", "0.3", "0.3"]
     assert "reused 60 finished replications" in simreel(*arguments, "-o", tmp_path / "grid.json").stderr
-    assert [it["mean"] for it in json.loads((tmp_path / "grid.json").read_text())] == [
-        float(it["mean"]) for it in rows
-    ]
+    saved = json.loads((tmp_path / "grid.json").read_text())
+    assert [row["mean"] for row in saved] == [float(row["mean"]) for row in rows]

@@ -8,17 +8,19 @@ from textwrap import dedent
 import pytest
 
 import simreel as api
+from simreel.engines.tracing import script_at, trace
 from simreel.log.fold import censuses
+from simreel.portable.trace.unseeded_calls import unseeded
 from tests.helpers import ROOT, simreel, write_site
 
 VISIT = """
 import simpy
 
-def visit(env, place, at=0, stay=4, **how):
+def visit(env, place, at=0, service=4, **how):
     yield env.timeout(at)
     with place.request(**how) as turn:
         yield turn
-        yield env.timeout(stay)
+        yield env.timeout(service)
 """
 FUNCTION = """
 import random, simpy, simreel
@@ -45,8 +47,9 @@ def script(folder, *parts, name="model.py"):
     return folder / name
 
 
-def told(log):
-    return [(it["t"], it.get("value", it["id"]), it["type"]) for it in log.events]
+def events_of(log):
+    """Return each event's time, its item or its value, and its type."""
+    return [(event["t"], event.get("value", event["id"]), event["type"]) for event in log.events]
 
 
 def test_tracing_changes_nothing_and_verifying_needs_the_script_named(tmp_path):
@@ -61,8 +64,9 @@ def test_tracing_changes_nothing_and_verifying_needs_the_script_named(tmp_path):
 
 def test_a_traced_factory_measures_what_the_engine_does(tmp_path, factory):
     peer = script(tmp_path, (ROOT / "bench/peers.py").read_text("utf-8"), "simpy_factory(42)\n")
-    traced, run = api.trace(peer).stats, api.run(factory, engine="simpy").stats
-    assert list(traced.stations.values()) == [run.stations[it] for it in ("code", "review", "ci")]
+    traced = api.trace(peer).stats
+    run = api.run(factory, engine="simpy").stats
+    assert list(traced.stations.values()) == [run.stations[name] for name in ("code", "review", "ci")]
     assert list(traced.stations) == ["agents", "reviewers", "after_agents"]
     assert (traced.throughput, traced.time_in_system) == (run.throughput, run.time_in_system)
 
@@ -86,7 +90,7 @@ def test_reneging_under_main_with_no_until(tmp_path):
         raise SystemExit(0)
     """
     log = api.trace(script(tmp_path, VISIT, main))
-    assert (3, 3, "desk_queue") in told(log) and (4, 3, "desk_timeout_to_gave_up") in told(log)
+    assert (3, 3, "desk_queue") in events_of(log) and (4, 3, "desk_timeout_to_gave_up") in events_of(log)
     assert (log.stats.horizon, log.stats.completed, log.stats.lost) == (9, 2, 2)
     assert log.stats.stations["desk"].mean_wait == 1.5
 
@@ -106,7 +110,9 @@ def test_preemption_and_a_change_of_capacity(tmp_path):
     env.run()
     """
     log = api.trace(script(tmp_path, VISIT, main))
-    assert (1, 1, "crane_interrupted_to_crane") in told(log) and (1, 2, "crane_servers") in told(log)
+    assert (1, 1, "crane_interrupted_to_crane") in events_of(log) and (1, 2, "crane_servers") in events_of(
+        log
+    )
     crane = log.stats.stations["crane"]
     assert (crane.interrupted, crane.started, crane.utilisation) == (1, 3, pytest.approx(1))
 
@@ -116,7 +122,7 @@ def test_nested_processes_are_one_item_that_can_hold_two_servers(tmp_path):
     def patient(env):
         with bed.request() as turn:
             yield turn
-            yield env.process(visit(env, doctor, stay=2))
+            yield env.process(visit(env, doctor, service=2))
             yield env.timeout(1)
 
     def main(env):
@@ -129,7 +135,8 @@ def test_nested_processes_are_one_item_that_can_hold_two_servers(tmp_path):
     log = api.trace(script(tmp_path, VISIT, main))
     [census] = censuses(log, [1])
     assert [
-        census[it] for it in (("serve", "bed"), ("queue", "bed"), ("serve", "doctor"), ("queue", "doctor"))
+        census[state]
+        for state in (("serve", "bed"), ("queue", "bed"), ("serve", "doctor"), ("queue", "doctor"))
     ] == [2, 1, 1, 1]
     assert (log.stats.arrived, log.stats.completed, log.stats.time_in_system) == (3, 3, 5)
     assert log.stats.stations["bed"].mean_in_service == pytest.approx(12 / 7)
@@ -156,10 +163,10 @@ def test_names_come_from_variables_attributes_keys_and_owners(tmp_path):
         env.process(visit(env, place))
     env.run()
     """
-    places = api.trace(script(tmp_path, VISIT, main)).places
+    catalog = api.trace(script(tmp_path, VISIT, main)).catalog
     labels = ["café", "x-ray", "手術", "lanes 1", "lanes 2", "till", "triage", "plaster room", "gate"]
-    assert [places.labels[name] for name in places.stations] == labels
-    assert places.stations["gate"].servers == "unlimited"
+    assert [catalog.labels[name] for name in catalog.stations] == labels
+    assert catalog.stations["gate"].is_unlimited
 
 
 def test_levels_and_notes_on_what_was_not_traced(tmp_path):
@@ -178,10 +185,25 @@ def test_levels_and_notes_on_what_was_not_traced(tmp_path):
 
     run(10), run(20)
     """
-    first, second = (api.trace(script(tmp_path, main), env=it) for it in (None, 2))
+    first, second = (api.trace(script(tmp_path, main), env=number) for number in (None, 2))
     assert (first.stats.levels["tank"].mean, first.stats.levels["shelf"].at_end) == (2, 1)
-    assert [it.places.levels["tank"]["capacity"] for it in (first, second)] == [10, 20]
-    assert "only its level" in first.notes[0] and "choose from 1 and 2 with --env" in first.notes[1]
+    assert [log.catalog.levels["tank"].capacity for log in (first, second)] == [10, 20]
+    assert "only its level" in first.notes[0] and "numbered 1 and 2; choose one with --env" in first.notes[1]
+
+
+def test_a_warning_has_a_kind_and_keeps_its_option_in_its_hint(tmp_path):
+    main = """
+    for start in (5, 0):
+        env = simpy.Environment(start)
+        env.process(visit(env, simpy.Resource(env)))
+        env.run()
+    """
+    [run] = trace(script_at(script(tmp_path, VISIT, main)), [None], {})
+    environments, clock = run.warnings
+    assert (environments.kind, environments.value) == ("several_environments", 1)
+    assert "1 and 2" in environments.message and "--env" not in environments.message
+    assert environments.hint == "choose one with --env"
+    assert (clock.kind, clock.value) == ("not_traced", 5)
 
 
 def test_the_hash_of_the_sources_covers_modules_and_data_but_not_output(tmp_path):
@@ -190,7 +212,7 @@ def test_the_hash_of_the_sources_covers_modules_and_data_but_not_output(tmp_path
     import pathlib, sys, simpy, parts
     env = simpy.Environment()
     desk = simpy.Resource(env)
-    env.process(parts.visit(env, desk, stay=float(open("stay.txt").read())))
+    env.process(parts.visit(env, desk, service=float(open("service.txt").read())))
     env.run()
     pathlib.Path("out.txt").write_text(sys.argv[1])
     """
@@ -198,10 +220,10 @@ def test_the_hash_of_the_sources_covers_modules_and_data_but_not_output(tmp_path
     def sources():
         return api.trace(script(tmp_path, main), args=["a"]).header["sources"]
 
-    (tmp_path / "stay.txt").write_text("3")
+    (tmp_path / "service.txt").write_text("3")
     first = sources()
     assert sources() == first
-    (tmp_path / "stay.txt").write_text("3.0")
+    (tmp_path / "service.txt").write_text("3.0")
     second = sources()
     script(tmp_path, VISIT, "\n", name="parts.py")
     assert len({first, second, sources()}) == 3
@@ -236,6 +258,28 @@ def test_a_failing_script_names_its_line_and_leaves_no_log(tmp_path, text, messa
     assert not list(tmp_path.glob("*.json"))
 
 
+@pytest.mark.parametrize(
+    ("body", "kind", "file", "line", "value"),
+    [
+        ("x = (", "syntax", "model.py", 4, None),
+        ("1 / 0", "script", "model.py", 4, "ZeroDivisionError"),
+        ("parts.fail()", "script", "parts.py", 3, "KeyError"),
+        ("raise SystemExit(3)", "script", "model.py", 4, 3),
+        ("log.queue(-1, 'a', 'desk')", "bad_value", "model.py", 4, -1),
+        ("log.give_up(1, 'a', 'desk')", "impossible_event", "model.py", None, "a"),
+        ("log.arrive(1, 'a'); log.time_unit = 'mins'", "unknown_name", "model.py", None, "mins"),
+    ],
+)
+def test_a_failure_has_a_kind_a_place_and_a_value(tmp_path, monkeypatch, body, kind, file, line, value):
+    monkeypatch.chdir(tmp_path)
+    script(tmp_path, "\ndef fail():\n    raise KeyError\n", name="parts.py")
+    script(tmp_path, f"import simreel, parts\n@simreel.simulation()\ndef f(p, s, log):\n  {body}")
+    with pytest.raises(api.InputError) as failure:
+        api.trace("model.py")
+    [problem] = failure.value.problems
+    assert (problem.kind, problem.file, problem.line, problem.value) == (kind, file, line, value)
+
+
 def test_a_function_emits_its_own_events(tmp_path):
     main = """
     from simreel import simulation
@@ -250,7 +294,7 @@ def test_a_function_emits_its_own_events(tmp_path):
         log.level(11, "late", 1)
     """
     log = api.trace(script(tmp_path, main), seed=7, params={"work": 3})
-    assert told(log) == [
+    assert events_of(log) == [
         (1, 1, "desk_queue"),
         (1, 1, "desk_start"),
         (4, 1, "to_home"),
@@ -276,20 +320,33 @@ def test_studies_of_a_function_agree_with_theory_and_with_its_own_runs(tmp_path)
 @pytest.mark.parametrize(
     ("chance", "named"),
     [
-        ("import random as r\nstay = r.random()", "model.py:10: `random.random` is unseeded"),
+        ("import random as r\nservice = r.random()", "model.py:10: `random.random` is unseeded"),
         (
-            "from numpy.random import default_rng\nstay = default_rng().random()",
+            "from numpy.random import default_rng\nservice = default_rng().random()",
             "model.py:10: `numpy.random.default_rng()` has no seed",
         ),
     ],
 )
 def test_the_build_names_unseeded_randomness(tmp_path, chance, named):
     site = write_site(tmp_path, "::: replayer model=model\n:::\n")
-    run = "\nenv = simpy.Environment()\nenv.process(visit(env, simpy.Resource(env), stay=stay))\nenv.run()"
+    run = """
+    env = simpy.Environment()
+    env.process(visit(env, simpy.Resource(env), service=service))
+    env.run()
+    """
     script(site / "models", VISIT, chance, run)
     with pytest.raises(api.CheckFailed, match="does not repeat") as failure:
         api.build(site, tmp_path / "dist")
     assert named in str(failure.value)
+
+
+def test_each_unseeded_cause_is_one_problem_at_its_first_line():
+    sources = {"shop/draws.py": b"import random, time\nrandom.random()\nrandom.gauss()\ntime.time()"}
+    draw, clock = unseeded(sources, globals_seeded=False, clocks=True)
+    assert (draw.kind, draw.file, draw.line, draw.value) == ("unseeded", "shop/draws.py", 2, "random.random")
+    assert draw.hint == "call `random.seed(42)` first"
+    assert (clock.line, clock.value) == (4, "time.time")
+    assert unseeded(sources, globals_seeded=True) == []
 
 
 def test_a_site_reruns_a_script_only_when_its_files_change_and_verifying_it_runs_nothing(tmp_path):
@@ -297,16 +354,16 @@ def test_a_site_reruns_a_script_only_when_its_files_change_and_verifying_it_runs
     main = f"""
     open({str(tmp_path / "runs")!r}, "a").write("x")
     env = simpy.Environment()
-    env.process(visit(env, simpy.Resource(env), stay=int(open("stay.txt").read())))
+    env.process(visit(env, simpy.Resource(env), service=int(open("service.txt").read())))
     env.run()
     """
     script(site / "models", VISIT, main)
-    for stay, runs in (("3", 2), ("3", 2), ("5", 4)):
-        (site / "models/stay.txt").write_text(stay)
+    for service, runs in (("3", 2), ("3", 2), ("5", 4)):
+        (site / "models/service.txt").write_text(service)
         dist = api.build(site, tmp_path / "dist")
-        assert (dist / "index.md").read_text("utf-8").startswith(stay)
+        assert (dist / "index.md").read_text("utf-8").startswith(service)
         assert api.verify(dist).ok and len((tmp_path / "runs").read_text("utf-8")) == runs
-    assert {"models/model/model.py", "models/model/stay.txt"} <= json.loads(
+    assert {"models/model/model.py", "models/model/service.txt"} <= json.loads(
         (dist / "manifest.json").read_text("utf-8")
     )["files"].keys()
     (site / "index.md").write_text("::: bench model=model\n:::\n")

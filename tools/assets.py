@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from tools import licences, pyodide_index, toolchain
+from tools import licences, pyodide_index, shared_types, toolchain
 from tools.shell import CRATE, ROOT, Failed, digest, matching, once, output, run, say
 
 ASSETS = ROOT / "simreel" / "assets"
@@ -25,6 +25,9 @@ _WEB_SOURCES = (
     "package-lock.json",
     "tools/assets.py",
     "tools/licences.py",
+    "tools/shared_types.py",
+    "simreel/site/pages/page_types.py",
+    *shared_types.FILES,
     "tools/pyodide_*",
     "LICENSE",
 )
@@ -81,9 +84,12 @@ def fresh() -> bool:
 
 
 def refresh() -> None:
+    """Regenerate the shared types and the assets, unless they are fresh. Raises Failed if a tool fails."""
     if fresh():
         return
-    say("Refreshing simreel/assets")
+    say("Refreshing the shared types and simreel/assets")
+    toolchain.need_node_modules()
+    shared_types.generate()
     with tempfile.TemporaryDirectory() as scratch:
         build(Path(scratch))
         shutil.rmtree(ASSETS, ignore_errors=True)

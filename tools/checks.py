@@ -29,6 +29,7 @@ def _pytest() -> None:
 
 
 def run_all() -> None:
+    """Run every check. Raises Failed afterwards, naming those that failed."""
     toolchain.need_rust("clippy", "fmt")
     toolchain.need_node_modules()
     toolchain.need_browsers()

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from tools.shell import CRATE, ROOT, Failed, output
 from tools.toolchain import WASM_TARGET
@@ -30,21 +31,26 @@ DATA OR PROFITS, WHETHER IN AN ACTION OF CONTRACT, NEGLIGENCE OR OTHER TORTIOUS 
 CONNECTION WITH THE USE OR PERFORMANCE OF THIS SOFTWARE."""
 
 
+class _Library(NamedTuple):
+    title: str
+    licences: list[str]
+
+
 def _texts(folder: Path) -> list[str]:
-    """Where a library offers MIT among others, that one."""
+    """Return the licences in a library's folder. Where it offers MIT among others, return only that."""
     paths = sorted(folder.glob("LICENSE-MIT*")) or sorted(folder.glob("LICEN[SC]E*"))
     return [path.read_text("utf-8").strip() for path in paths]
 
 
-def _node_packages() -> Iterator[tuple[str, list[str]]]:
+def _node_packages() -> Iterator[_Library]:
     for name in json.loads((ROOT / "package.json").read_text())["dependencies"]:
         folder = ROOT / "node_modules" / name
         package = json.loads((folder / "package.json").read_text("utf-8"))
         declared = [_ISC.format(author=package.get("author"))] if package["license"] == "ISC" else []
-        yield f"{name} {package['version']}", _texts(folder) or declared
+        yield _Library(f"{name} {package['version']}", _texts(folder) or declared)
 
 
-def _crates() -> Iterator[tuple[str, list[str]]]:
+def _crates() -> Iterator[_Library]:
     scope = ("--locked", "--features", "wasm,tools", "--manifest-path", CRATE / "Cargo.toml")
     tree = output(
         "cargo", "tree", *scope, "--target", WASM_TARGET, "-e", "normal,no-proc-macro", "--prefix=none"
@@ -55,13 +61,14 @@ def _crates() -> Iterator[tuple[str, list[str]]]:
         raise Failed("cargo could not list the kernel's crates")
     for crate in json.loads(metadata)["packages"]:
         if crate["source"] and (crate["name"], f"v{crate['version']}") in linked:
-            yield f"{crate['name']} {crate['version']}", _texts(Path(crate["manifest_path"]).parent)
+            yield _Library(f"{crate['name']} {crate['version']}", _texts(Path(crate["manifest_path"]).parent))
 
 
 def text() -> str:
+    """Return the text of `licences.txt`. Raises Failed if cargo fails, or a library has no licence file."""
     sections = [_HEAD]
-    for name, texts in [("simreel", _texts(ROOT)), *_node_packages(), *_crates()]:
-        if not texts:
-            raise Failed(f"{name} has no licence file")
-        sections.append("\n\n".join([name, *texts]))
+    for library in [_Library("simreel", _texts(ROOT)), *_node_packages(), *_crates()]:
+        if not library.licences:
+            raise Failed(f"{library.title} has no licence file")
+        sections.append("\n\n".join([library.title, *library.licences]))
     return f"\n\n{'=' * 80}\n".join(sections) + "\n"

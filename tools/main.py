@@ -12,6 +12,7 @@ from tools.shell import BIN, CRATE, ROOT, VENV, Failed, matching, once, run, say
 
 
 def main() -> int:
+    """Do the job that the command line names, and return the exit status."""
     parser = argparse.ArgumentParser(prog="build.py", description="Set up this checkout, then do one job.")
     parser.add_argument(
         "job",
@@ -53,7 +54,7 @@ def main() -> int:
 
 
 def enter_venv() -> None:
-    """Create `.venv` with the locked libraries, and restart inside it."""
+    """Create `.venv` with the locked libraries, and restart inside it. Raises Failed if that fails."""
     python = BIN / "python"
     lock = ROOT / "requirements.lock"
 
@@ -73,7 +74,7 @@ def enter_venv() -> None:
 
 
 def install_package() -> None:
-    """Install simreel into `.venv`, editable, and compile its accelerator."""
+    """Install simreel into `.venv`, editable, and compile its accelerator. Raises Failed if pip does."""
     pip = (BIN / "python", "-m", "pip", "install", "-q", "--disable-pip-version-check")
     install = partial(run, *pip, "--no-build-isolation", "--no-deps", "--force-reinstall")
 

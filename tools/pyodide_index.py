@@ -12,7 +12,9 @@ _KEPT = ("version", "file_name", "sha256", "imports", "depends")
 
 
 def text() -> str:
-    lock, sizes = json.loads(_LOCK.read_bytes()), json.loads(_SIZES.read_bytes())
+    """Return the text of `pyodide-index.json`. Raises OSError if Node's libraries are not installed."""
+    lock = json.loads(_LOCK.read_bytes())
+    sizes = json.loads(_SIZES.read_bytes())
     packages = {
         name: {key: package[key] for key in _KEPT} | {"sizes": sizes.get(package["file_name"], [0, 0])}
         for name, package in lock["packages"].items()

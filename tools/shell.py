@@ -1,4 +1,4 @@
-"""Running commands and skipping work that is already done. Standard library only."""
+"""Running commands and skipping work that is already done. It needs only the standard library."""
 
 import hashlib
 import os
@@ -19,11 +19,12 @@ class Failed(Exception):
 
 
 def say(message: str) -> None:
+    """Tell the developer, on stderr, which step is starting or how one ended."""
     print(f"==> {message}", file=sys.stderr, flush=True)
 
 
 def run(*command: str | Path, cwd: Path = ROOT, env: Mapping[str, str] | None = None) -> None:
-    """Run a command with its output on ours; `env` adds to the environment."""
+    """Run a command with its output on ours; `env` adds to the environment. Raises Failed if it fails."""
     words = [str(word) for word in command]
     try:
         status = subprocess.run(words, cwd=cwd, env={**os.environ, **(env or {})}).returncode
@@ -34,7 +35,7 @@ def run(*command: str | Path, cwd: Path = ROOT, env: Mapping[str, str] | None = 
 
 
 def output(*command: str | Path) -> str:
-    """What a command prints, or nothing when it is missing or fails."""
+    """Return what a command prints, or nothing when it is missing or fails."""
     try:
         done = subprocess.run(command, capture_output=True, text=True)
     except OSError:
@@ -43,11 +44,12 @@ def output(*command: str | Path) -> str:
 
 
 def matching(*patterns: str) -> list[Path]:
+    """Return the files of the checkout that match any of these patterns, in order."""
     return sorted({path for pattern in patterns for path in ROOT.glob(pattern) if path.is_file()})
 
 
 def digest(paths: Iterable[Path], root: Path = ROOT) -> str:
-    """One hash over the names and contents of some files."""
+    """Return one hash over the names and contents of some files."""
     total = hashlib.sha256()
     for path in sorted(paths):
         total.update(path.relative_to(root).as_posix().encode() + b"\0")

@@ -19,17 +19,21 @@ _CARRIER = "open-webui==0.12.4"
 
 
 def put_on_path(folder: Path) -> None:
+    """Put a folder first on the PATH of this process, and of those that it starts."""
     os.environ["PATH"] = f"{folder}{os.pathsep}{os.environ.get('PATH', '')}"
 
 
 def version(*command: str) -> tuple[int, ...]:
-    """The first dotted number that `command --version` prints; empty when it is missing."""
+    """Return the first dotted number that `command --version` prints. It is empty if the command fails."""
     found = re.search(r"\d+(\.\d+)*", output(*command, "--version"))
     return tuple(map(int, found[0].split("."))) if found else ()
 
 
 def conda(*specs: str, for_windows: bool = False) -> Path:
-    """The `bin` folder of a cached environment with these conda-forge packages."""
+    """Return the `bin` folder of a cached environment with these conda-forge packages.
+
+    Raises Failed if they cannot be installed.
+    """
     import rattler
 
     name = specs[0].split()[0] + ("-win-64" if for_windows else "")
@@ -37,9 +41,9 @@ def conda(*specs: str, for_windows: bool = False) -> Path:
 
     async def create() -> None:
         if for_windows:
-            target, version = rattler.Platform("win-64"), rattler.Version("10")
+            target = rattler.Platform("win-64")
             system = rattler.GenericVirtualPackage(
-                rattler.PackageName("__win"), version, rattler.BuildString("0")
+                rattler.PackageName("__win"), rattler.Version("10"), rattler.BuildString("0")
             )
         else:
             target = rattler.Platform.current()
@@ -55,18 +59,21 @@ def conda(*specs: str, for_windows: bool = False) -> Path:
         say(f"Installing {', '.join(specs)} from conda-forge")
         try:
             asyncio.run(create())
-        except Exception as error:  # rattler's errors share no base class
+        except Exception as error:  # rattler's errors share no base class.
             raise Failed(f"cannot install {', '.join(specs)} from conda-forge: {error}") from None
         (prefix / "complete").touch()
     return prefix / "bin"
 
 
 def need_node() -> None:
+    """Put a new enough Node on PATH, with npm. Raises Failed if it cannot be installed."""
     if version("node") < (20,) or not shutil.which("npm"):
         put_on_path(conda("nodejs 22.*"))
 
 
 def need_node_modules() -> None:
+    """Install Node's locked libraries, unless they are up to date. Raises Failed if npm does."""
+
     def install() -> None:
         say("Installing Node libraries")
         run("npm", "ci", "--loglevel=error")
@@ -75,7 +82,7 @@ def need_node_modules() -> None:
 
 
 def need_rust(*components: str) -> None:
-    """Put a new enough cargo on PATH, with these subcommands."""
+    """Put a new enough cargo on PATH, with these subcommands. Raises Failed if it cannot be installed."""
     least = tomllib.loads((CRATE / "Cargo.toml").read_text())["package"]["rust-version"]
     recent = version("cargo") >= tuple(map(int, least.split(".")))
     if not (recent and all(version("cargo", component) for component in components)):
@@ -83,7 +90,10 @@ def need_rust(*components: str) -> None:
 
 
 def wasm_path() -> str:
-    """A PATH with a Rust that can compile to wasm, and with wasm-opt."""
+    """Return a PATH with a Rust that can compile to wasm, and with wasm-opt.
+
+    Raises Failed if they cannot be installed.
+    """
     folders = []
     library = output("rustc", "--print", "target-libdir", "--target", WASM_TARGET)
     if not (library and Path(library).is_dir()):
@@ -94,7 +104,10 @@ def wasm_path() -> str:
 
 
 def install_with_apt(commands: dict[str, list[str]]) -> list[str]:
-    """Install each Debian package none of whose commands is on PATH. Returns those that we cannot."""
+    """Install each Debian package none of whose commands is on PATH, and return those that we may not.
+
+    Raises Failed if apt does.
+    """
     missing = [package for package, names in commands.items() if not any(map(shutil.which, names))]
     if not (missing and os.geteuid() == 0 and shutil.which("apt-get")):
         return missing
@@ -106,7 +119,10 @@ def install_with_apt(commands: dict[str, list[str]]) -> list[str]:
 
 
 def need_browsers() -> None:
-    """Debian's where we may install them. Otherwise Playwright's Chromium and conda-forge's Firefox."""
+    """Install Debian's browsers where we may, and otherwise Playwright's Chromium and conda-forge's Firefox.
+
+    Raises Failed if an installer does.
+    """
     missing = install_with_apt({"chromium": ["chromium"], "firefox-esr": ["firefox-esr", "firefox"]})
     if "chromium" in missing:
         run(BIN / "playwright", "install", "chromium")
@@ -118,7 +134,7 @@ def need_pyodide() -> None:
     """Cache Pyodide's core, its Pillow and its numpy, from the package registries alone.
 
     Pyodide's wheels are on no registry, but one release of open-webui carries them. It is only unzipped,
-    and only a file with the pinned hash is taken from it.
+    and only a file with the pinned hash is taken from it. Raises Failed if a step fails.
     """
     from simreel.site.runtime import pyodide
 

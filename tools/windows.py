@@ -21,8 +21,21 @@ _PREFIX = CACHE / "wine"
 _PYTHON = r"P:\python.exe"
 _FOR_TESTS = ("numpy", "pytest", "pytest-xdist", "hypothesis", "jsonschema")
 _TESTS = (
-    *("authoring", "build", "cli", "docs", "import", "kernel", "outputs", "pinned", "platforms"),
-    *("preview", "privacy", "script_files", "server", "stopping", "trace"),
+    "authoring",
+    "build",
+    "cli",
+    "docs",
+    "import",
+    "outputs",
+    "pinned",
+    "preview",
+    "privacy",
+    "script_files",
+    "server",
+    "stopping_commands",
+    "trace",
+    "wasm_and_native",
+    "windows_files",
 )
 _FORWARDER = "LIBRARY bcryptprimitives.dll\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n"
 """Rust's libraries take their random numbers from a DLL that Wine has only from version 9."""
@@ -55,7 +68,8 @@ def _start_wine() -> None:
     if not library.parent.is_dir():
         raise Failed(f"Wine did not set up {_PREFIX}")
     if not library.exists():
-        (definition := _PREFIX / "forwarder.def").write_text(_FORWARDER)
+        definition = _PREFIX / "forwarder.def"
+        definition.write_text(_FORWARDER)
         run("x86_64-w64-mingw32-ld", "--shared", "--entry=0", "-o", library, definition)
 
 
@@ -80,7 +94,10 @@ def _install(python_folder: Path, scratch: Path) -> None:
 
 
 def run_tests(*options: str) -> None:
-    """`options` are pytest's, in place of the usual files."""
+    """Run the tests under Wine. `options` are pytest's, in place of the usual files.
+
+    Raises Failed if Wine cannot be set up, or a test fails.
+    """
     if missing := toolchain.install_with_apt(_PACKAGES):
         raise Failed(f"the Windows tests need these of Debian's packages: {' '.join(missing)}")
     python_folder = toolchain.conda("python 3.11.*", "pip", for_windows=True).parent
@@ -88,11 +105,13 @@ def run_tests(*options: str) -> None:
     try:
         _start_wine()
         # Wine looks up each folder of a path anew, so on a drive of its own Python starts much sooner.
-        (drive := _PREFIX / "dosdevices" / "p:").unlink(missing_ok=True)
+        drive = _PREFIX / "dosdevices" / "p:"
+        drive.unlink(missing_ok=True)
         drive.symlink_to(python_folder)
         # The tests are copied to C: without the package, so that they meet the one that is installed.
         with tempfile.TemporaryDirectory(dir=_PREFIX / "drive_c", prefix="Zoë's tests ") as scratch:
-            _install(python_folder, folder := Path(scratch))
+            folder = Path(scratch)
+            _install(python_folder, folder)
             for name in ("tests", "docs", "site_src", "bench"):
                 shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
             for name in ("pyproject.toml", "README.md", "LICENSE"):
@@ -102,7 +121,7 @@ def run_tests(*options: str) -> None:
                 "auto",
                 "--dist",
                 "loadfile",
-                *(f"tests/test_{it}.py" for it in _TESTS),
+                *(f"tests/test_{name}.py" for name in _TESTS),
             )
             _wine(_PYTHON, "-m", "pytest", "-q", "-m", "not needs_node and not posix", *chosen, cwd=folder)
     finally:

@@ -18,3 +18,9 @@ fn call_in_pieces(request: &str, input: crate::Input, host: impl std::io::Write)
     drop(output.into_parts());
     outcome
 }
+
+/// The JSON with which a failure crosses to the host.
+#[cfg(any(feature = "python", feature = "wasm"))]
+fn failure_text(error: &crate::Error) -> String {
+    crate::json::text(&error.problem()).unwrap_or_default()
+}

@@ -2,27 +2,34 @@
 //!
 //! A request is JSON, such as `{"run": {"header": "...", "max_events": 1000}}`. An answer is JSON too,
 //! but for a log, which is canonical text, and a table, which is little-endian doubles, row after row.
+//! A failure crosses as the JSON of a [`KernelProblem`](crate::KernelProblem).
 
 use std::collections::BTreeMap;
 use std::io::{Read, Seek, Write};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Gauge, Header, Result, json};
+use crate::{Error, Header, Kind, MeasureOptions, Result, json};
 
 /// What the kernel can be asked. A `header` is JSON text.
 ///
 /// Readers download the kernel, so what no page asks for is there only with the `tools` feature.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[allow(missing_docs, reason = "the fields are the arguments of the functions that are named")]
+#[cfg_attr(feature = "schema", schemars(title = "KernelRequest"))]
 pub enum Request {
     /// The log from [`run`](crate::run).
     Run { header: String, max_events: u64 },
+    /// The program from [`compile`](crate::compile).
+    Program { header: String },
+    /// The answer of [`catalog`](crate::catalog).
+    Catalog { header: String },
     /// The header and the statistics of the log that is the input, which is checked.
     Read {},
     /// The table from [`sample`](crate::sample).
-    Sample { header: String, seeds: Vec<u32>, gauge: Gauge, max_events: u64 },
+    Sample { header: String, seeds: Vec<u32>, options: MeasureOptions, max_events: u64 },
     /// [`estimate`](crate::estimate) of the input: a table or, if `paired`, a table and then its baseline.
     Estimate { width: usize, confidence: f64, paired: bool },
     /// The answer of [`closed_form`](crate::closed_form).
@@ -37,10 +44,10 @@ pub enum Request {
     Replicate { header: String, seeds: Vec<u32>, max_events: u64 },
     /// The names from [`metrics`](crate::metrics).
     #[cfg(feature = "tools")]
-    Metrics { header: String, gauge: Gauge },
+    Metrics { header: String, options: MeasureOptions },
     /// The row from [`sample_log`](crate::sample_log), for the log that is the input.
     #[cfg(feature = "tools")]
-    SampleLog { gauge: Gauge },
+    SampleLog { options: MeasureOptions },
     /// The line of each value in the TOML file that is the input.
     #[cfg(feature = "tools")]
     TomlLines {},
@@ -68,7 +75,7 @@ impl<'a> Input<'a> {
         match self {
             Self::Bytes(bytes) => Ok(bytes),
             #[cfg(feature = "tools")]
-            Self::Stream(_) => Err(Error::invalid("this request does not take a stream")),
+            Self::Stream(_) => Err(Error::new(Kind::Unsupported, "this request does not take a stream")),
         }
     }
 }
@@ -83,15 +90,17 @@ impl Request {
     pub fn answer(self, input: Input, output: &mut dyn Write) -> Result<()> {
         match self {
             Self::Run { header, max_events } => crate::run(&Header::parse(&header)?, max_events, output),
+            Self::Program { header } => write_json(&crate::compile(&Header::parse(&header)?)?.0, output),
+            Self::Catalog { header } => write_json(&crate::catalog(&header)?, output),
             Self::Read {} => match input {
                 Input::Bytes(log) => write_json(&crate::read(log)?, output),
                 #[cfg(feature = "tools")]
                 Input::Stream(log) => write_json(&crate::read_stream(log)?, output),
             },
-            Self::Sample { header, seeds, gauge, max_events } => {
-                write_table(&crate::sample(&Header::parse(&header)?, &seeds, gauge, max_events)?, output)
+            Self::Sample { header, seeds, options, max_events } => {
+                write_table(&crate::sample(&Header::parse(&header)?, &seeds, options, max_events)?, output)
             }
-            Self::Estimate { width: 0, .. } => Err(Error::invalid("a table has no columns")),
+            Self::Estimate { width: 0, .. } => Err(Error::new(Kind::BadValue, "a table has no columns")),
             Self::Estimate { width, confidence, paired } => {
                 let numbers = read_table(input.bytes()?);
                 let (table, baseline) = numbers.split_at(numbers.len() / if paired { 2 } else { 1 });
@@ -106,9 +115,9 @@ impl Request {
                 write_json(&crate::replicate(&Header::parse(&header)?, &seeds, max_events)?, output)
             }
             #[cfg(feature = "tools")]
-            Self::Metrics { header, gauge } => write_json(&crate::metrics(&header, gauge)?, output),
+            Self::Metrics { header, options } => write_json(&crate::metrics(&header, options)?, output),
             #[cfg(feature = "tools")]
-            Self::SampleLog { gauge } => write_table(&crate::sample_log(input.bytes()?, gauge)?, output),
+            Self::SampleLog { options } => write_table(&crate::sample_log(input.bytes()?, options)?, output),
             #[cfg(feature = "tools")]
             Self::TomlLines {} => {
                 write_json(&crate::toml_lines::toml_lines(&String::from_utf8_lossy(input.bytes()?)), output)
@@ -153,7 +162,7 @@ mod tests {
     fn a_bad_request_is_an_error() {
         let no_columns = r#"{"estimate": {"width": 0, "confidence": 0.95, "paired": false}}"#;
         for request in ["", r#"{"fly": {}}"#, r#"{"run": {}}"#, no_columns] {
-            assert!(matches!(ask(request, &[1.0]), Err(Error::Invalid(_))), "{request}");
+            assert!(matches!(ask(request, &[1.0]), Err(Error::Problem(_))), "{request}");
         }
     }
 }

@@ -1,7 +1,6 @@
 //! Compact JSON whose numbers are written as JavaScript writes them.
 //!
-//! For a header this is RFC 8785: `Value` keeps its keys sorted, and they are ASCII. The crates for
-//! the whole standard would add a tenth to the wasm.
+//! For a header this is RFC 8785: `Value` keeps its keys sorted, and they are ASCII.
 
 use std::io;
 

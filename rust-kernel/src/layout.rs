@@ -1,19 +1,22 @@
-//! Where to draw a model.
+//! Where to draw a catalog's places and routes, and the shapes that show them.
 //!
 //! It lives in this crate because the build needs it for stills, on machines that may have no
 //! JavaScript, and the page needs the same picture.
 
 mod card;
 mod layers;
+mod shapes;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use serde::Serialize;
 
-use crate::model::{Detour, Model, Place, Way};
+use crate::error::{Kind, require};
+use crate::log::catalog::{Catalog, DetourReason, Place, Usage};
 use card::Card;
 use layers::Layers;
+use shapes::Shape;
 
 /// The width of a figure on each kind of screen.
 const DESKTOP: f64 = 980.0;
@@ -30,6 +33,7 @@ const SWING: f64 = 26.0;
 
 /// One model drawn two ways, in CSS pixels.
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Layouts {
     /// Flowing from left to right.
     wide: Layout,
@@ -38,6 +42,7 @@ pub struct Layouts {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 struct Layout {
     width: f64,
     height: f64,
@@ -45,9 +50,14 @@ struct Layout {
     scroll_width: Option<f64>,
     places: Vec<Card>,
     edges: Vec<Edge>,
+    /// All that is drawn but the items.
+    shapes: Vec<Shape>,
+    /// For each source, the classes that its items have beside that of their state.
+    item_classes: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 struct Edge {
     from: String,
     to: String,
@@ -70,14 +80,15 @@ struct Link {
 }
 
 impl Link {
-    fn note(&mut self, detour: Detour) {
-        let why = match detour {
-            Detour::Full => "full",
-            Detour::Timeout => "timeout",
-            Detour::GaveUp => "gave up",
-            Detour::Also => "also",
-            Detour::Unbound => "unbound",
-            Detour::Interrupted => "interrupted",
+    fn add(&mut self, usage: &Usage) {
+        let why = match usage {
+            Usage::Routed(shares) => return self.shares.extend(shares),
+            Usage::Detour(DetourReason::Full) => "balks",
+            Usage::Detour(DetourReason::Timeout) => "reneges",
+            Usage::Detour(DetourReason::GaveUp) => "visit limit",
+            Usage::Detour(DetourReason::Unbound) => "unbound",
+            Usage::Detour(DetourReason::Interrupted) => "interrupted",
+            Usage::Also => "also",
         };
         if !self.detours.contains(&why) {
             self.detours.push(why);
@@ -88,10 +99,12 @@ impl Link {
         let percent = |share: f64| (share * 1e3).round() / 10.0;
         let low = percent(self.shares.iter().copied().fold(1.0, f64::min));
         let high = percent(self.shares.iter().copied().fold(0.0, f64::max));
-        let share = match () {
-            _ if self.shares.is_empty() || low == 100.0 => None,
-            _ if low == high => Some(format!("{low}%")),
-            _ => Some(format!("{low}–{high}%")),
+        let share = if self.shares.is_empty() || low == 100.0 {
+            None
+        } else if low == high {
+            Some(format!("{low}%"))
+        } else {
+            Some(format!("{low}–{high}%"))
         };
         share.as_deref().into_iter().chain(self.detours.iter().copied()).collect::<Vec<_>>().join(", ")
     }
@@ -100,79 +113,46 @@ impl Link {
 /// A position along the flow and across it.
 type Point = (f64, f64);
 
-pub(crate) fn arrange(model: &Model, labels: &BTreeMap<String, String>) -> crate::Result<Layouts> {
-    let links = links(model);
-    let places = model.sources.len() + model.stations.len() + model.exits.len() + model.levels.len();
-    if links.len() > MOST_LINKS || layers::lanes_needed(places, &links) > MOST_LANES {
-        return Err(crate::Error::invalid(
-            "the model has too many routes, or too many long ones, to be drawn",
-        ));
-    }
+/// Lays a catalog out for wide and for narrow screens. Fails when it has too many routes to draw.
+pub(crate) fn arrange(catalog: &Catalog, labels: &BTreeMap<String, String>) -> crate::Result<Layouts> {
+    let links = links(catalog);
+    let fits = links.len() <= MOST_LINKS && layers::lanes_needed(catalog.places.len(), &links) <= MOST_LANES;
+    require(fits, Kind::Limit, "the model has too many routes, or too many long ones, to be drawn")?;
     let cards = |compact: bool| -> Vec<Card> {
-        let card = |kind, name: &String| Card::new(kind, name, labels.get(name).unwrap_or(name), compact);
-        let sources = model.sources.iter().map(|it| card("source", &it.name));
-        let stations =
-            model.stations.iter().enumerate().map(|(index, it)| {
-                card("station", &it.name).furnish(model.most_servers(index), it.queue_limit)
-            });
-        let mut cards: Vec<Card> = sources.chain(stations).collect();
-        model.exits.iter().for_each(|name| cards.push(card("exit", name)));
-        model.levels.iter().for_each(|name| cards.push(card("level", name).with_gauge()));
-        cards
+        let card = |place: &Place| Card::new(place, labels.get(&place.name).unwrap_or(&place.name), compact);
+        catalog.places.iter().map(card).collect()
     };
     let fitted = |wide: bool, room: f64| {
-        let mut layout = draw(cards(false), &links, wide);
+        let mut layout = position(cards(false), &links, wide);
         if layout.width * COMFORTABLE_SCALE > room {
-            layout = draw(cards(true), &links, wide);
+            layout = position(cards(true), &links, wide);
         }
-        layout.scroll_width = Some((layout.width * SMALLEST_SCALE).round()).filter(|&width| width > room);
-        layout
+        Layout {
+            scroll_width: Some((layout.width * SMALLEST_SCALE).round()).filter(|&width| width > room),
+            shapes: shapes::of(catalog, &layout.places, &layout.edges),
+            item_classes: shapes::item_classes(catalog),
+            ..layout
+        }
     };
     Ok(Layouts { wide: fitted(true, DESKTOP), tall: fitted(false, PHONE) })
 }
 
-fn links(model: &Model) -> Vec<Link> {
-    let sources = model.sources.len();
+/// One link for each pair of places that the catalog connects.
+fn links(catalog: &Catalog) -> Vec<Link> {
     let mut links: Vec<Link> = Vec::new();
-    let mut add = |from: usize, way: Way, change: &dyn Fn(&mut Link)| {
-        let to = match way.to {
-            Place::Station(station) => sources + station,
-            Place::Exit(exit) => sources + model.stations.len() + exit,
-        };
-        let index = links.iter().position(|link| (link.from, link.to) == (from, to)).unwrap_or(links.len());
-        if index == links.len() {
+    let mut positions = BTreeMap::new();
+    for connection in &catalog.connections {
+        let (from, to) = (connection.from, connection.to);
+        let position = *positions.entry((from, to)).or_insert_with(|| {
             links.push(Link { from, to, shares: Vec::new(), detours: Vec::new() });
-        }
-        change(&mut links[index]);
-    };
-    for (from, lists) in model.route_lists().into_iter().enumerate() {
-        for (source, routes) in lists.iter().enumerate() {
-            for route in routes.iter() {
-                add(from, route.way, &|link| {
-                    link.shares.resize(lists.len(), 0.0);
-                    link.shares[source] += route.p;
-                });
-            }
-        }
-        for way in model.unbound_ways(lists.first().map_or(0, |routes| routes.key)) {
-            add(from, way, &|link| link.note(Detour::Unbound));
-        }
-    }
-    for seen in model.seen.iter().flatten() {
-        add(seen.from, Way { to: seen.to, kind: None }, &|link| match seen.detour {
-            Some(detour) => link.note(detour),
-            None => link.shares.push(seen.share),
+            links.len() - 1
         });
-    }
-    for (index, station) in model.stations.iter().enumerate() {
-        for (detour, way) in station.detours() {
-            add(sources + index, way, &|link| link.note(detour));
-        }
+        links[position].add(&connection.usage);
     }
     links
 }
 
-fn draw(mut cards: Vec<Card>, links: &[Link], wide: bool) -> Layout {
+fn position(mut cards: Vec<Card>, links: &[Link], wide: bool) -> Layout {
     let turn = |(a, b): Point| if wide { (a, b) } else { (b, a) };
     let sizes: Vec<Point> = cards.iter().map(|card| turn((card.width, card.height))).collect();
     // Between two layers there must be room for the longest label that leaves the first.
@@ -210,7 +190,15 @@ fn draw(mut cards: Vec<Card>, links: &[Link], wide: bool) -> Layout {
     let edges = links.iter().enumerate().map(edge).collect();
     let (along, across) = layers.extent();
     let (width, height) = turn(((along + lead + trail).ceil(), (across + 2.0 * side).ceil()));
-    Layout { width, height, scroll_width: None, places: cards, edges }
+    Layout {
+        width,
+        height,
+        scroll_width: None,
+        places: cards,
+        edges,
+        shapes: Vec::new(),
+        item_classes: Vec::new(),
+    }
 }
 
 /// A link as cubic curves, and the place for its label.

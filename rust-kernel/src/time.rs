@@ -32,17 +32,17 @@ fn exact_ticks(t: f64) -> Ticks {
 }
 
 /// The unit of a model's times, and of the period that rates are quoted over.
-#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Deserialize, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Unit {
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub(crate) enum TimeUnit {
     S,
-    #[default]
     Min,
     H,
     Day,
 }
 
-impl Unit {
+impl TimeUnit {
     fn seconds(self) -> f64 {
         match self {
             Self::S => 1.0,
@@ -81,8 +81,8 @@ mod tests {
 
     #[test]
     fn rates_are_quoted_over_the_longest_unit_that_fits() {
-        assert_eq!(Unit::Min.period(1440.0), (Unit::Day, 1440.0));
-        assert_eq!(Unit::Min.period(480.0), (Unit::H, 60.0));
-        assert_eq!(Unit::Day.period(0.5), (Unit::H, 1.0 / 24.0));
+        assert_eq!(TimeUnit::Min.period(1440.0), (TimeUnit::Day, 1440.0));
+        assert_eq!(TimeUnit::Min.period(480.0), (TimeUnit::H, 60.0));
+        assert_eq!(TimeUnit::Day.period(0.5), (TimeUnit::H, 1.0 / 24.0));
     }
 }

@@ -14,12 +14,12 @@ pub(crate) fn toml_lines(text: &str) -> BTreeMap<String, usize> {
         let children: Vec<(String, usize, &DeValue)> = match value {
             DeValue::Table(table) => table
                 .iter()
-                .map(|(key, it)| (key.get_ref().to_string(), key.span().start, it.get_ref()))
+                .map(|(key, child)| (key.get_ref().to_string(), key.span().start, child.get_ref()))
                 .collect(),
             DeValue::Array(array) => array
                 .iter()
                 .enumerate()
-                .map(|(i, it)| (i.to_string(), it.span().start, it.get_ref()))
+                .map(|(index, child)| (index.to_string(), child.span().start, child.get_ref()))
                 .collect(),
             _ => continue,
         };

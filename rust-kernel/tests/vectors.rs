@@ -42,5 +42,5 @@ fn replications_measure_what_their_logs_hold() {
 
 #[test]
 fn a_header_out_of_range_is_an_error() {
-    assert!(matches!(run(&factory(1, 1.5), u64::MAX, Vec::new()), Err(Error::Invalid(_))));
+    assert!(matches!(run(&factory(1, 1.5), u64::MAX, Vec::new()), Err(Error::Problem(_))));
 }

@@ -1,17 +1,50 @@
-"""The Rust kernel. Headers, gauges and results are JSON text, and a table is little-endian doubles.
+"""The Rust kernel. Each function makes one request of rust-kernel/src/interface.rs.
 
-Each function makes one request of rust-kernel/src/interface.rs. A bad header or log raises ValueError.
+A header is JSON text, and a table is little-endian doubles. Every function raises KernelError for a bad
+header or log, or a run that passes a limit.
 """
 
 import json
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from simreel._kernel.faces import Stream, face
+from simreel.portable.errors import InputError, Problem
 from simreel.portable.spec import Json, Sink
+
+if TYPE_CHECKING:
+    from simreel._kernel.layouts import Layouts
+
+
+class KernelError(InputError):
+    """The kernel refused a request."""
+
+
+class MeasureOptions(NamedTuple):
+    """How runs are measured."""
+
+    warmup: float = 0
+    quantiles: bool = True
+    """Whether to take medians and 95th percentiles."""
+    points: int = 0
+    """At how many evenly spaced times to count the items in the system."""
 
 
 def _ask(name: str, data: bytes | Stream = b"", sink: Sink | None = None, /, **arguments: object) -> bytes:
-    return face().call(json.dumps({name: arguments}), data, sink)
+    answer = face().call(json.dumps({name: arguments}), data, sink)
+    if isinstance(answer, str):
+        raise KernelError([Problem.from_json(json.loads(answer))])
+    return answer
+
+
+def program(header: str) -> bytes:
+    """Return the JSON of the program that a header compiles to."""
+    return _ask("program", header=header)
+
+
+def catalog(header: str) -> bytes:
+    """Return the JSON of the catalog in the header of any log."""
+    return _ask("catalog", header=header)
 
 
 def run(header: str, sink: Sink, max_events: int) -> None:
@@ -25,7 +58,7 @@ def check(header: str, max_events: int) -> None:
 
 
 def replicate(header: str, seeds: Sequence[int], max_events: int) -> bytes:
-    """The statistics of one run for each seed."""
+    """Return the JSON of the statistics of one run for each seed."""
     return _ask("replicate", header=header, seeds=list(seeds), max_events=max_events)
 
 
@@ -36,34 +69,37 @@ def read(log: bytes | Stream) -> tuple[Json, Json]:
 
 
 def closed_form(header: str) -> bytes:
+    """Return the JSON of what the traffic equations say."""
     return _ask("closed_form", header=header)
 
 
-def layout(header: str, labels: Mapping[str, str]) -> bytes:
-    return _ask("layout", header=header, labels=dict(labels))
+def layout(header: str, labels: Mapping[str, str]) -> "Layouts":
+    """Return the stage of any log, for wide and for narrow screens."""
+    layouts: Layouts = json.loads(_ask("layout", header=header, labels=dict(labels)))
+    return layouts
 
 
 def toml_lines(text: str) -> dict[str, int]:
-    """The line of each value, by a path such as `station/0/servers`."""
+    """Return the line of each value, by a path such as `station/0/servers`."""
     return dict(json.loads(_ask("toml_lines", text.encode())))
 
 
-def metrics(header: str, gauge: str) -> list[str]:
-    """The names of the numbers in a row of a table."""
-    return list(json.loads(_ask("metrics", header=header, gauge=json.loads(gauge))))
+def metrics(header: str, options: MeasureOptions) -> list[str]:
+    """Return the names of the numbers in a row of a table."""
+    return list(json.loads(_ask("metrics", header=header, options=options._asdict())))
 
 
-def sample(header: str, seeds: Sequence[int], gauge: str, max_events: int) -> bytes:
-    """A table with a row for each seed."""
-    return _ask("sample", header=header, seeds=list(seeds), gauge=json.loads(gauge), max_events=max_events)
+def sample(header: str, seeds: Sequence[int], options: MeasureOptions, max_events: int) -> bytes:
+    """Return a table with a row for each seed."""
+    return _ask("sample", header=header, seeds=list(seeds), options=options._asdict(), max_events=max_events)
 
 
-def sample_log(log: bytes, gauge: str) -> bytes:
-    """The row that `sample` would give for the run in a log."""
-    return _ask("sample_log", log, gauge=json.loads(gauge))
+def sample_log(log: bytes, options: MeasureOptions) -> bytes:
+    """Return the row that `sample` would give for the run in a log."""
+    return _ask("sample_log", log, options=options._asdict())
 
 
 def estimate(table: bytes, baseline: bytes | None, width: int, confidence: float) -> bytes:
-    """An estimate for each column: of its differences from the baseline, if there is one."""
+    """Return the JSON of an estimate for each column, or for its differences from a baseline."""
     paired = baseline is not None
     return _ask("estimate", table + (baseline or b""), width=width, confidence=confidence, paired=paired)

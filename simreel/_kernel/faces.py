@@ -17,26 +17,34 @@ class Stream(Protocol):
     """Input that need not fit in memory."""
 
     def read(self, most: int, /) -> bytes:
-        """At most this many bytes, and none only at the end."""
+        """Return at most this many bytes, and none only at the end."""
 
-    def rewind(self) -> None: ...
+    def rewind(self) -> None:
+        """Go back to the start."""
 
 
-Call = Callable[[str, bytes | Stream, Sink | None], bytes]
-"""Takes a request and its input. The answer is returned, or else given in pieces to the sink."""
+Call = Callable[[str, bytes | Stream, Sink | None], bytes | str]
+"""Takes a request and its input. The answer is returned, or else given in pieces to the sink.
+
+A refusal is returned as text, which is the JSON of a problem.
+"""
 
 
 class Face(NamedTuple):
+    """One way to reach the kernel."""
+
     description: str
     call: Call
 
 
 @cache
 def face() -> Face:
-    """`SIMREEL_KERNEL` insists on one or the other. Raises InputError when that cannot be had."""
+    """Return the kernel to use. Raises InputError if `SIMREEL_KERNEL` insists on one that cannot be had."""
     wanted = os.environ.get("SIMREEL_KERNEL", "").lower()
     if wanted not in ("", "native", "wasm"):
-        raise InputError(f"SIMREEL_KERNEL must be `native` or `wasm`, not `{wanted}`")
+        raise InputError(
+            f"SIMREEL_KERNEL must be `native` or `wasm`, not `{wanted}`", kind="bad_value", value=wanted
+        )
     description = "wasm kernel"
     if wanted != "wasm":
         try:
@@ -49,7 +57,7 @@ def face() -> Face:
             obstacle = "the accelerator was built for another version of simreel"
             description += f"; {obstacle}"
         if wanted == "native":
-            raise InputError(f"SIMREEL_KERNEL is `native`, but {obstacle}")
+            raise InputError(f"SIMREEL_KERNEL is `native`, but {obstacle}", kind="not_installed")
     from simreel._kernel.wasm import WasmKernel
 
     # wasmtime cannot free its objects once Python has begun to take its modules apart.
@@ -58,5 +66,5 @@ def face() -> Face:
 
 
 def fingerprint(call: Call) -> str:
-    """A digest of the source that a kernel was built from."""
+    """Return a digest of the source that a kernel was built from."""
     return str(json.loads(call('{"fingerprint": {}}', b"", None)))

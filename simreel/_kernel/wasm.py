@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import wasmtime
 
@@ -23,6 +24,16 @@ _LEAST_ROOM = 1 << 16
 _MOST_KEPT_BYTES = 1 << 26
 """A wasm memory never shrinks, so an instance that has grown past this is not used again."""
 _STOP = -1
+
+
+class _Frame(NamedTuple):
+    """The words before a request in the kernel's memory. The kernel fills in the last three."""
+
+    request_length: int
+    data_length: int
+    is_refusal: int = 0
+    answer_address: int = 0
+    answer_length: int = 0
 
 
 def _compiled(engine: wasmtime.Engine, wasm: bytes) -> wasmtime.Module:
@@ -42,24 +53,32 @@ class _Instance:
     """One copy of the kernel with its own memory, for one call at a time."""
 
     def __init__(self, engine: wasmtime.Engine, module: wasmtime.Module) -> None:
-        self._store = store = wasmtime.Store(engine)
+        self._store = wasmtime.Store(engine)
         self._host = _Host()
-        linker, word = wasmtime.Linker(engine), wasmtime.ValType.i32()
-        for name, count in (("write", 2), ("read", 2), ("rewind", 0)):
-            kind = wasmtime.FuncType([word] * count, [word])
-            linker.define_func("host", f"host_{name}", kind, getattr(self._host, name), access_caller=True)
-        exports = linker.instantiate(store, module).exports(store)
-        self._functions = {name: it for name, it in exports.items() if isinstance(it, wasmtime.Func)}
-        [self._memory] = (it for it in exports.values() if isinstance(it, wasmtime.Memory))
-        self._room, self._room_size = 0, 0
+        linker = wasmtime.Linker(engine)
+        word = wasmtime.ValType.i32()
+        for name, arguments in {"write": [word, word], "read": [word, word], "rewind": []}.items():
+            signature = wasmtime.FuncType(arguments, [word])
+            linker.define_func(
+                "host", f"host_{name}", signature, getattr(self._host, name), access_caller=True
+            )
+        exports = linker.instantiate(self._store, module).exports(self._store)
+        self._functions = {
+            name: export for name, export in exports.items() if isinstance(export, wasmtime.Func)
+        }
+        [self._memory] = (export for export in exports.values() if isinstance(export, wasmtime.Memory))
+        self._room = 0
+        """The address of the part of the kernel's memory that is reserved for requests."""
+        self._room_size = 0
 
     @property
     def size(self) -> int:
         return self._memory.data_len(self._store)
 
-    def answer(self, request: bytes, data: bytes, function: str = "answer") -> bytes | ValueError:
-        question = _FRAME.pack(len(request), len(data), 0, 0, 0) + request
-        if (length := len(question) + len(data)) > self._room_size:
+    def answer(self, request: bytes, data: bytes, function: str = "answer") -> bytes | str:
+        question = _FRAME.pack(*_Frame(len(request), len(data))) + request
+        length = len(question) + len(data)
+        if length > self._room_size:
             self._room_size = max(length, _LEAST_ROOM)
             self._room = self._functions["reserve"](self._store, self._room_size) % 2**32
         start = _start_of(self._memory, self._store)
@@ -67,12 +86,14 @@ class _Instance:
         ctypes.memmove(start + self._room + len(question), data, len(data))
         self._functions[function](self._store)
         start = _start_of(self._memory, self._store)
-        *_, failed, address, length = _FRAME.unpack(ctypes.string_at(start + self._room, _FRAME.size))
-        answer = ctypes.string_at(start + address, length)
-        return ValueError(answer.decode()) if failed else answer
+        frame = _Frame(*_FRAME.unpack(ctypes.string_at(start + self._room, _FRAME.size)))
+        answer = ctypes.string_at(start + frame.answer_address, frame.answer_length)
+        return answer.decode() if frame.is_refusal else answer
 
-    def answer_streaming(self, request: bytes, stream: Stream, sink: Sink) -> bytes | ValueError:
-        self._host.stream, self._host.sink, self._host.failure = stream, sink, None
+    def answer_streaming(self, request: bytes, stream: Stream, sink: Sink) -> bytes | str:
+        self._host.stream = stream
+        self._host.sink = sink
+        self._host.failure = None
         outcome = self.answer(request, b"", "answer_streaming")
         if self._host.failure:
             raise self._host.failure
@@ -80,7 +101,7 @@ class _Instance:
 
 
 def _start_of(memory: wasmtime.Memory, store: wasmtime.Store | wasmtime.Caller) -> int:
-    """Where a wasm memory now lies in this process's own. It may move as it grows."""
+    """Return where a wasm memory now lies in this process's own. It may move as it grows."""
     return ctypes.addressof(memory.data_ptr(store).contents)
 
 
@@ -137,23 +158,24 @@ class _Relay:
     """
 
     def __init__(self, stream: Stream) -> None:
-        self._stream, self._abandoned = stream, False
+        self._stream = stream
+        self._abandoned = False
         self._pieces: queue.Queue[bytes | BaseException | None] = queue.Queue(maxsize=4)
 
     def read(self, most: int, /) -> bytes:
-        self._go_on()
+        self._stop_if_abandoned()
         return self._stream.read(most)
 
     def rewind(self) -> None:
         self._stream.rewind()
 
-    def _go_on(self) -> None:
+    def _stop_if_abandoned(self) -> None:
         if self._abandoned:
             raise InterruptedError
 
     def _pass_on(self, piece: bytes | BaseException | None) -> None:
         while True:
-            self._go_on()
+            self._stop_if_abandoned()
             with suppress(queue.Full):
                 return self._pieces.put(piece, timeout=0.1)
 
@@ -184,34 +206,39 @@ class _Relay:
 
 
 class WasmKernel:
-    """Any number of threads may call it at once, and none holds Python's lock while the kernel works."""
+    """The kernel as wasm.
+
+    Any number of threads may call it at once, and none holds Python's lock while the kernel works.
+    """
 
     def __init__(self, path: Path) -> None:
         self._engine = wasmtime.Engine()
         self._module = _compiled(self._engine, path.read_bytes())
         self._idle: list[_Instance] = []
 
-    def call(self, request: str, data: bytes | Stream, sink: Sink | None) -> bytes:
+    def call(self, request: str, data: bytes | Stream, sink: Sink | None) -> bytes | str:
+        """Return the kernel's answer as bytes, or its refusal as text. With a sink, the answer goes there.
+
+        Raises RunError if the kernel runs out of memory, and whatever the stream or the sink raises.
+        """
         if isinstance(data, bytes) and sink is None:
-            return self._ask(lambda instance: instance.answer(request.encode(), data))
+            with self._instance() as instance:
+                return instance.answer(request.encode(), data)
+
+        refusal = None
 
         def job(stream: Stream, give: Sink) -> None:
-            self._ask(lambda instance: instance.answer_streaming(request.encode(), stream, give))
+            nonlocal refusal
+            with self._instance() as instance:
+                refusal = instance.answer_streaming(request.encode(), stream, give)
 
         pieces: list[bytes] = []
         _Relay(_Bytes(data) if isinstance(data, bytes) else data).run(job, sink or pieces.append)
-        return b"".join(pieces)
-
-    def _ask(self, question: Callable[[_Instance], bytes | ValueError]) -> bytes:
-        with self._instance() as instance:
-            outcome = question(instance)
-        if isinstance(outcome, ValueError):
-            raise outcome
-        return outcome
+        return refusal or b"".join(pieces)
 
     @contextmanager
     def _instance(self) -> Iterator[_Instance]:
-        """One that is interrupted or fails is not used again."""
+        """Yield an idle instance, or a new one. One that is interrupted or fails is not used again."""
         try:
             instance = self._idle.pop()
         except IndexError:
@@ -219,6 +246,7 @@ class WasmKernel:
         try:
             yield instance
         except wasmtime.Trap:
-            raise RunError("the kernel stopped, perhaps at the wasm's limit of 4 GB of memory") from None
+            message = "the kernel stopped, perhaps at the wasm's limit of 4 GB of memory"
+            raise RunError(message, kind="limit") from None
         if instance.size <= _MOST_KEPT_BYTES:
             self._idle.append(instance)

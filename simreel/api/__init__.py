@@ -9,8 +9,8 @@ from typing import Any, TypedDict, Unpack
 
 from simreel import log as logs
 from simreel.cache import Cache
-from simreel.engines import get_engine
-from simreel.engines import script as scripts
+from simreel.engines import get_engine, tracing
+from simreel.engines.script import Replicable, load_replicable
 from simreel.engines.verification import Verification, verify_file, verify_text
 from simreel.files import replacing
 from simreel.log import Stats, importing
@@ -18,7 +18,7 @@ from simreel.log import export as exporting
 from simreel.log.diff import Difference, compare_logs
 from simreel.model import ClosedForm, Model, closed_form, load_model
 from simreel.model.actions import checked_actions, read_actions
-from simreel.portable.errors import CheckFailed, InputError, RunError, SimreelError
+from simreel.portable.errors import CheckFailed, InputError, Problem, RunError, SimreelError
 from simreel.portable.spec import Json, Limits
 from simreel.portable.trace.recorder import Recorder
 from simreel.portable.trace.simulation_function import simulation
@@ -42,6 +42,7 @@ __all__ = [
     "InputError",
     "Log",
     "Model",
+    "Problem",
     "Recorder",
     "RunError",
     "SimreelError",
@@ -78,6 +79,8 @@ class Log(logs.Log):
     labels: Mapping[str, str] = {}
     notes: Sequence[str] = ()
     """What could not be traced, or what an import guessed."""
+    problems: Sequence[Problem] = ()
+    """What could not be traced, as data."""
 
     def _repr_html_(self) -> str:
         return replayer_html(self, self.labels)
@@ -87,8 +90,8 @@ def _model(model: Model | AnyPath, params: Params) -> Model:
     return model.with_params(params or {}) if isinstance(model, Model) else load_model(model, params)
 
 
-def _subject(model: Model | AnyPath, params: Params) -> Model:
-    return _model(model, params) if isinstance(model, Model) else scripts.load_subject(model, params)
+def _replicable(model: Model | AnyPath, params: Params) -> Replicable:
+    return _model(model, params) if isinstance(model, Model) else load_replicable(model, params)
 
 
 def _log(log: logs.Log | AnyPath) -> logs.Log:
@@ -104,11 +107,18 @@ def run(
     actions: Sequence[Json] | AnyPath = (),
     max_events: int = Limits.max_events,
 ) -> Log:
-    """Run a model once. `params` override the file's, and `actions` are a list or a JSON file of one."""
-    checked, pieces = _model(model, params), list[bytes]()
-    in_file = isinstance(actions, str | os.PathLike)
-    script = read_actions(Path(str(actions)), checked) if in_file else checked_actions(actions, checked)
-    spec = checked.spec(int(seed) if isinstance(seed, Integral) else seed, script)
+    """Return the log of one run.
+
+    `params` override the file's, and `actions` are a list or a JSON file of one. Raises InputError for a bad
+    model or argument, and RunError if the engine cannot run it to its end.
+    """
+    checked = _model(model, params)
+    if isinstance(actions, str | os.PathLike):
+        taken = read_actions(Path(actions), checked)
+    else:
+        taken = checked_actions(actions, checked)
+    spec = checked.spec(int(seed) if isinstance(seed, Integral) else seed, taken)
+    pieces: list[bytes] = []
     get_engine(engine).run(spec, pieces.append, Limits(max_events))
     log = Log(b"".join(pieces))
     log.labels = checked.labels
@@ -116,7 +126,10 @@ def run(
 
 
 def read_log(path: AnyPath) -> Log:
-    """Raises InputError, naming the first event that the log's own model does not allow."""
+    """Return the log in a file.
+
+    Raises InputError, naming the first event that its own model does not allow.
+    """
     return Log.open(Path(path))
 
 
@@ -129,15 +142,22 @@ def trace(
     time_unit: str | None = None,
     args: Sequence[str] = (),
 ) -> Log:
-    """Run a script in a Python of its own, and record its log. What it prints is dropped."""
-    [traced] = scripts.trace(scripts.script_at(Path(script), env, time_unit, args), [seed], params or {})
+    """Run a script in a Python of its own, and return its log. What it prints is dropped.
+
+    Raises InputError, with the script's file and line, if it fails.
+    """
+    [traced] = tracing.trace(tracing.script_at(Path(script), env, time_unit, args), [seed], params or {})
     log = Log(traced.log.text, str(script))
-    log.notes = traced.notes
+    log.problems = traced.warnings
+    log.notes = [str(warning) for warning in traced.warnings]
     return log
 
 
 def import_csv(path: AnyPath, **choices: Any) -> Log:
-    """The keywords are the fields of `simreel.log.importing.Choices`."""
+    """Return the log in a CSV file. The keywords are the fields of `simreel.log.importing.Choices`.
+
+    Raises InputError if the file is wrong, or can be read in two ways.
+    """
     imported, guesses = importing.import_csv(Path(path), importing.Choices(**choices))
     log = Log(imported.text, str(path))
     log.notes = [f"{what}: {guess}" for what, guess in guesses.items()]
@@ -145,29 +165,35 @@ def import_csv(path: AnyPath, **choices: Any) -> Log:
 
 
 def export(log: logs.Log | AnyPath, *, format: str = "events") -> str:
-    """A log as CSV text: `events`, `vidigi` or `mining`."""
+    """Return a log as CSV text: `events`, `vidigi` or `mining`. Raises InputError for a bad log or format."""
     return exporting.export(_log(log), format)
 
 
 def stats(log: logs.Log | AnyPath) -> Stats:
+    """Return a log's statistics. Raises InputError if it is not a sound log."""
     return _log(log).stats
 
 
 def check(model: Model | AnyPath, *, params: Params = None) -> ClosedForm:
-    """Check a model and solve its traffic equations."""
+    """Return the solution of a model's traffic equations.
+
+    Raises InputError with every problem in the model.
+    """
     return closed_form(_model(model, params).spec())
 
 
 def diff(left: logs.Log | AnyPath, right: logs.Log | AnyPath) -> Difference:
+    """Return how two logs differ. Raises InputError if either is not a sound log."""
     return compare_logs(_log(left), _log(right))
 
 
 def verify(
     what: logs.Log | AnyPath, *, script: AnyPath | None = None, args: Sequence[str] = ()
 ) -> Verification | SiteVerification:
-    """Regenerate a log, or every log of a built site. The result's `ok` is the verdict.
+    """Regenerate a log, or every log of a built site, and return a result whose `ok` is the verdict.
 
-    A traced log needs its `script`, which is then run.
+    A traced log needs its `script`, which is then run. Raises InputError if there is nothing to regenerate
+    from, and RunError if a log's engine cannot run here.
     """
     named = None if script is None else Path(script)
     if isinstance(what, logs.Log):
@@ -178,7 +204,7 @@ def verify(
 
 
 def new(folder: AnyPath) -> None:
-    """Write a starter site."""
+    """Write a starter site. Raises InputError unless the folder is new or empty."""
     new_site(Path(folder))
 
 
@@ -187,7 +213,8 @@ def build(
 ) -> Path:
     """Build a site, and return the folder or the file that was written.
 
-    What it makes public of a script or a log is a warning of the logger `simreel`.
+    What it makes public of a script or a log is a warning of the logger `simreel`. Raises InputError for a
+    bad source, RunError if a run fails, and CheckFailed if one does not repeat or the engines disagree.
     """
     store = Cache.default() if cache else Cache(None)
     if single_file:
@@ -196,7 +223,8 @@ def build(
         with replacing(target) as file:
             file.write(html)
     else:
-        site = building.build(Path(source), target := Path(output), Progress(), store)
+        target = Path(output)
+        site = building.build(Path(source), target, Progress(), store)
     if report := closing_report(site):
         logging.getLogger("simreel").warning(report)
     return target
@@ -222,9 +250,13 @@ def study(
     scheduler: str | None = None,
     **design: Unpack[Replicating],
 ) -> Study:
-    """Replicate a model. With a `precision`, go on until the interval of `metric` is within that share."""
+    """Return a model's metrics over many replications, each with its confidence interval.
+
+    With a `precision`, it goes on until the interval of `metric` is within that share of its mean. Raises
+    InputError for a bad model or option, and RunError if a run fails.
+    """
     with Workers(workers, scheduler) as pool:
-        return run_study(_subject(model, params), Design(**design), pool, Progress(), precision, metric)
+        return run_study(_replicable(model, params), Design(**design), pool, Progress(), precision, metric)
 
 
 def compare(
@@ -236,9 +268,9 @@ def compare(
     scheduler: str | None = None,
     **design: Unpack[Replicating],
 ) -> Comparison:
-    """Compare named sets of parameters with the model as it is, by paired differences."""
+    """Return each named set of parameters' paired differences from the model. Raises as `study` does."""
     with Workers(workers, scheduler) as pool:
-        return run_comparison(_subject(model, params), scenarios, Design(**design), pool, Progress())
+        return run_comparison(_replicable(model, params), scenarios, Design(**design), pool, Progress())
 
 
 def sweep(
@@ -251,9 +283,9 @@ def sweep(
     cache: bool = True,
     **design: Unpack[Replicating],
 ) -> Sweep:
-    """Replicate every point of a grid. With the cache, an interrupted sweep resumes."""
+    """Return the metrics at every point of a grid. With the cache, it resumes. Raises as `study` does."""
     with Workers(workers, scheduler, Cache.default() if cache else None) as pool:
         first = {name: values[0] for name, values in grid.items() if len(values)}
         return run_sweep(
-            _subject(model, {**(params or {}), **first}), grid, Design(**design), pool, Progress()
+            _replicable(model, {**(params or {}), **first}), grid, Design(**design), pool, Progress()
         )

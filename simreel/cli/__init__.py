@@ -2,16 +2,18 @@
 
 import atexit
 import gc
+import json
 import os
 import sys
-from typing import Annotated
+from itertools import takewhile
+from typing import Annotated, NoReturn
 
 import typer
 
 import simreel
 from simreel.cli import logs, models, scripts_and_tables, sites, studies
 from simreel.console import prepare_streams
-from simreel.portable.errors import SimreelError
+from simreel.portable.errors import InputError, RunError, SimreelError
 from simreel.processes import stop_cleanly_on_signals
 
 app = typer.Typer(
@@ -51,6 +53,7 @@ def _options(
 
 
 def main() -> None:
+    """Run the command, and exit with its status."""
     prepare_streams()
     stop_cleanly_on_signals()
     # Most of a short command is importing, and at the usual pace the collector would add a fifth to that.
@@ -60,14 +63,18 @@ def main() -> None:
         # Click would expand `*` and `~` in arguments on Windows, where `--last "*"` then names files.
         app(prog_name="simreel", windows_expand_args=False)
     except SimreelError as error:
-        for line in str(error).splitlines():
-            print(f"error: {line}", file=sys.stderr)
-        sys.exit(error.exit_code)
+        _fail(error)
     except MemoryError:
-        print("error: there is not enough memory for this; see docs/limits.md", file=sys.stderr)
-        sys.exit(2)
+        _fail(RunError("there is not enough memory for this", kind="limit", hint="see docs/limits.md"))
     except OSError as error:
-        print(f"error: {error.filename or 'output'}: {error.strerror}", file=sys.stderr)
-        # Python would otherwise complain again as it flushes on the way out.
+        # Stdout may be what failed, and Python would otherwise complain again as it flushes on the way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(2)
+        _fail(InputError(str(error.strerror), kind="file", file=error.filename or "output"))
+
+
+def _fail(error: SimreelError) -> NoReturn:
+    for line in str(error).splitlines():
+        print(f"error: {line}", file=sys.stderr)
+    if "--json" in takewhile(lambda argument: argument != "--", sys.argv[1:]):
+        print(json.dumps({"errors": [problem.to_json() for problem in error.problems]}, indent=2))
+    sys.exit(error.exit_code)

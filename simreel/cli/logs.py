@@ -76,7 +76,7 @@ def verify(
     from simreel.site.output.verification import SiteVerification, verify_site
 
     if (script and what.is_dir()) or (args and not script):
-        raise InputError("verify takes one log or site, and --script goes with a traced log")
+        raise InputError("verify takes one log or site, and --script goes with a traced log", kind="conflict")
     result = verify_site(what, TerminalProgress()) if what.is_dir() else verify_file(what, script, args or ())
     if as_json:
         print(json.dumps({"ok": result.ok} | result.model_dump(), indent=2))

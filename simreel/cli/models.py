@@ -15,7 +15,11 @@ def check(model: ModelPath, settings: Settings = None, as_json: AsJson = False) 
     solved = closed_form(checked.spec())
     obstacles = {name: engine.obstacle(checked.spec()) for name, engine in ENGINES.items()}
     if as_json:
-        extra = {"warnings": solved.warnings(checked.labels), "engines": obstacles}
+        extra = {
+            "warnings": solved.warnings(checked.labels),
+            "problems": [problem.to_json() for problem in solved.problems(checked.labels)],
+            "engines": {name: obstacle.reason if obstacle else None for name, obstacle in obstacles.items()},
+        }
         print(json.dumps(solved.model_dump() | extra, indent=2))
     else:
         print_closed_form(checked, solved, obstacles)

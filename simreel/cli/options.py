@@ -24,11 +24,17 @@ Settings = Annotated[
 
 
 def overrides(settings: list[str] | None, option: str = "--set") -> dict[str, float]:
+    """Return the numbers that an option sets, by name. Raises InputError unless each is `NAME=VALUE`."""
     values = {}
     for setting in settings or []:
         name, _, value = setting.rpartition("=")
         try:
             values[name.strip()] = float(value if name else "")
         except ValueError:
-            raise InputError(f"{option} {setting}: write NAME=VALUE, where VALUE is a number") from None
+            raise InputError(
+                "write NAME=VALUE, where VALUE is a number",
+                kind="syntax",
+                within=f"{option} {setting}",
+                value=setting,
+            ) from None
     return values

@@ -13,7 +13,10 @@ STDOUT = Path("-")
 
 
 def output_file(output: Path | None, *inputs: Path | None) -> Path | None:
-    """The file that an option names, or None for stdout. Ask before the work, to be refused before it."""
+    """Return the file that an option names, or None for stdout.
+
+    Raises InputError if it is one of the inputs or is read-only, so ask before the work.
+    """
     if output is None or output == STDOUT:
         return None
     refuse_to_replace(output, *inputs)
@@ -22,6 +25,7 @@ def output_file(output: Path | None, *inputs: Path | None) -> Path | None:
 
 @contextmanager
 def writing(file: Path | None) -> Iterator[BinaryIO]:
+    """Open a file to replace, or else stdout. Raises InputError if the file cannot be written."""
     if file:
         with replacing(file) as opened:
             yield opened
@@ -32,10 +36,11 @@ def writing(file: Path | None) -> Iterator[BinaryIO]:
 
 
 def write(data: bytes, file: Path | None = None) -> None:
+    """Write some bytes as `writing` does."""
     with writing(file) as opened:
         opened.write(data)
 
 
 def print_json(text: str) -> None:
-    """Characters beyond ASCII are escaped, so that no shell or code page can change them."""
-    print("".join(it if it.isascii() else json.dumps(it)[1:-1] for it in text))
+    """Print JSON with all beyond ASCII escaped, so that no shell or code page can change it."""
+    print("".join(letter if letter.isascii() else json.dumps(letter)[1:-1] for letter in text))

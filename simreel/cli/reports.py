@@ -3,16 +3,18 @@
 from collections.abc import Mapping
 
 from simreel.cli.terminal import print_table
+from simreel.engines.base import Obstacle
 from simreel.engines.verification import Verification
-from simreel.log import Log
+from simreel.log import Log, Stats
 from simreel.log.diff import Difference, event_text
 from simreel.model import ClosedForm, Model
 from simreel.portable.wording import decimal, exact, listed, per, percent, rate, rounded
 
 
 def print_stats(log: Log) -> None:
-    stats, unit = log.stats, log.stats.time_unit
-    labels = log.places.labels
+    """Print a log's statistics."""
+    stats = log.stats
+    unit = stats.time_unit
     counts = f"{stats.arrived:,} arrived, {stats.completed:,} completed, {stats.lost:,} lost"
     origin = f" ({log.header['origin']})" if "origin" in log.header else ""
     seed = f", seed {log.header['seed']}" if "seed" in log.header else ""
@@ -24,57 +26,71 @@ def print_stats(log: Log) -> None:
     print(f"items           {counts}, {stats.in_system:,} unfinished")
     print(f"throughput      {rate(stats.throughput)} {per(stats.per)}")
     print(f"time in system  {rounded(stats.time_in_system)} {unit}, the mean over completed items")
-    stations = [(labels.get(name, name), it) for name, it in stats.stations.items()]
-    print_table(
-        [
-            "station",
-            "started",
-            "utilisation",
-            "in service",
-            "mean queue",
-            f"mean wait ({unit})",
-            "final queue",
-        ],
-        (
-            [name, decimal(it.started), percent(it.utilisation), *map(rounded, figures)]
-            for name, it in stations
-            for figures in [(it.mean_in_service, it.mean_queue, it.mean_wait, it.queue_at_end)]
-        ),
-    )
-    limits = {
-        name: (it.overflowed, it.timed_out, it.gave_up, it.blocked, it.interrupted) for name, it in stations
-    }
-    rows = ([name, *map(decimal, numbers)] for name, numbers in limits.items() if any(numbers))
-    print_table(["station", "overflowed", "timed out", "gave up", "blocked", "interrupted"], rows)
-    sources = {
-        name: (it.arrived, it.completed, it.lost, it.time_in_system) for name, it in stats.sources.items()
-    }
-    rows = (
-        [labels.get(name, name), *map(rounded, figures)]
-        for name, figures in sources.items()
-        if len(sources) > 1
-    )
-    print_table(["source", "arrived", "completed", "lost", f"time in system ({unit})"], rows)
-    exits = ([labels.get(name, name), decimal(it.count), rate(it.rate)] for name, it in stats.exits.items())
+    labels = {place.name: place.label or place.name for place in log.catalog.places}
+    _print_stations(stats, labels)
+    if len(stats.sources) > 1:
+        print_table(
+            ["source", "arrived", "completed", "lost", f"time in system ({unit})"],
+            (
+                [
+                    labels[name],
+                    *map(rounded, (source.arrived, source.completed, source.lost, source.time_in_system)),
+                ]
+                for name, source in stats.sources.items()
+            ),
+        )
+    exits = ([labels[name], decimal(left.count), rate(left.rate)] for name, left in stats.exits.items())
     print_table(["exit", "items", per(stats.per)], exits)
-    levels = ([labels[name], rounded(it.mean), rounded(it.at_end)] for name, it in stats.levels.items())
+    levels = (
+        [labels[name], rounded(level.mean), rounded(level.at_end)] for name, level in stats.levels.items()
+    )
     print_table(["level", "mean", "final"], levels)
 
 
-def print_closed_form(model: Model, solved: ClosedForm, obstacles: Mapping[str, str | None]) -> None:
+def _print_stations(stats: Stats, labels: Mapping[str, str]) -> None:
+    work = []
+    detours = []
+    for name, station in stats.stations.items():
+        means = (station.mean_in_service, station.mean_queue, station.mean_wait, station.queue_at_end)
+        work.append(
+            [labels[name], decimal(station.started), percent(station.utilisation), *map(rounded, means)]
+        )
+        counts = (
+            station.overflowed,
+            station.timed_out,
+            station.gave_up,
+            station.blocked,
+            station.interrupted,
+        )
+        if any(counts):
+            detours.append([labels[name], *map(decimal, counts)])
+    wait = f"mean wait ({stats.time_unit})"
+    print_table(["station", "started", "utilisation", "in service", "mean queue", wait, "final queue"], work)
+    print_table(["station", "balked", "reneged", "at visit limit", "blocked", "interrupted"], detours)
+
+
+def print_closed_form(model: Model, solved: ClosedForm, obstacles: Mapping[str, Obstacle | None]) -> None:
+    """Print a model's closed form, and which engines can run it."""
     period = per(solved.per)
     print(f"model       {model.title}")
     print(f"arrivals    {rounded(solved.arrivals)} {period}")
     print(f"throughput  {rounded(solved.throughput)} {period}")
-    print(f"constraint  {listed(solved.constraint)}{' (a tie)' if len(solved.constraint) > 1 else ''}")
+    print(f"bottleneck  {listed(solved.bottleneck)}{' (a tie)' if len(solved.bottleneck) > 1 else ''}")
     print(f"engines     {', '.join(name for name, obstacle in obstacles.items() if not obstacle)}")
-    for name in filter(obstacles.get, obstacles):
-        print(f"            {name} {obstacles[name]}")
+    for name, obstacle in obstacles.items():
+        if obstacle:
+            print(f"            {name} {obstacle.reason}")
     print_table(
         ["station", "visits", f"capacity ({period})", "load", "utilisation"],
         (
-            [name, rounded(it.visits), rounded(it.capacity), percent(it.load), percent(it.utilisation)]
-            for name, it in solved.stations.items()
+            [
+                name,
+                rounded(flow.visits),
+                rounded(flow.capacity),
+                percent(flow.load),
+                percent(flow.utilisation),
+            ]
+            for name, flow in solved.stations.items()
         ),
     )
     if not solved.exact:
@@ -84,6 +100,7 @@ def print_closed_form(model: Model, solved: ClosedForm, obstacles: Mapping[str, 
 
 
 def print_difference(difference: Difference, left: str, right: str) -> None:
+    """Print how the logs with these names differ."""
     if difference.identical:
         print("The logs are identical.")
         return
@@ -97,10 +114,13 @@ def print_difference(difference: Difference, left: str, right: str) -> None:
 
 
 def _shown(value: object) -> str:
-    return f"{value:,.7g}" if isinstance(value, float) else "–" if value is None else str(value)
+    if value is None:
+        return "–"
+    return f"{value:,.7g}" if isinstance(value, float) else str(value)
 
 
 def print_verification(result: Verification) -> None:
+    """Print whether a log matched."""
     if result.ok:
         print(f"{result.log}: match on {result.engine}, sha256 {result.sha256}")
     else:

@@ -37,21 +37,26 @@ def trace(
     """Run an unedited script, and record a log by watching SimPy's resources."""
     from simreel.cli.output import output_file
     from simreel.cli.terminal import TerminalProgress
-    from simreel.engines import script as scripts
+    from simreel.engines import tracing
     from simreel.portable.wording import counted, listed
 
     target = output_file(output or Path(f"{script.stem}.log.json"), script)
     if output is None and target and target.is_file() and not target.read_bytes().startswith(b'{"events":['):
         raise InputError(
-            f"{target}: simreel did not write this file and would replace it; name another with -o"
+            "simreel did not write this file and would replace it",
+            kind="would_overwrite",
+            file=target,
+            hint="name another with -o",
         )
-    job = scripts.script_at(script, env, time_unit, args or (), target)
-    [run] = scripts.trace(job, [seed], overrides(settings), prints_to=sys.stdout if target else sys.stderr)
+    job = tracing.script_at(script, env, time_unit, args or (), target)
+    [run] = tracing.trace(job, [seed], overrides(settings), prints_to=sys.stdout if target else sys.stderr)
     _write_log(run.log.text, target)
-    for note in [*run.notes, *(f"this log may not repeat: {it}" for it in scripts.unseeded_in(job, run))]:
-        TerminalProgress().note(note)
-    places, stats = run.log.places, run.log.stats
-    found = listed(places.labels[name] for name in (*places.stations, *places.levels))
+    unseeded = [cause.inside("this log may not repeat") for cause in tracing.unseeded_in(job, run)]
+    for warning in [*run.warnings, *unseeded]:
+        TerminalProgress().warn(warning)
+    catalog = run.log.catalog
+    stats = run.log.stats
+    found = listed(catalog.labels[name] for name in (*catalog.stations, *catalog.levels))
     print(
         f"Wrote {target or 'the log'}: "
         f"{counted(stats.events, 'event')} of {counted(stats.arrived, 'item')} at {found}",
@@ -93,10 +98,19 @@ def import_(
     from simreel.log.importing import Choices, import_csv
 
     named = {"case": case, "activity": activity, "time": time, "start": start, "end": end}
-    columns = {role: it for role, it in (named | {"lifecycle": lifecycle, "run": run_column}).items() if it}
-    counts = overrides(servers, "--servers")
-    spellings = time_unit, time_zone, date_order, decimal, encoding
-    choices = Choices(columns, run, last or (), counts, *spellings, number_cases)
+    named |= {"lifecycle": lifecycle, "run": run_column}
+    choices = Choices(
+        columns={role: heading for role, heading in named.items() if heading},
+        run=run,
+        last=last or (),
+        servers=overrides(servers, "--servers"),
+        time_unit=time_unit,
+        time_zone=time_zone,
+        date_order=date_order,
+        decimal=decimal,
+        encoding=encoding,
+        number_cases=number_cases,
+    )
     target = output_file(output, file)
     log, guesses = import_csv(file, choices)
     for what, guess in guesses.items():

@@ -45,14 +45,18 @@ def build(
     from simreel.site import build as building
     from simreel.site.output.closing_report import closing_report
 
-    source, progress, store = _source(source), TerminalProgress(), Cache.default() if cache else Cache(None)
+    source = _source(source)
+    progress = TerminalProgress()
+    store = Cache.default() if cache else Cache(None)
     if single_file:
         file = None if output == STDOUT else building.single_file_target(source, output)
         site, html = building.render_single_file(source, progress, store)
         write(html, file)
         print(f"Wrote {file or 'the page'} ({size(len(html))})", file=sys.stderr)
     elif output == STDOUT:
-        raise InputError("a site is a folder, so it cannot go to stdout; --single-file can")
+        raise InputError(
+            "a site is a folder, so it cannot go to stdout", kind="unsupported", hint="--single-file can"
+        )
     else:
         site = building.build(source, output, progress, store)
         print(f"Wrote {len(site.files)} files to {output}", file=sys.stderr)
@@ -82,9 +86,9 @@ def serve(
 
     folder = _source(source)
     if not folder.is_dir():
-        raise InputError(f"{folder}: there is no such folder")
+        raise InputError("there is no such folder", kind="file", file=folder)
     if not api and (allow_origin or trust_proxy or workers):
-        raise InputError("--allow-origin, --trust-proxy and --workers need --api")
+        raise InputError("--allow-origin, --trust-proxy and --workers need --api", kind="conflict")
     is_built = (folder / MANIFEST).exists()
     preview = None if is_built else Preview(folder, TerminalProgress(), "api" if api else None)
 

@@ -2,7 +2,6 @@
 
 import json
 import sys
-from collections.abc import Iterable
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -23,9 +22,9 @@ WorkerCount = Annotated[int | None, typer.Option("--workers", max=1024, help="By
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 
 
-def _footer(report: "Report", warnings: Iterable[str]) -> None:
+def _footer(report: "Report") -> None:
     print(f"\n{report.method}; {report.confidence * 100:g}% intervals.")
-    for warning in warnings:
+    for warning in report.warnings:
         print(f"warning: {warning}")
 
 
@@ -51,16 +50,14 @@ def study(
     from simreel.cli.output import output_file, print_json, write
     from simreel.cli.study_reports import print_study
     from simreel.cli.terminal import TerminalProgress
-    from simreel.engines.script import load_subject
+    from simreel.engines.script import load_replicable
     from simreel.studies.replications import Design
     from simreel.studies.study import run_study
     from simreel.studies.workers import Workers
 
     plot_file = output_file(plot, model)
-    checked, design = (
-        load_subject(model, overrides(settings), plot_file),
-        Design(engine, replications, seed, warmup, confidence),
-    )
+    checked = load_replicable(model, overrides(settings), plot_file)
+    design = Design(engine, replications, seed, warmup, confidence)
     with Workers(workers, scheduler) as pool:
         result = run_study(checked, design, pool, TerminalProgress(), precision, metric)
     # A plot on stdout has that to itself.
@@ -69,7 +66,7 @@ def study(
             print_json(result.model_dump_json(indent=2))
         else:
             print_study(result)
-            _footer(result, result.warnings)
+            _footer(result)
     if plot:
         from simreel.site.figures.study import warmup_svg
 
@@ -92,27 +89,25 @@ def compare(
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
-    """Compare scenarios with the model as it is, by paired differences on keyed streams."""
+    """Compare scenarios with the model as it is, by paired differences on common random numbers."""
     from simreel.cli.output import print_json
     from simreel.cli.study_reports import print_comparison
     from simreel.cli.terminal import TerminalProgress
-    from simreel.engines.script import load_subject
+    from simreel.engines.script import load_replicable
     from simreel.studies import notation
     from simreel.studies.replications import Design
     from simreel.studies.scenarios import run_comparison
     from simreel.studies.workers import Workers
 
-    checked, design = (
-        load_subject(model, overrides(settings)),
-        Design(engine, replications, seed, warmup, confidence),
-    )
+    checked = load_replicable(model, overrides(settings))
+    design = Design(engine, replications, seed, warmup, confidence)
     with Workers(workers, scheduler) as pool:
         result = run_comparison(checked, notation.scenarios(scenario), design, pool, TerminalProgress())
     if as_json:
         print_json(result.model_dump_json(indent=2))
     else:
         print_comparison(result)
-        _footer(result, result.warnings)
+        _footer(result)
 
 
 def sweep(
@@ -138,24 +133,28 @@ def sweep(
     from simreel.cache import Cache
     from simreel.cli.output import output_file, write
     from simreel.cli.terminal import TerminalProgress
-    from simreel.engines.script import load_subject
+    from simreel.engines.script import load_replicable
     from simreel.studies import notation
     from simreel.studies.replications import Design
     from simreel.studies.scenarios import run_sweep
     from simreel.studies.workers import Workers
 
-    output, suffixes = output_file(output, model), (".json",) if as_json else (".csv", ".json")
+    output = output_file(output, model)
+    suffixes = (".json",) if as_json else (".csv", ".json")
     if output and output.suffix.lower() not in suffixes and not (output.exists() and not output.is_file()):
-        raise InputError(f"{output}: name the file {' or '.join(suffixes)}")
-    axes, design = notation.grid(grid), Design(engine, replications, seed, warmup, confidence)
+        raise InputError(f"name the file {' or '.join(suffixes)}", kind="bad_value", file=output)
+    axes = notation.grid(grid)
+    design = Design(engine, replications, seed, warmup, confidence)
     # The file's own values of the swept parameters are never run, so they need not be valid.
     first_point = {name: values[0] for name, values in axes.items()}
-    checked = load_subject(model, overrides(settings) | first_point, output)
+    checked = load_replicable(model, overrides(settings) | first_point, output)
     progress = TerminalProgress()
     with Workers(workers, scheduler, Cache.default() if cache else None) as pool:
         result = run_sweep(checked, axes, design, pool, progress)
-    for note in [f"reused {pool.reused:,} finished replications"] * bool(pool.reused) + result.warnings:
-        progress.note(note)
+    if pool.reused:
+        progress.note(f"reused {pool.reused:,} finished replications")
+    for problem in result.problems:
+        progress.warn(problem)
     wants_json = as_json or (output and output.suffix.lower() == ".json")
     text = json.dumps(result.rows(), indent=1) + "\n" if wants_json else result.csv()
     write(text.encode(), output)

@@ -7,7 +7,8 @@ from simreel.studies.metric_wording import estimate_text
 from simreel.studies.scenarios import Comparison, setting_text
 from simreel.studies.study import Report, Study
 
-_BARS, _ASCII_BARS = "▁▂▃▄▅▆▇█", "_.:-=+*#"
+_BARS = "▁▂▃▄▅▆▇█"
+_ASCII_BARS = "_.:-=+*#"
 
 
 def _units(report: Report) -> None:
@@ -15,8 +16,9 @@ def _units(report: Report) -> None:
 
 
 def print_study(study: Study) -> None:
+    """Print a study's estimates, and a sketch of how the system fills."""
     _units(study)
-    rows = ([name, *estimate_text(name, it).values()] for name, it in study.metrics.items())
+    rows = ([name, *estimate_text(name, estimate).values()] for name, estimate in study.metrics.items())
     print_table(["metric", "mean", "sd", "interval", "n"], rows)
     levels = [level for _, level in study.trajectory[::2]]
     top = max(levels) or 1
@@ -28,11 +30,15 @@ def print_study(study: Study) -> None:
 
 
 def print_comparison(comparison: Comparison) -> None:
+    """Print a table for each scenario."""
     _units(comparison)
     for label, scenario in comparison.scenarios.items():
         rows = []
         for name, difference in scenario.difference.items():
-            means = (estimate_text(name, it.metrics[name])["mean"] for it in (comparison.baseline, scenario))
+            means = (
+                estimate_text(name, setting.metrics[name])["mean"]
+                for setting in (comparison.baseline, scenario)
+            )
             rows.append([name, *means, *estimate_text(name, difference, signed=True).values()])
         changes = setting_text(scenario.params)
         title = label if label == changes else f"{label}: {changes}"

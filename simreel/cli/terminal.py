@@ -5,21 +5,25 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from time import perf_counter
 
+from typing_extensions import override
+
 from simreel.console import can_draw
 from simreel.progress import Item, Progress
 
 
 def printable(text: str) -> str:
-    """A label from a file must not be able to command the terminal."""
+    """Return text without control characters, so that a label from a file cannot command the terminal."""
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
 
 
 class TerminalProgress(Progress):
     """A bar while a step runs, on a terminal, and a line when it is done."""
 
+    @override
     def note(self, message: str) -> None:
         print(f"note: {printable(message)}", file=sys.stderr)
 
+    @override
     def track(self, items: Iterable[Item], what: str, total: int) -> Iterator[Item]:
         start = perf_counter()
         if sys.stderr.isatty():
@@ -40,7 +44,7 @@ class TerminalProgress(Progress):
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """The first column is text, and the rest are numbers."""
+    """Print a table, unless it has no rows. The first column is text, and the rest are numbers."""
     from rich import box
     from rich.console import Console
     from rich.table import Table

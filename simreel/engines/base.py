@@ -3,26 +3,30 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from simreel import _kernel
+from simreel._kernel import KernelError, MeasureOptions
 from simreel.log import Log, Stats
-from simreel.portable.errors import CheckFailed, InputError, RunError
-from simreel.portable.plan import features
+from simreel.model.program import program_of
+from simreel.portable.errors import CheckFailed, InputError, Kind, RunError
 from simreel.portable.spec import Limits, Sink, Spec
 from simreel.portable.wording import listed
 
 
-@contextmanager
-def kernel_errors() -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise RunError(str(error)) from None
+class Obstacle(NamedTuple):
+    """Why an engine does not run a model."""
+
+    kind: Kind
+    reason: str
+    """A phrase that follows the engine's name, such as "does not support `shifts`"."""
 
 
 @dataclass(frozen=True)
-class Engine(ABC):
+class Producer(ABC):
+    """Where some logs came from: an engine, an author's script or a file."""
+
     name: str
     """What `--engine` calls it."""
     id: str
@@ -30,53 +34,71 @@ class Engine(ABC):
     label: str
     in_browser: str | None
     """What reruns it on the page: a script of that name, or Pyodide."""
-    refuses: frozenset[str] = frozenset()
-    """The keys and distributions that it cannot honour, and `actions` if it takes none."""
 
     @abstractmethod
     def runtime(self) -> str:
-        """What it runs on here, with the version."""
+        """Return what it runs on here, with the version."""
+
+
+@dataclass(frozen=True)
+class Engine(Producer):
+    """Something that runs a model's program. Each way of running raises RunError if it cannot finish."""
+
+    supports: frozenset[str] | None
+    """The features that it can run. The kernel has no list, and runs them all."""
 
     @abstractmethod
     def _write(self, spec: Spec, sink: Sink, limits: Limits) -> float: ...
 
     def missing(self) -> str | None:
-        """What must be installed before it can run, if anything."""
+        """Return what must be installed before it can run, if anything."""
         return None
 
     def refusal(self, spec: Spec) -> str | None:
-        """What it cannot honour in this model, if anything."""
-        refused = sorted(self.refuses & {*features(spec.model), *["actions"] * bool(spec.actions)})
-        return listed(f"`{name}`" for name in refused) if refused else None
+        """Return a phrase for what it does not support in this model, if there is anything."""
+        if self.supports is None:
+            return None
+        refused = [feature for feature in program_of(spec).features if feature not in self.supports]
+        return listed(f"`{feature}`" for feature in refused) if refused else None
 
-    def obstacle(self, spec: Spec) -> str | None:
-        """Why it cannot run this here, to follow its name."""
+    def obstacle(self, spec: Spec) -> Obstacle | None:
+        """Return why it cannot run this model here, or None if it can."""
         if refusal := self.refusal(spec):
-            return f"does not support {refusal}"
-        return f"needs {missing}" if (missing := self.missing()) else None
+            return Obstacle("unsupported", f"does not support {refusal}")
+        if missing := self.missing():
+            return Obstacle("not_installed", f"needs {missing}")
+        return None
+
+    def check_can_run(self, spec: Spec) -> None:
+        """Raise RunError if there is an obstacle."""
+        if obstacle := self.obstacle(spec):
+            raise RunError(f"engine {self.name} {obstacle.reason}", kind=obstacle.kind, value=self.name)
 
     def seed_spacing(self, spec: Spec) -> int:
-        """How far apart the seeds of independent replications must be."""
+        """Return how far apart the seeds of independent replications must be."""
         return 1
 
     def run(self, spec: Spec, sink: Sink, limits: Limits) -> float:
-        """Write the canonical log to `sink` and return the seconds that the engine took."""
+        """Write the canonical log to `sink`, and return the seconds that the engine took."""
         with self._running(spec, limits):
             return self._write(spec, sink, limits)
 
     def record(self, spec: Spec, limits: Limits) -> tuple[Log, float]:
-        """Run, and return the checked log with the seconds that the engine took."""
+        """Return a run's log and the seconds that it took.
+
+        Raises CheckFailed if the model forbids that log.
+        """
         pieces: list[bytes] = []
         seconds = self.run(spec, pieces.append, limits)
         return self._checked(b"".join(pieces)), seconds
 
     def replicate(self, spec: Spec, seeds: Sequence[int], limits: Limits) -> Iterator[Stats]:
-        """The statistics of one run for each seed, in order."""
+        """Yield the statistics of one run for each seed, in order."""
         return (log.stats for log in self._logs(spec, seeds, limits))
 
-    def sample(self, spec: Spec, seeds: Sequence[int], gauge: str, limits: Limits) -> bytes:
-        """A row of a study's numbers for each seed."""
-        return b"".join(_kernel.sample_log(log.text, gauge) for log in self._logs(spec, seeds, limits))
+    def sample(self, spec: Spec, seeds: Sequence[int], options: MeasureOptions, limits: Limits) -> bytes:
+        """Return a table with a row of a study's metrics for each seed."""
+        return b"".join(_kernel.sample_log(log.text, options) for log in self._logs(spec, seeds, limits))
 
     def _logs(self, spec: Spec, seeds: Sequence[int], limits: Limits) -> Iterator[Log]:
         return (self.record(spec.with_seed(seed), limits)[0] for seed in seeds)
@@ -85,16 +107,17 @@ class Engine(ABC):
         try:
             return Log(text, f"engine {self.name}")
         except InputError as error:
-            raise CheckFailed(str(error)) from None
+            # The log is in no file, so its name is only a part of the place.
+            raise CheckFailed(
+                [replace(problem, file=None, within=problem.place) for problem in error.problems]
+            ) from None
 
     @contextmanager
     def _running(self, spec: Spec, limits: Limits) -> Iterator[None]:
         """Refuse what this engine cannot do, and put its name on what goes wrong."""
-        if obstacle := self.obstacle(spec):
-            raise RunError(f"engine {self.name} {obstacle}")
+        self.check_can_run(spec)
         try:
-            with kernel_errors():
-                _kernel.check(spec.header_json(), limits.max_events)
+            _kernel.check(spec.header_json(), limits.max_events)
             yield
-        except RunError as error:
-            raise RunError(f"engine {self.name}: {error}") from None
+        except (KernelError, RunError) as error:
+            raise RunError(error.problems).inside(f"engine {self.name}") from None

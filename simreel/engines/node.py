@@ -10,8 +10,8 @@ from functools import cache
 from simreel.engines.base import Engine
 from simreel.files import ASSETS
 from simreel.log import Log
-from simreel.portable.errors import RunError
-from simreel.portable.plan import Plan
+from simreel.model.program import program_json, program_of
+from simreel.portable.errors import Problem, RunError
 from simreel.portable.spec import Limits, Sink, Spec
 from simreel.processes import child_process
 
@@ -26,10 +26,14 @@ def _version(node: str | None) -> str:
 
 
 class NodeEngine(Engine):
+    """An engine that `node-runner.js` knows by its name."""
+
     def runtime(self) -> str:
+        """Return Node's version."""
         return f"Node {_version(shutil.which('node'))}"
 
     def missing(self) -> str | None:
+        """Return the Node that it needs, unless that is on the path."""
         major = _version(shutil.which("node")).partition(".")[0]
         return None if major.isdigit() and int(major) >= _OLDEST_NODE else f"Node {_OLDEST_NODE} or later"
 
@@ -46,12 +50,17 @@ class NodeEngine(Engine):
 
     def _batch(self, spec: Spec, seeds: Sequence[int], sink: Sink, limits: Limits) -> Iterator[float]:
         """Run every seed in one process; after each log has gone to `sink`, yield the seconds it took."""
-        job = {"header": spec.header(self.id), "seeds": list(seeds), "maxEvents": limits.max_events}
+        job = {
+            "header": spec.header(self.id),
+            "program": json.loads(program_json(spec)),
+            "seeds": list(seeds),
+            "maxEvents": limits.max_events,
+        }
         command = [shutil.which("node") or "node", str(ASSETS / "node-runner.js"), self.name]
-        with tempfile.TemporaryFile() as request, tempfile.TemporaryFile() as complaint:
+        with tempfile.TemporaryFile() as request, tempfile.TemporaryFile() as stderr:
             request.write(json.dumps(job).encode())
             request.seek(0)
-            with child_process(command, stdin=request, stdout=subprocess.PIPE, stderr=complaint) as node:
+            with child_process(command, stdin=request, stdout=subprocess.PIPE, stderr=stderr) as node:
                 assert node.stdout
                 finished = 0
                 # Canonical text holds no line break: a log is one line, and its seconds are the next.
@@ -61,13 +70,25 @@ class NodeEngine(Engine):
                         finished += 1
                         yield float(node.stdout.readline())
             if node.returncode or finished < len(seeds):
-                complaint.seek(0)
-                cause = complaint.read(2000).decode(errors="replace").strip()
-                raise RunError(cause or f"Node stopped early, with status {node.returncode}")
+                stderr.seek(0)
+                raise RunError([_failure(stderr.read(20_000), node.returncode)])
+
+
+def _failure(stderr: bytes, status: int) -> Problem:
+    """The runner writes its problem as JSON, unless Node itself has failed."""
+    try:
+        return Problem.from_json(json.loads(stderr))
+    except (ValueError, TypeError, KeyError):
+        return Problem(
+            "failed",
+            stderr[:2000].decode(errors="replace").strip() or f"Node stopped early, with status {status}",
+        )
 
 
 class SimScriptEngine(NodeEngine):
+    """SimScript, whose stream k is seeded `seed + k`."""
+
     def seed_spacing(self, spec: Spec) -> int:
-        """Its stream k is seeded `seed + k`, and a place has at most two streams."""
-        plan = Plan(spec)
-        return 2 * (len(plan.sources) + len(plan.stations))
+        """Return the most streams that a model can have, which is two for each source and step."""
+        program = program_of(spec)
+        return 2 * (len(program.sources) + len(program.steps))

@@ -1,27 +1,44 @@
-"""What each engine cannot do. A model that needs it is refused by name; nothing is ever ignored."""
+"""What each engine supports. A model that uses anything else is refused by name, so nothing is ever ignored.
 
-from simreel.portable.plan import Plan, Route
-from simreel.portable.spec import Spec
+The names are those in `Program.features`. The kernel needs no list, since it runs whatever it compiles.
+"""
 
-OPTIONAL = ("by_source", "priority", "rates", "queue_limit", "patience", "max_visits", "shifts", "streams")
+from simreel.portable.program import Move, Program
 
-TS = frozenset({*OPTIONAL, "actions"})
-SIMSCRIPT = frozenset({*OPTIONAL, "weibull", "actions"} - {"priority"})
-SALABIM = frozenset({"queue_limit", "shifts", "actions"})
-CIW = frozenset({"max_visits", "shifts", "streams", "actions"})
+_BASIC_DISTRIBUTIONS = frozenset(
+    {"fixed", "exponential", "uniform", "triangular", "normal", "lognormal", "gamma", "empirical"}
+)
+
+TS = _BASIC_DISTRIBUTIONS | {"weibull"}
+SIMSCRIPT = _BASIC_DISTRIBUTIONS | {"priority"}
+CIW = _BASIC_DISTRIBUTIONS | {"weibull", "by_source", "priority", "rates", "patience", "queue_limit"}
+SALABIM = _BASIC_DISTRIBUTIONS | {
+    "weibull",
+    "by_source",
+    "priority",
+    "rates",
+    "patience",
+    "max_visits",
+    "streams",
+}
+SIMPY = SALABIM | {"queue_limit", "shifts", "actions"}
 
 
-def beyond_ciw(spec: Spec) -> str | None:
-    """Ciw counts a customer against the queue that it is leaving, and would block it on itself for ever."""
-    stations = Plan(spec).stations
+def beyond_ciw(program: Program) -> str | None:
+    """Return what Ciw cannot do in a program whose features it supports, if there is anything.
 
-    def reaches(way: Route | None, name: str) -> bool:
-        return way is not None and (
-            way.to == name or (way.to in stations and reaches(stations[way.to].when_full, name))
-        )
+    Ciw counts a customer against the queue that it is leaving, and would block it on itself for ever.
+    """
 
-    for name, station in stations.items():
-        ways = [station.on_timeout, *(route for work in station.work.values() for route in work.next)]
-        if station.queue_limit is not None and any(reaches(way, name) for way in ways):
-            return f"`queue_limit` on `{name}`, which leads back to itself"
-    return None if stations else "a model with no station"
+    def reaches(move: Move | None, step: int) -> bool:
+        if move is None or move.step is None:
+            return False
+        return move.step == step or reaches(program.steps[move.step].balking, step)
+
+    for index, step in enumerate(program.steps):
+        moves = [route.to for work in step.work for route in work.routes.options]
+        if step.reneging:
+            moves.append(step.reneging.leave)
+        if step.queue_limit is not None and any(reaches(move, index) for move in moves):
+            return f"`queue_limit` on `{step.name}`, which leads back to itself"
+    return None if program.steps else "a model with no station"

@@ -9,15 +9,16 @@ _BEFORE_HEADER = b'],"header":'
 
 
 def case_ids(log: Log) -> list[str]:
-    """Empty when the items have only their numbers."""
+    """Return the names of a log's items. There are none when the items have only their numbers."""
     return list(log.header.get("model", {}).get("items", ()))
 
 
 def with_numbered_cases(log: Log) -> Log:
-    """The same events, with each case known only by its place in the order of arrival."""
+    """Return the same events, with each case known only by its place in the order of arrival."""
     if not case_ids(log):
         return log
-    header = log.header | {"model": {key: it for key, it in log.header["model"].items() if key != "items"}}
+    model = {key: value for key, value in log.header["model"].items() if key != "items"}
+    header = log.header | {"model": model}
     events, found, _ = log.text.partition(_BEFORE_HEADER)
     if not (found and events.startswith(b'{"events":[')):
         # Something has saved it anew, so its header may be anywhere.

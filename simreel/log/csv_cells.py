@@ -8,8 +8,10 @@ _FORMULA = r"""['"\s]{0,100}[=+\-@＝＋－＠]"""  # noqa: RUF001 (East Asian s
 
 
 def guarded(text: str) -> str:
+    """Return text with an apostrophe wherever a spreadsheet could see the start of a formula."""
     return re.sub(rf"{_START}(?={_FORMULA})", "'", text)
 
 
 def unguarded(text: str) -> str:
+    """Return the text that `guarded` was given."""
     return re.sub(rf"{_START}'(?={_FORMULA})", "", text) if "'" in text else text

@@ -12,22 +12,24 @@ from simreel.portable.spec import Json, implied_model
 
 
 class EventDifference(BaseModel, frozen=True):
-    """None is the end of a log."""
+    """The first events in which two logs differ. An event of None is the end of its log."""
 
     number: int
-    """Counted from 1."""
+    """The first event is number 1."""
     left: Json | None
     right: Json | None
 
 
 def first_difference(left: Log, right: Log) -> EventDifference | None:
-    for number, (ours, theirs) in enumerate(zip_longest(left.events, right.events), start=1):
-        if ours != theirs:
-            return EventDifference(number=number, left=ours, right=theirs)
+    """Return the first events that differ, or None if the two logs have the same events."""
+    for number, (left_event, right_event) in enumerate(zip_longest(left.events, right.events), start=1):
+        if left_event != right_event:
+            return EventDifference(number=number, left=left_event, right=right_event)
     return None
 
 
 def event_text(event: Json | None) -> str:
+    """Return an event in words. None is the end of a log."""
     if event is None:
         return "the end of the log"
     if "value" in event:
@@ -36,6 +38,8 @@ def event_text(event: Json | None) -> str:
 
 
 class Difference(BaseModel, frozen=True):
+    """All that differs between two logs. Each pair has the left value and then the right."""
+
     identical: bool
     """Whether the two are the same bytes."""
     first_event: EventDifference | None
@@ -45,31 +49,38 @@ class Difference(BaseModel, frozen=True):
 
 
 def compare_logs(left: Log, right: Log) -> Difference:
-    ours, theirs = (_comparable(log.header) for log in (left, right))
+    """Return how two logs differ in their events, their headers and their statistics."""
     return Difference(
         identical=left.text == right.text,
         first_event=first_difference(left, right),
-        header=_changes(ours, theirs),
+        header=_changes(_comparable(left.header), _comparable(right.header)),
         stats=_changes(left.stats.model_dump(), right.stats.model_dump()),
     )
 
 
 def _comparable(header: Json) -> Json:
-    """A list of item labels would bury every other difference."""
+    """Return a header without its items' labels, which would bury every other difference."""
     model = header.get("model") or implied_model()
-    return header | {"model": {key: it for key, it in model.items() if key != "items"}}
+    return header | {"model": {key: value for key, value in model.items() if key != "items"}}
 
 
 def _changes(left: Json, right: Json) -> dict[str, tuple[Any, Any]]:
-    ours, theirs = dict(_leaves(left)), dict(_leaves(right))
+    left_values = dict(_leaves(left))
+    right_values = dict(_leaves(right))
     return {
-        key: (ours.get(key), theirs.get(key)) for key in ours | theirs if ours.get(key) != theirs.get(key)
+        name: (left_values.get(name), right_values.get(name))
+        for name in left_values | right_values
+        if left_values.get(name) != right_values.get(name)
     }
 
 
 def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield the dotted name and the value of each leaf. A list's entry goes by its `name`, if it has one."""
     if isinstance(value, list):
-        value = {it["name"] if isinstance(it, dict) and "name" in it else n: it for n, it in enumerate(value)}
+        value = {
+            entry.get("name", index) if isinstance(entry, dict) else index: entry
+            for index, entry in enumerate(value)
+        }
     if not isinstance(value, dict):
         yield path.lstrip("."), value
         return

@@ -3,17 +3,18 @@
 import csv
 import io
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from typing import NamedTuple
 
+from simreel.log.case_ids import case_ids
 from simreel.log.csv_cells import guarded
-from simreel.log.fold import steps
+from simreel.log.fold import transitions
 from simreel.log.reading import Log
 from simreel.portable.canonical import time_text
-from simreel.portable.errors import InputError, suggest
-from simreel.portable.spec import Json
+from simreel.portable.errors import InputError, no_such
+from simreel.portable.spec import Json, plain_number
 from simreel.portable.wording import SECONDS
 
 _RUN = ("source", "servers", "time_unit", "horizon")
@@ -30,6 +31,7 @@ COLUMNS = {
         *_RUN,
     ),
 }
+_BEGINNINGS = {"queue": "schedule", "requeue": "schedule", "serve": "start", "exit": "depart"}
 _VIDIGI = {
     "arrive": ("arrival_departure", "arrival"),
     "schedule": ("queue", "{}_wait_begins"),
@@ -51,111 +53,123 @@ class _Happening(NamedTuple):
 
 
 def export(log: Log, form: str = "events") -> str:
+    """Return a log as CSV text. Raises InputError for an unknown format, or one that cannot hold the log."""
     if form not in COLUMNS:
-        raise InputError(f"there is no format `{form}`{suggest(form, COLUMNS)}")
+        raise no_such("format", form, COLUMNS)
     if form != "events" and not log.stats.arrived:
-        raise InputError(f"{log.name}: it has no items, so only the format `events` has rows for it")
-    table, text = _Table(log), io.StringIO()
+        message = "it has no items, so only the format `events` has rows for it"
+        raise InputError(message, kind="unsupported", file=log.name, value=form)
+    table = _Table(log)
+    text = io.StringIO()
     writer = csv.DictWriter(text, COLUMNS[form], extrasaction="ignore", lineterminator="\r\n")
     writer.writeheader()
-    # Only the default format has the events that change a station's servers.
-    changing = {
-        log.places.events[it["type"]].place for it in log.events if "value" in it and form != "events"
-    }
+    changing = {log.catalog.meanings[event["type"]].place for event in log.events if "value" in event}
     for row in {"events": table.events, "vidigi": table.vidigi, "mining": table.mining}[form]():
-        row |= {"servers": None} if row["place"] in changing else {}
-        writer.writerow({key: guarded(it) if type(it) is str else it for key, it in row.items()})
+        # Only the default format has the events that change a station's servers.
+        if form != "events" and row["place"] in changing:
+            row["servers"] = None
+        writer.writerow({key: guarded(cell) if type(cell) is str else cell for key, cell in row.items()})
     return text.getvalue()
 
 
 class _Table:
     def __init__(self, log: Log) -> None:
-        self.log, self.places = log, log.places
-        self.items = (log.header["model"].get("items") or []) if "origin" in log.header else []
-        self.sources = {it["id"]: it["source"] for it in log.events if "source" in it}
+        self.log = log
+        self.catalog = log.catalog
+        self.case_ids = case_ids(log) if log.catalog.is_recorded else []
+        self.sources = {event["id"]: event["source"] for event in log.events if "source" in event}
+        self.horizon = log.header["model"]["horizon"] if log.catalog.is_recorded else log.catalog.horizon
 
     def label(self, place: str) -> str:
-        return self.places.labels.get(place, place)
+        return self.catalog.labels.get(place, place)
+
+    def source(self, item: int) -> str:
+        return str(self.sources.get(item, self.catalog.places[0].name))
+
+    def size(self, place: str) -> float | str | None:
+        """Return a station's servers or a level's capacity."""
+        if station := self.catalog.stations.get(place):
+            return "unlimited" if station.is_unlimited else station.servers
+        level = self.catalog.levels.get(place)
+        return None if level is None or level.capacity is None else plain_number(level.capacity)
 
     def row(self, item: int, t: float | None, place: str) -> Json:
-        """What every format says. Each takes the columns that it has."""
-        places = self.places
-        case = (self.items[item - 1] if item <= len(self.items) else item) if item else None
+        """Return what every format says. Each takes the columns that it has."""
+        case = self.case_ids[item - 1] if 0 < item <= len(self.case_ids) else item or None
         return dict.fromkeys(("case_id", "entity_id", "case:concept:name"), case) | {
             "time": None if t is None else _Time(time_text(t)),
             "place": place,
             "label": self.label(place),
-            "source": self.sources.get(item, places.sources[0]) if item else None,
-            "servers": places.stations[place].servers
-            if place in places.stations
-            else places.levels.get(place, {}).get("capacity"),
-            "time_unit": places.time_unit,
-            "horizon": places.horizon,
+            "source": self.source(item) if item else None,
+            "servers": self.size(place),
+            "time_unit": self.catalog.time_unit,
+            "horizon": self.horizon,
         }
 
     def events(self) -> Iterator[Json]:
-        places = self.places
-        shown = {self.sources.get(it["id"], places.sources[0]) for it in self.log.events if it["id"]}
+        used = {self.source(event["id"]) for event in self.log.events if event["id"]}
         for event in self.log.events:
-            effect, place, keeps, why, at = places.events[event["type"]]
-            shown.add(place)
-            meaning = {"event": event["type"], "effect": effect, "keeps": "yes" * keeps, "why": why, "at": at}
-            yield self.row(event["id"], event["t"], place) | meaning | {"value": event.get("value")}
-        kinds = {
-            "source": places.sources,
-            "station": places.stations,
-            "exit": places.exits,
-            "level": places.levels,
-        }
-        for kind, names in kinds.items():
-            yield from (
-                self.row(0, None, name) | {"event": kind, "effect": "unused"}
-                for name in names
-                if name not in shown
-            )
+            meaning = self.catalog.meanings[event["type"]]
+            used.add(meaning.place)
+            yield self.row(event["id"], event["t"], meaning.place) | {
+                "event": event["type"],
+                "effect": meaning.effect,
+                "keeps": "yes" if meaning.keeps else "",
+                "why": meaning.why,
+                "at": meaning.at,
+                "value": event.get("value"),
+            }
+        for place in self.catalog.places:
+            if place.name not in used:
+                yield self.row(0, None, place.name) | {"event": place.kind, "effect": "unused"}
 
     def happenings(self) -> Iterator[_Happening]:
-        for event, (effect, place, *_), ended in steps(self.log):
+        """Yield what each event ends and then what it begins, in the words of process mining."""
+        for event, meaning, ended in transitions(self.log):
+            if meaning.effect == "hold":
+                continue
             state, left = ended or ("", "")
-            waited = state in ("queue", "requeue") and (effect, place) != ("serve", left)
-            leaving = (
-                "arrive"
-                if state == "source"
-                else "withdraw"
-                if waited
-                else "complete" * (state in ("serve", "hold"))
-            )
-            joining = {"queue": "schedule", "requeue": "schedule", "serve": "start", "exit": "depart"}.get(
-                effect
-            )
-            for what, where in ((leaving, left), (joining, place)):
-                if what and effect != "hold":
-                    yield _Happening(event["id"], event["t"], what, str(where))
+            if state == "source":
+                yield _Happening(event["id"], event["t"], "arrive", left)
+            elif state in ("serve", "hold"):
+                yield _Happening(event["id"], event["t"], "complete", left)
+            elif state in ("queue", "requeue") and (meaning.effect, meaning.place) != ("serve", left):
+                yield _Happening(event["id"], event["t"], "withdraw", left)
+            if meaning.effect in _BEGINNINGS:
+                yield _Happening(event["id"], event["t"], _BEGINNINGS[meaning.effect], meaning.place)
 
     def vidigi(self) -> Iterator[Json]:
-        seats: dict[Hashable, dict[int, int]] = defaultdict(dict)
+        seats: dict[str, dict[int, int]] = defaultdict(dict)
         for item, t, what, place in self.happenings():
-            taken, seat = seats[place], None
+            taken = seats[place]
+            seat = None
             if what == "start":
-                taken[seat := next(n for n in count(1) if n not in taken)] = item
+                seat = next(number for number in count(1) if number not in taken)
+                taken[seat] = item
             elif what == "complete":
-                del taken[seat := next(n for n, user in taken.items() if user == item)]
+                seat = next(number for number, user in taken.items() if user == item)
+                del taken[seat]
             if what in _VIDIGI:
                 kind, name = _VIDIGI[what]
-                own = {"event_type": kind, "event": name.format(self.label(place)), "resource_id": seat}
-                yield self.row(item, t, place) | own | {"exit": self.label(place) * (what == "depart")}
+                yield self.row(item, t, place) | {
+                    "event_type": kind,
+                    "event": name.format(self.label(place)),
+                    "resource_id": seat,
+                    "exit": self.label(place) if what == "depart" else "",
+                }
 
     def mining(self) -> Iterator[Json]:
+        unit = SECONDS[self.catalog.time_unit]
         try:
             zero = datetime.fromisoformat(self.log.header.get("start") or "2000-01-01").replace(tzinfo=UTC)
-            zero + timedelta(seconds=self.places.horizon * SECONDS[self.places.time_unit])
+            zero + timedelta(seconds=self.horizon * unit)
         except (ValueError, TypeError, OverflowError):
-            raise InputError(f"{self.log.name}: its times do not fit the calendar") from None
-        for item, t, what, place in (it for it in self.happenings() if it.what != "arrive"):
-            when = zero + timedelta(seconds=t * SECONDS[self.places.time_unit])
-            yield self.row(item, t, place) | {
-                "concept:name": self.label(place),
-                "lifecycle:transition": "complete" if what == "depart" else what,
-                "time:timestamp": when.isoformat(timespec="microseconds"),
-                "exit": self.label(place) * (what == "depart"),
-            }
+            raise InputError("its times do not fit the calendar", kind="limit", file=self.log.name) from None
+        for item, t, what, place in self.happenings():
+            if what != "arrive":
+                yield self.row(item, t, place) | {
+                    "concept:name": self.label(place),
+                    "lifecycle:transition": "complete" if what == "depart" else what,
+                    "time:timestamp": (zero + timedelta(seconds=t * unit)).isoformat(timespec="microseconds"),
+                    "exit": self.label(place) if what == "depart" else "",
+                }

@@ -13,49 +13,64 @@ from simreel.files import read_bytes
 from simreel.portable.errors import InputError
 
 MOST_BYTES = 500_000_000
-"""For a log that must be held whole. Measuring and hashing a file need no such limit."""
+"""This limits a log that must be held whole. Measuring and hashing a file need no such limit."""
 _PIECE = 1 << 18
 _LINE_ENDS = b"\r\n"
 
 
 @contextmanager
-def _errors(path: Path) -> Iterator[None]:
+def _as_input_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except UnicodeError:
-        raise InputError(f"{path}: not a log: it is not Unicode text") from None
+        raise InputError("not a log: it is not Unicode text", kind="syntax", file=path) from None
     except OSError as error:
-        raise InputError(f"{path}: cannot read it: {error.strerror}") from None
+        raise InputError(f"cannot read it: {error.strerror}", kind="file", file=path) from None
 
 
 def read_whole(path: Path) -> bytes:
+    """Return a file as UTF-8, without any line ends that close it.
+
+    Raises InputError if it cannot be read, is too large, or is not Unicode text.
+    """
     data = read_bytes(path, MOST_BYTES)
-    with _errors(path):
+    with _as_input_errors(path):
         return data.decode(json.detect_encoding(data)).encode().rstrip(_LINE_ENDS)
 
 
 class LogStream:
-    """What `read_whole` gives, a piece at a time. Close it afterwards."""
+    """Gives what `read_whole` does, a piece at a time. Close it afterwards."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self._ahead = path, io.BytesIO()
-        with _errors(path):
+        """Open a file. Raises InputError if that fails."""
+        self._path = path
+        self._ahead = io.BytesIO()
+        with _as_input_errors(path):
             file = path.open("rb")
             self._text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), newline="")
 
     def read(self, most: int, /) -> bytes:
-        """At most this many bytes, with any line ends that close the file."""
-        if not (piece := self._ahead.read(most)):
-            with _errors(self._path):
+        """Return at most this many bytes, and none at the end. Line ends that close the file are included.
+
+        Raises InputError if the file cannot be read, or is not Unicode text.
+        """
+        piece = self._ahead.read(most)
+        if not piece:
+            with _as_input_errors(self._path):
                 self._ahead = io.BytesIO(self._text.read(_PIECE).encode())
             piece = self._ahead.read(most)
         return piece
 
     def rewind(self) -> None:
+        """Go back to the start of the file."""
         self._text.seek(0)
         self._ahead = io.BytesIO()
 
     def pieces(self) -> Iterator[bytes]:
+        """Yield the rest of the file, without any line ends that close it.
+
+        Raises InputError as `read` does.
+        """
         line_ends = b""
         while piece := self.read(_PIECE):
             if text := piece.rstrip(_LINE_ENDS):
@@ -64,4 +79,5 @@ class LogStream:
             line_ends += piece[len(text) :]
 
     def close(self) -> None:
+        """Close the file."""
         self._text.close()

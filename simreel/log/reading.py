@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Self
 
 from simreel import _kernel
+from simreel._kernel.answers import Stats
 from simreel.files import replacing
+from simreel.log.catalog import Catalog
 from simreel.log.file_bytes import LogStream, read_whole
-from simreel.log.places import Places
-from simreel.log.stats import Stats
 from simreel.portable.errors import InputError
 from simreel.portable.spec import Json, Spec
 
@@ -42,38 +42,46 @@ class Log:
         self.name = name
         try:
             self.header, stats = _kernel.read(log)
-        except ValueError as error:
-            raise InputError(f"{name}: {error}") from None
+        except _kernel.KernelError as error:
+            raise InputError(error.problems).in_file(name) from None
         self.stats = Stats.model_validate(stats)
 
     @classmethod
     def open(cls, path: Path) -> Self:
-        """A large file is checked as it streams by, and read whole only for its text or its events."""
+        """Return the log in a file. Raises InputError if that cannot be read, or is not a sound log.
+
+        A large file is checked as it streams by, and read whole only for its text or its events.
+        """
         if not (path.is_file() and path.stat().st_size > _STREAMED_ABOVE):
             return cls(read_whole(path), str(path))
         log = cls.__new__(cls)
-        log._path, log._checked = path.absolute(), _stamp(path)
+        log._path = path.absolute()
+        log._checked = _stamp(path)
         with closing(LogStream(path)) as stream:
             log._check(str(path), stream)
         return log
 
     @classmethod
     def empty(cls, header: Json, name: str = "log") -> "Log":
-        """Checks a header alone."""
+        """Return a log with this header and no events. Raises InputError if the header is not sound."""
         return Log(json.dumps({"events": [], "header": header}).encode(), name)
 
     def _file(self) -> Path:
         assert self._path
         if not self._path.is_file() or _stamp(self._path) != self._checked:
-            raise InputError(f"{self.name}: it has changed since it was read; read it again")
+            raise InputError(
+                "it has changed since it was read", kind="file", file=self.name, hint="read it again"
+            )
         return self._path
 
     @cached_property
     def text(self) -> bytes:
+        """Its bytes. Raises InputError if a large file has changed since it was checked."""
         return read_whole(self._file())
 
     @cached_property
     def sha256(self) -> str:
+        """The hash of its bytes, in hexadecimal."""
         if "text" in vars(self):
             return hashlib.sha256(self.text).hexdigest()
         digest = hashlib.sha256()
@@ -84,20 +92,26 @@ class Log:
 
     @cached_property
     def events(self) -> list[Json]:
+        """Its events, in order."""
         events: list[Json] = json.loads(self.text)["events"]
         return events
 
     @cached_property
-    def places(self) -> Places:
-        return Places.of(self.header)
+    def catalog(self) -> Catalog:
+        """Its places, and what each type of event means."""
+        return Catalog.of(self.header)
 
     @property
     def spec(self) -> Spec:
+        """What it was run from. Raises InputError for a traced or imported log."""
         if origin := self.header.get("origin"):
-            raise InputError(f"{self.name}: this log was {origin}, so it has no model to run")
+            raise InputError(
+                f"this log was {origin}, so it has no model to run", kind="unsupported", file=self.name
+            )
         return Spec.from_header(self.header)
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write it to a file. Raises InputError if that cannot be written."""
         with replacing(Path(path)) as file:
             file.write(self.text)
 
@@ -106,4 +120,5 @@ class Log:
 
 
 def read_log(path: str | os.PathLike[str]) -> Log:
+    """Return the log in a file. Raises InputError if that cannot be read, or is not a sound log."""
     return Log.open(Path(path))

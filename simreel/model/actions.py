@@ -3,17 +3,19 @@
 import json
 import math
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from simreel._kernel import KernelError
 from simreel.files import read_text
 from simreel.model.loading import Model
+from simreel.model.program import program_json, program_of
 from simreel.model.schema import is_number
-from simreel.model.toml_document import shown
-from simreel.portable.errors import InputError, suggest
-from simreel.portable.plan import Plan
-from simreel.portable.spec import Json
+from simreel.model.tables import shown
+from simreel.portable.errors import InputError, list_choices, no_such
+from simreel.portable.spec import Json, plain_number
 from simreel.portable.wording import exact
 
 ARGUMENTS = {
@@ -32,44 +34,67 @@ _EXAMPLE = '{"at": 60, "action": "crash", "args": ["desk"]}'
 
 
 def tick(horizon: float) -> Decimal:
-    """The step in which a page's clock moves: `Clock.tick` in web/timeline/clock.ts."""
+    """Return the step in which a page's clock moves, as `Clock.tick` in web/timeline/clock.ts does."""
     return Decimal(10) ** max(-6, math.floor(math.log10(horizon)) - 6)
 
 
 def read_actions(path: Path, model: Model) -> tuple[Json, ...]:
+    """Return the actions in a JSON file, in order of time. Raises InputError."""
     try:
         written = json.loads(read_text(path))
     except json.JSONDecodeError as error:
-        raise InputError(f"{path}:{error.lineno}: not valid JSON: {error.msg.lower()}") from None
+        message = f"not valid JSON: {error.msg.lower()}"
+        raise InputError(message, kind="syntax", file=path, line=error.lineno) from None
     except (ValueError, RecursionError):
-        raise InputError(f"{path}: not a list of actions: it is nested too deeply, or too large") from None
-    return checked_actions(written, model, str(path))
-
-
-def checked_actions(written: Any, model: Model, name: str = "actions") -> tuple[Json, ...]:
-    """Actions in order of time. Those of one instant keep the order in which they were written."""
-    if not isinstance(written, list | tuple):
-        raise InputError(f"{name}: write a list of actions, like [{_EXAMPLE}]")
-    if len(written) > MOST_ACTIONS:
-        raise InputError(
-            f"{name}: a run takes at most {MOST_ACTIONS:,} actions, and this has {len(written):,}"
-        )
-    script, numbered = Script(model), list(enumerate(written, start=1))
-    number = 0
+        message = "not a list of actions: it is nested too deeply, or too large"
+        raise InputError(message, kind="syntax", file=path) from None
     try:
-        for number, action in numbered:  # noqa: B007 (the number is for the error)
-            if not isinstance(action, dict) or set(action) != {"at", "action", "args"}:
-                raise InputError(f"write exactly the keys `at`, `action` and `args`, like {_EXAMPLE}")
-            script.check_time(action["at"])
-        for number, action in sorted(numbered, key=lambda it: it[1]["at"]):  # noqa: B007
-            script.add(action["at"], action["action"], action["args"])
+        return _in_order(written, model)
     except InputError as error:
-        raise InputError(f"{name}: action {number}: {error}") from None
-    return tuple(script.actions)
+        raise error.in_file(path) from None
+
+
+def checked_actions(written: Any, model: Model) -> tuple[Json, ...]:
+    """Return a list of actions in order of time. Raises InputError, naming the first that is wrong."""
+    try:
+        return _in_order(written, model)
+    except InputError as error:
+        raise error.inside("actions") from None
+
+
+def _in_order(written: Any, model: Model) -> tuple[Json, ...]:
+    """Actions of one instant keep the order in which they were written."""
+    if not isinstance(written, list | tuple):
+        raise InputError(f"write a list of actions, like [{_EXAMPLE}]", kind="syntax")
+    if len(written) > MOST_ACTIONS:
+        message = f"a run takes at most {MOST_ACTIONS:,} actions, and this has {len(written):,}"
+        raise InputError(message, kind="limit", value=len(written))
+    checked = ActionList(model)
+    for index, action in enumerate(written):
+        with _naming_action(index):
+            if not isinstance(action, dict) or set(action) != {"at", "action", "args"}:
+                message = f"write exactly the keys `at`, `action` and `args`, like {_EXAMPLE}"
+                raise InputError(message, kind="syntax")
+            checked.check_time(action["at"])
+    for index in sorted(range(len(written)), key=lambda index: written[index]["at"]):
+        with _naming_action(index):
+            checked.add(written[index]["at"], written[index]["action"], written[index]["args"])
+    return tuple(checked.actions)
+
+
+@contextmanager
+def _naming_action(index: int) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise error.inside(f"action {index + 1}") from None
 
 
 def parse_actions(text: str) -> Iterator[tuple[str, list[str | float]]]:
-    """As an article writes them: `crash desk; set_servers till 2`."""
+    """Yield the name and the arguments of each action in `crash desk; set_servers till 2`.
+
+    Raises InputError.
+    """
 
     def argument(word: str) -> str | float:
         try:
@@ -78,86 +103,111 @@ def parse_actions(text: str) -> Iterator[tuple[str, list[str | float]]]:
             return word
 
     if "," in text:
-        raise InputError(f"put `;` between actions and spaces between their words, with no commas: `{text}`")
+        message = f"put `;` between actions and spaces between their words, with no commas: `{text}`"
+        raise InputError(message, kind="syntax", value=text)
     for name, *words in filter(None, map(str.split, text.split(";"))):
-        yield name, [*map(argument, words)]
+        yield name, [argument(word) for word in words]
 
 
-class Script:
+class ActionList:
     """Actions so far, each checked against the model as those before it left it."""
 
     def __init__(self, model: Model) -> None:
-        self._model, self.plan = model, Plan(model.spec())
+        self._model = model
+        program = program_of(model.spec())
+        self.horizon = program.horizon
+        self.servers = {resource.name: resource.units for resource in program.resources}
+        """Each station's servers at the start, or None when they are unlimited."""
+        self.sources = [source.name for source in program.sources]
+        self._exits = program.places[len(program.sources) + len(program.steps) :]
+        self._destinations: dict[str, list[str]] = {}
+        route_lists = [source.routes for source in program.sources]
+        route_lists += [work.routes for step in program.steps for work in step.work]
+        for routes in route_lists:
+            ends = [program.places[route.to.place] for route in routes.options]
+            self._destinations.setdefault(program.places[routes.origin], []).extend(ends)
+        self._compiled: set[tuple[str, ...]] = set()
         self.actions: list[Json] = []
 
     def check_time(self, at: Any) -> None:
+        """Raise InputError unless an action can be taken at this time."""
         if not is_number(at):
-            raise InputError(f"`at` must be a number, not {shown(at)}")
-        if not 0 <= at < self.plan.horizon:
-            limit = exact(self.plan.horizon)
-            raise InputError(f"`at` must be from 0 to below the horizon of {limit}, not {shown(at)}")
-        if float(f"{at:.6f}") != at:
-            raise InputError(f"`at` must have at most six decimals, not {at!r}")
+            rule = f"be a number, not {shown(at)}"
+        elif not 0 <= at < self.horizon:
+            rule = f"be from 0 to below the horizon of {exact(self.horizon)}, not {shown(at)}"
+        elif float(f"{at:.6f}") != at:
+            rule = f"have at most six decimals, not {at!r}"
+        else:
+            return
+        raise InputError(f"`at` must {rule}", kind="bad_value", value=at)
 
     def add(self, at: float, name: Any, args: Any) -> None:
+        """Add an action to `actions`. Raises InputError if the model does not allow it."""
         self.check_time(at)
         kinds = ARGUMENTS[_one_of(name, ARGUMENTS, "action")]
         if not isinstance(args, list | tuple) or len(args) != len(kinds):
-            raise InputError(f"`{name}` takes {' '.join(kinds)}, not {shown(args)}")
+            raise InputError(
+                f"`{name}` takes {' '.join(kinds)}, not {shown(args)}", kind="bad_value", value=args
+            )
         for kind, value in zip(kinds, args, strict=True):
-            self._check(kind, value, args[0])
+            self._check_argument(kind, value, args[0])
         if name == "set_param":
             self._model = self._model.with_params({args[0]: args[1]})
-        self._check_events(name, args)
-        plain = [it if isinstance(it, str) else _plain(it) for it in args]
-        self.actions.append({"action": name, "args": plain, "at": _plain(at)})
+        plain_args = [value if isinstance(value, str) else plain_number(value) for value in args]
+        action = {"action": name, "args": plain_args, "at": plain_number(at)}
+        self._check_compiles(action)
+        self.actions.append(action)
 
-    def _check(self, kind: str, value: Any, first: Any) -> None:
-        plan = self.plan
+    def _check_argument(self, kind: str, value: Any, first: Any) -> None:
         if kind in _COUNTS:
             least, most = _COUNTS[kind]
             if not (is_number(value) and value % 1 == 0 and least <= value <= most):
-                raise InputError(
-                    f"{kind} must be a whole number from {least} to {most:,}, not {shown(value)}"
-                )
-        elif kind == "STATION" and plan.stations[_one_of(value, plan.stations, "station")].servers is None:
-            raise InputError(f"`{value}` is unlimited, so it has no servers to change; give it a number")
+                message = f"{kind} must be a whole number from {least} to {most:,}, not {shown(value)}"
+                raise InputError(message, kind="bad_value", value=value)
+        elif kind == "STATION":
+            if self.servers[_one_of(value, self.servers, "station")] is None:
+                message = f"`{value}` is unlimited, so it has no servers to change"
+                raise InputError(message, kind="unsupported", value=value, hint="give it a number")
         elif kind == "PARAMETER":
             _one_of(value, self._model.params, "parameter")
             if key := next(_fixed_uses(self._model.form, value), None):
-                raise InputError(f"`{value}` cannot change during a run, because `{key}` uses it")
+                message = f"`{value}` cannot change during a run, because `{key}` uses it"
+                raise InputError(message, kind="unsupported", value=value)
         elif kind == "SOURCE":
-            _one_of(value, [source.name for source in plan.sources], "source")
+            _one_of(value, self.sources, "source")
         elif kind == "FROM":
-            _one_of(value, plan.destinations(), "source or station")
+            _one_of(value, self._destinations, "source or station")
         elif kind == "TO":
-            _one_of(value, plan.destinations()[first], f"route from `{first}` to")
+            _one_of(value, self._destinations[first], f"route from `{first}` to")
         elif kind == "EXIT":
-            _one_of(value, plan.exits, "exit")
+            _one_of(value, self._exits, "exit")
 
-    def _check_events(self, name: str, args: Any) -> None:
-        """A model may have given a route the name that this action's event needs."""
-        needed = [f"{args[0]}_unbound_to_{args[2]}"] if name == "unbind" else []
-        needed += [f"{args[0]}_interrupted"] * (name == "crash")
-        needed += [f"{args[0]}_servers"] * (ARGUMENTS[name][0] == "STATION")
-        for event in {route.event for route in self.plan.routes()}.intersection(needed):
-            raise InputError(f"`{name}` emits `{event}`, which is already a route's event; rename that")
-
-
-def _plain(number: float) -> float:
-    return int(number) if number % 1 == 0 and abs(number) < 2**53 else float(number)
+    def _check_compiles(self, action: Json) -> None:
+        """A route may have the name that this action's event needs. The action's numbers do not matter."""
+        names = (action["action"], *(value for value in action["args"] if isinstance(value, str)))
+        if names in self._compiled:
+            return
+        try:
+            program_json(self._model.spec(0, [action]))
+        except KernelError as error:
+            [problem] = error.problems
+            hint = "rename the route's event" if problem.kind == "event_clash" else None
+            raise InputError(problem.message, kind=problem.kind, value=problem.value, hint=hint) from None
+        self._compiled.add(names)
 
 
 def _one_of(value: Any, choices: Collection[str], what: str) -> str:
     if not isinstance(value, str):
-        raise InputError(f"{shown(value)} is not a name{suggest('', choices)}")
+        raise InputError(
+            f"{shown(value)} is not a name", kind="bad_value", value=value, hint=list_choices(choices)
+        )
     if value not in choices:
-        raise InputError(f"there is no {what} `{value}`{suggest(value, choices)}")
+        raise no_such(what, value, choices)
     return value
 
 
 def _fixed_uses(form: Any, param: str, within: str | None = None) -> Iterator[str]:
-    """The keys that use a parameter, among those that shape a whole run."""
+    """Yield the keys that use a parameter, among those that shape a whole run."""
     if isinstance(form, dict):
         for key, inner in form.items():
             yield from _fixed_uses(inner, param, within or (key if key in _FIXED_KEYS else None))

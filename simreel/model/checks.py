@@ -5,16 +5,18 @@ from typing import Any
 
 from simreel.model import number_checks
 from simreel.model.flow_checks import Flow
-from simreel.model.header_form import route_event
 from simreel.model.schema import as_routes
-from simreel.model.toml_document import Document, Key, shown
-from simreel.portable.errors import suggest
-from simreel.portable.plan import DETOURS
+from simreel.model.tables import Key, shown
+from simreel.model.toml_document import Document
+from simreel.portable.errors import suggestion
 from simreel.portable.spec import Json
 
 _TOLERANCE = 1e-9
-_MOST_PLACES, _MOST_SOURCES, _MOST_PAIRS = 1000, 100, 10_000
+_MOST_PLACES = 1000
+_MOST_SOURCES = 100
+_MOST_PAIRS = 10_000
 _LIMITS = {"when_full": "queue_limit", "on_timeout": "patience", "on_max_visits": "max_visits"}
+"""Each key that says where an item goes instead, with the limit that sends it there."""
 
 
 def check(document: Document, data: Json, params: Mapping[str, float | None] | None) -> None:
@@ -29,10 +31,9 @@ class _Checks:
         self.line = document.line
         self.numbers = number_checks.Numbers(document, params)
         self.named: dict[str, Key] = {}
-        self.meanings: dict[str, str] = {}
         self.flow = Flow()
-        self.unlimited = {it["name"] for _, it in self.places("station") if it["servers"] == "unlimited"}
         tables = [data.get(kind, []) or [None] for kind in ("source", "exit")] + [data.get("station") or []]
+        # While a place has no readable name, a name that seems unknown may be that one's.
         self.all_named = None not in data.values() and all(
             place and place["name"] for table in tables for place in table
         )
@@ -49,18 +50,17 @@ class _Checks:
             return
         for key, place in self.places("source", "station", "exit"):
             self.name(key, place["name"])
-        stations = [(key, station) for key, station in self.places("station") if station["name"]]
         self.flow.blocking = {
-            it["name"] for _, it in stations if "queue_limit" in it and "when_full" not in it
+            station["name"]
+            for _, station in self.places("station")
+            if station["name"] and "queue_limit" in station and "when_full" not in station
         }
-        for key, station in stations:
-            self.own_events(key, station)
         for key, source in self.places("source"):
             self.source(key, source)
         for key, station in self.places("station"):
             self.station(key, station)
-        for name, part, message in self.flow.problems():
-            self.complain((*self.named[name], part), message)
+        for name, part, problem in self.flow.problems():
+            self.complain((*self.named[name], part), problem.kind, problem.message, name, problem.hint)
 
     def is_too_large(self) -> bool:
         sources, stations, exits = (len(self.data.get(kind) or []) for kind in ("source", "station", "exit"))
@@ -70,38 +70,31 @@ class _Checks:
             ("pairs of a source and a station", sources * stations, _MOST_PAIRS),
         ):
             if count > most:
-                self.complain((), f"a model has at most {most} {what}, and this has {count}")
+                self.complain((), "limit", f"a model has at most {most} {what}, and this has {count}", count)
                 return True
         return False
 
-    def own_events(self, key: Key, station: Json) -> None:
-        endings = {
-            "start": True,
-            "blocked": self.flow.blocking,
-            "servers": isinstance(station["servers"], dict),
-        }
-        for ending, used in (endings | {ending: key in station for key, ending in DETOURS.items()}).items():
-            if used:
-                self.event(key, f"{station['name']}_{ending}", f"the {ending} event of `{station['name']}`")
-
     def name(self, key: Key, name: str | None) -> None:
-        if name and (first := self.named.setdefault(name, key)) != key:
-            self.complain((*key, "name"), f"`{name}` already names the {first[0]} on line {self.line(first)}")
-
-    def event(self, key: Key, event: str, meaning: str) -> None:
-        if (first := self.meanings.setdefault(event, meaning)) != meaning:
-            self.complain(key, f"the event `{event}` would mean both {first} and {meaning}; rename one")
+        if not name:
+            return
+        first = self.named.setdefault(name, key)
+        if first != key:
+            message = f"`{name}` already names the {first[0]} on line {self.line(first)}"
+            self.complain((*key, "name"), "conflict", message, name)
 
     def source(self, key: Key, source: Json) -> None:
         gap = self.numbers.distribution((*key, "every"), source.get("every"))
         if gap is not None and not any(gap):
-            self.complain((*key, "every"), "the gap between arrivals must have a mean above 0")
+            self.complain(
+                (*key, "every"), "bad_value", "the gap between arrivals must have a mean above 0", 0
+            )
         if source.get("rates"):
             self.numbers.rates((*key, "rates"), source["rates"])
         if ("every" in source) == ("rates" in source) and None not in source.values():
-            self.complain(key, "a source needs either `every` or `rates`, and not both")
+            message = "a source needs either `every` or `rates`, and not both"
+            self.complain(key, "conflict" if "every" in source else "missing", message, source["name"])
         self.numbers.key(key, source, "priority", number_checks.WHOLE)
-        self.flow.entries[source["name"]] = self.routes((*key, "next"), source["next"], source["name"], set())
+        self.flow.entries[source["name"]] = self.routes((*key, "next"), source["next"])
 
     def station(self, key: Key, station: Json) -> None:
         if isinstance(station["servers"], dict):
@@ -110,75 +103,83 @@ class _Checks:
             self.numbers.key(key, station, "servers", number_checks.COUNT)
         self.numbers.distribution((*key, "service"), station["service"])
         self.limits(key, station)
-        name, sources = station["name"], self.flow.entries
-        ends = dict.fromkeys(sources, self.routes((*key, "next"), station["next"], name, self.unlimited))
-        for source, own in (station.get("by_source") or {}).items():
-            at = (*key, "by_source", source)
+        sources = self.flow.entries
+        ends = dict.fromkeys(sources, self.routes((*key, "next"), station["next"]))
+        for source, work in (station.get("by_source") or {}).items():
+            work_key = (*key, "by_source", source)
             if source not in sources and self.all_named:
-                self.complain(at, f"there is no source `{source}`{suggest(source, sources)}")
-            self.numbers.distribution((*at, "service"), (own and own.get("service")) or None)
-            if own and "next" in own:
-                ends[source] = self.routes((*at, "next"), own["next"], name, self.unlimited)
-        for source in sources if name else ():
-            self.flow.routes[source][name] = ends[source]
+                hint = suggestion(source, sources)
+                self.complain(work_key, "unknown_name", f"there is no source `{source}`", source, hint)
+            if work:
+                self.numbers.distribution((*work_key, "service"), work.get("service") or None)
+            if work and "next" in work:
+                ends[source] = self.routes((*work_key, "next"), work["next"])
+        if station["name"]:
+            for source in sources:
+                self.flow.routes[source][station["name"]] = ends[source]
 
     def limits(self, key: Key, station: Json) -> None:
         self.numbers.key(key, station, "queue_limit", number_checks.COUNT_OR_NONE)
         self.numbers.key(key, station, "max_visits", number_checks.COUNT)
         self.numbers.distribution((*key, "patience"), station.get("patience"))
-        sound = None not in station.values()
+        is_sound = None not in station.values()
         for way, limit in _LIMITS.items():
             if limit in station and station["servers"] == "unlimited" and limit != "max_visits":
+                message = f"nothing waits at an unlimited station, so `{limit}` cannot apply"
+                self.complain((*key, limit), "conflict", message, limit)
+            elif way in station and limit not in station and is_sound:
+                self.complain((*key, way), "missing", f"`{way}` means nothing without `{limit}`", limit)
+            elif limit in station and way not in station and way != "when_full" and is_sound:
                 self.complain(
-                    (*key, limit), f"nothing waits at an unlimited station, so `{limit}` cannot apply"
+                    (*key, limit), "missing", f"`{limit}` needs `{way}`, to say where the item goes", way
                 )
-            elif way in station and limit not in station and sound:
-                self.complain((*key, way), f"`{way}` means nothing without `{limit}`")
-            elif limit in station and way not in station and way != "when_full" and sound:
-                self.complain((*key, limit), f"`{limit}` needs `{way}`, to say where the item goes")
             if way in station:
-                ways = self.flow.timeouts if way == "on_timeout" else self.flow.turned_away
+                ways = self.flow.reneging if way == "on_timeout" else self.flow.turned_away
                 ways[station["name"] or ""].add(self.destination((*key, way), station[way]))
-        if not sound:
+        if not is_sound:
             self.flow.blocking.discard(station["name"])
 
     def destination(self, key: Key, name: str | None) -> str | None:
-        """`name`, if an item can go there."""
-        options = [option for option, at in self.named.items() if at[0] != "source"]
-        if name is None or name in options:
+        """Return `name` if an item can go there."""
+        if name is None or (name in self.named and self.named[name][0] != "source"):
             return name
         if name in self.named:
-            self.complain(key, f"`{name}` is a source; an item can go only to a station or an exit")
+            self.complain(
+                key, "bad_value", f"`{name}` is a source", name, "an item can go only to a station or an exit"
+            )
         elif self.all_named:
-            self.complain(key, f"there is no station or exit `{name}`{suggest(name, options)}")
+            choices = [choice for choice, (kind, _) in self.named.items() if kind != "source"]
+            self.complain(
+                key, "unknown_name", f"there is no station or exit `{name}`", name, suggestion(name, choices)
+            )
         return None
 
-    def routes(self, key: Key, written: Any, origin: str | None, silent_into: set[str]) -> set[str | None]:
+    def routes(self, key: Key, written: Any) -> set[str | None]:
         """Check a `next`, and return where it leads."""
         routes = as_routes(written)
         if routes is None or None in routes:
             return {None}
         self.shares(key, routes)
-        ends = [self.destination((*key, index, "to"), route["to"]) for index, route in enumerate(routes)]
-        for index, (route, end) in enumerate(zip(routes, ends, strict=True)):
-            if end and origin and (event := route_event(route, origin, silent_into)):
-                self.event((*key, index), event, f"going to `{end}`")
-        return set(ends)
+        return {self.destination((*key, index, "to"), route["to"]) for index, route in enumerate(routes)}
 
     def shares(self, key: Key, routes: list[Json]) -> None:
         total: float | None = 0.0
         for index, route in enumerate(routes):
             if "p" in route:
-                p = self.numbers.value((*key, index, "p"), route["p"], "`p`", number_checks.PROBABILITY)
-                total = None if p is None or total is None else total + p
+                share = self.numbers.value((*key, index, "p"), route["p"], "`p`", number_checks.PROBABILITY)
+                total = None if share is None or total is None else total + share
             elif index < len(routes) - 1:
                 if None not in route.values():
-                    self.complain((*key, index), "`p` is missing; only the last route may omit it")
+                    self.complain(
+                        (*key, index), "missing", "`p` is missing", "p", "only the last route may omit it"
+                    )
                 total = None
         if total is None:
             return
         if total - 1 > _TOLERANCE:
-            self.complain(key, f"the routes' `p` total {shown(total)}, which is more than 1")
+            self.complain(
+                key, "bad_value", f"the routes' `p` total {shown(total)}, which is more than 1", total
+            )
         elif 1 - total > _TOLERANCE and "p" in routes[-1]:
             hint = "omit the last `p` and that route takes the remainder"
-            self.complain(key, f"the routes' `p` total {shown(total)}, not 1; {hint}")
+            self.complain(key, "bad_value", f"the routes' `p` total {shown(total)}, not 1", total, hint)

@@ -4,13 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from simreel.portable.errors import Problem
+
 Ways = Mapping[str, set[str | None]]
 
 
 def _reachable(starts: Iterable[str | None], ways: Ways) -> set[str | None]:
-    seen, pending = set(), list(starts)
+    seen = set()
+    pending = list(starts)
     while pending:
-        if (place := pending.pop()) not in seen:
+        place = pending.pop()
+        if place not in seen:
             seen.add(place)
             pending += ways.get(place or "", ())
     return seen
@@ -18,7 +22,7 @@ def _reachable(starts: Iterable[str | None], ways: Ways) -> set[str | None]:
 
 @dataclass
 class Flow:
-    """In the sets of destinations, None is a way that could not be read."""
+    """The ways between places. In the sets of destinations, None is a way that could not be read."""
 
     entries: dict[str, set[str | None]] = field(default_factory=dict)
     """Where each source's routes lead."""
@@ -26,33 +30,32 @@ class Flow:
     """For the items of each source, where each station's routes lead."""
     turned_away: dict[str, set[str | None]] = field(default_factory=lambda: defaultdict(set))
     """Where each station sends an item that it does not admit."""
-    timeouts: dict[str, set[str | None]] = field(default_factory=lambda: defaultdict(set))
+    reneging: dict[str, set[str | None]] = field(default_factory=lambda: defaultdict(set))
+    """Where each station sends an item that reneges."""
     blocking: set[str] = field(default_factory=set)
     """The stations that have a queue limit and nowhere to send the overflow."""
 
-    def problems(self) -> Iterator[tuple[str, str, str]]:
-        """Each is a station, one of its keys and a message."""
+    def problems(self) -> Iterator[tuple[str, str, Problem]]:
+        """Yield each problem, after the station and the key that it is about."""
         for name in sorted(self._dead_ends()):
-            yield name, "next", f"there is no way out of `{name}`; add a route from it that leads to an exit"
+            hint = "add a route from it that leads to an exit"
+            yield name, "next", Problem("missing", f"there is no way out of `{name}`", hint=hint)
         for name, ends in list(self.turned_away.items()):
             if name in _reachable(ends, self.turned_away):
-                yield (
-                    name,
-                    "when_full",
-                    f"items that `{name}` turns away can be sent back to it; send them to an exit",
-                )
-        cannot_wait = (end for ends in (*self.entries.values(), *self.timeouts.values()) for end in ends)
+                message = f"items that `{name}` turns away can be sent back to it"
+                yield name, "when_full", Problem("conflict", message, hint="send them to an exit")
+        cannot_wait = (end for ends in (*self.entries.values(), *self.reneging.values()) for end in ends)
         for name in sorted(self.blocking & _reachable(cannot_wait, self.turned_away)):
             why = "an item from a source or another queue has no server to wait on"
-            yield name, "queue_limit", f"`{name}` needs `when_full`: {why}"
+            yield name, "queue_limit", Problem("missing", f"`{name}` needs `when_full`: {why}")
 
     def _dead_ends(self) -> set[str]:
-        """Stations that no item can get out of, or that the items of some source reach and cannot."""
+        """Return the stations that no item can leave, or that some source's items reach and cannot leave."""
         trapped: list[set[str]] = []
         reached: set[str] = set()
         for source, routes in self.routes.items():
             ways = {
-                name: ends | self.turned_away[name] | self.timeouts[name] for name, ends in routes.items()
+                name: ends | self.turned_away[name] | self.reneging[name] for name, ends in routes.items()
             }
             stuck = set(ways)
             while free := {name for name in stuck if not ways[name] <= stuck}:

@@ -5,64 +5,101 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from simreel._kernel import KernelError
 from simreel.model.checks import check
 from simreel.model.header_form import header_form
+from simreel.model.program import program_json
 from simreel.model.schema import ModelFile, is_number
+from simreel.model.subject import Subject, default_label
+from simreel.model.tables import Key
 from simreel.model.toml_document import Document
-from simreel.portable.errors import InputError, suggest
-from simreel.portable.spec import Json, Spec
+from simreel.portable.errors import InputError, Problem, no_such
+from simreel.portable.spec import Json, Spec, plain_number
 
 
 @dataclass(frozen=True)
-class Model:
-    """A model that has passed every check with these parameters."""
+class Model(Subject):
+    """A model file that has passed every check with these parameters."""
 
-    title: str
-    labels: Mapping[str, str]
-    """The display text of every place, by name."""
-    params: Mapping[str, float]
     form: Json = field(repr=False)
-    document: Document | None = field(repr=False, compare=False)
+    """The model as a log's header holds it."""
+    document: Document = field(repr=False, compare=False)
 
     def spec(self, seed: int = 0, actions: Iterable[Json] = ()) -> Spec:
+        """Return what an engine needs for one run. Raises InputError for a seed that is out of range."""
         return Spec(self.form, self.params, seed, tuple(actions))
 
     def with_params(self, overrides: Mapping[str, float]) -> "Model":
-        """The same model with some parameters changed, checked again."""
-        assert self.document
+        """Return the same model with some parameters changed. Raises InputError if it then fails a check."""
         return checked_model(self.document, {**self.params, **overrides})
 
 
 def load_model(path: str | os.PathLike[str], params: Mapping[str, float] | None = None) -> Model:
-    """Read a model file. Raises InputError with every problem in it, each with its line."""
+    """Return the model in a file. Raises InputError with every problem in it, each with its line."""
     if Path(path).suffix == ".py":
-        raise InputError(f"{path}: this needs a model file; `simreel trace` runs a script")
+        hint = "`simreel trace` runs a script"
+        raise InputError("this needs a model file", kind="unsupported", file=path, hint=hint)
     return checked_model(Document.read(Path(path)), params or {})
 
 
 def checked_model(document: Document, overrides: Mapping[str, float]) -> Model:
+    """Return the model in a document, with some parameters changed. Raises InputError."""
     data = document.sound_part(ModelFile)
     params = data.get("params", {})
     if params is not None:
-        for name, value in overrides.items():
-            if name not in params:
-                raise InputError(f"{document.name}: there is no parameter `{name}`{suggest(name, params)}")
-            if not is_number(value):
-                raise InputError(f"{document.name}: `{name}` must be set to a number, not {value!r}")
-        params = params | {
-            name: int(it) if it % 1 == 0 and abs(it) < 2**53 else float(it) for name, it in overrides.items()
-        }
+        params = params | _checked_overrides(overrides, params, document.name)
     check(document, data, params)
     document.finish()
     places = [*data["source"], *data.get("station", []), *data["exit"]]
-    return Model(
+    model = Model(
         title=data.get("title") or Path(document.name).stem,
-        labels={it["name"]: it.get("label") or default_label(it["name"]) for it in places},
+        labels={place["name"]: place.get("label") or default_label(place["name"]) for place in places},
         params=params,
         form=header_form(data),
         document=document,
     )
+    _check_compiles(model, data)
+    return model
 
 
-def default_label(name: str) -> str:
-    return name[0].upper() + name[1:].replace("_", " ")
+def _checked_overrides(overrides: Mapping[str, float], params: Json, file: str) -> dict[str, float]:
+    for name, value in overrides.items():
+        if name not in params:
+            raise no_such("parameter", name, params, file=file)
+        if not is_number(value):
+            message = f"`{name}` must be set to a number, not {value!r}"
+            raise InputError(message, kind="bad_value", file=file, value=value)
+    return {name: plain_number(value) for name, value in overrides.items()}
+
+
+def _check_compiles(model: Model, data: Json) -> None:
+    """Only the compiler knows the events that a model emits, and so whether two have one name."""
+    try:
+        program_json(model.spec())
+    except KernelError as error:
+        [problem] = error.problems
+        hint = "rename one" if problem.kind == "event_clash" else None
+        model.document.complain(_key_of(problem, data), problem.kind, problem.message, problem.value, hint)
+        model.document.finish()
+
+
+def _key_of(problem: Problem, data: Json) -> Key:
+    """Return the last route that names the event at fault, or else the place that was being compiled."""
+    named_routes: list[Key] = []
+    reached: Key = ()
+    for kind in ("source", "station"):
+        for index, place in enumerate(data.get(kind, [])):
+            if (place["name"],) == problem.within[-1:]:
+                reached = (kind, index, "next")
+            tables: dict[Key, Json] = {(kind, index): place}
+            tables |= {
+                (kind, index, "by_source", name): own for name, own in place.get("by_source", {}).items()
+            }
+            for key, table in tables.items():
+                routes = table["next"] if isinstance(table.get("next"), list) else []
+                named_routes += [
+                    (*key, "next", number)
+                    for number, route in enumerate(routes)
+                    if "event" in route and route["event"] == problem.value
+                ]
+    return named_routes[-1] if named_routes else reached

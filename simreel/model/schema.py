@@ -16,12 +16,13 @@ from pydantic import (
     WithJsonSchema,
 )
 
-from simreel.model.toml_document import Table
+from simreel.model.tables import Table
 
 NAME = r"[A-Za-z][A-Za-z0-9_-]*"
 
 
 def is_number(value: Any) -> bool:
+    """Return whether a value is a finite number. A truth value is not."""
     try:
         return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
     except OverflowError:
@@ -52,7 +53,7 @@ def _number(value: Any) -> Any:
 
 
 def as_routes(value: Any) -> Any:
-    """`next = "name"` is short for one route."""
+    """Return the value of a `next` as a list. `next = "name"` is short for one route."""
     return [{"to": value}] if isinstance(value, str) else value
 
 
@@ -89,12 +90,15 @@ class Distribution(Table):
 
     @classmethod
     def advice(cls, key: str) -> str:
+        """Return the hint for an unknown key, which may be a rate."""
         if key.lower() in ("rate", "lambda", "poisson", "mean"):
-            return "; write `exponential` with the mean time, which is 1 / rate"
+            return "write `exponential` with the mean time, which is 1 / rate"
         return super().advice(key)
 
 
 class Route(Table):
+    """One way on from a source or a station."""
+
     to: str
     """A station or an exit."""
     p: Number | None = None
@@ -109,12 +113,16 @@ Routes = Annotated[
 
 
 class Place(Table):
+    """A source, a station or an exit."""
+
     name: Name
     label: str | None = None
     """Display text. It is no part of a log or its hash."""
 
 
 class Rates(Table):
+    """A table of arrival rates."""
+
     step: Number
     """The length of each step."""
     arrivals: list[Number] = Field(min_length=1)
@@ -122,6 +130,8 @@ class Rates(Table):
 
 
 class Source(Place):
+    """Where items come from."""
+
     every: Distribution | None = None
     """The gap between arrivals."""
     rates: Rates | None = None
@@ -132,12 +142,15 @@ class Source(Place):
 
     @classmethod
     def advice(cls, key: str) -> str:
+        """Return the hint for an unknown key, which may be a rate."""
         if key.lower() in ("rate", "arrival_rate"):
-            return "; write `every = { exponential = mean }`, where the mean gap is 1 / rate"
+            return "write `every = { exponential = mean }`, where the mean gap is 1 / rate"
         return super().advice(key)
 
 
 class Shifts(Table):
+    """Servers whose number changes with time."""
+
     shifts: list[Annotated[list[Number], Field(min_length=2, max_length=2)]] = Field(min_length=1)
     """Pairs of a time and the number of servers from then on. The first time is 0."""
     cycle: Number | None = None
@@ -145,6 +158,8 @@ class Shifts(Table):
 
 
 class Work(Table):
+    """What a station does with the items of one source."""
+
     service: Distribution | None = None
     next: Routes | None = None
 
@@ -156,6 +171,8 @@ Servers = Annotated[
 
 
 class Station(Place):
+    """A queue and its servers."""
+
     servers: Servers
     """A whole number, "unlimited", or shifts."""
     service: Distribution
@@ -165,10 +182,11 @@ class Station(Place):
     queue_limit: Number | None = None
     """Waiting places, servers not counted."""
     when_full: str | None = None
-    """Where an item goes when there is no room. Without it, the item keeps its server upstream."""
+    """Where an item goes when it balks at a full queue. Without it, the item is blocked upstream."""
     patience: Distribution | None = None
-    """How long an item waits before it leaves the queue."""
+    """How long an item waits before it reneges, leaving the queue unserved."""
     on_timeout: str | None = None
+    """Where an item goes when it reneges."""
     max_visits: Number | None = None
     """How often one item may come here."""
     on_max_visits: str | None = None
@@ -184,7 +202,7 @@ class ModelFile(Table):
     horizon: Number
     """A run covers the times from 0 up to, and not including, this one."""
     streams: Literal["keyed"] | None = None
-    """Give each item its own random numbers, so that scenarios and engines share their luck."""
+    """Give each item its own random numbers, so that scenarios and engines have common random numbers."""
     params: dict[Name, Value] = Field(default_factory=dict)
     """Named numbers. A name may stand wherever a number does."""
     source: list[Source] = Field(min_length=1)
@@ -193,15 +211,20 @@ class ModelFile(Table):
 
 
 def json_schema() -> dict[str, Any]:
-    """For editors. TOML has no null, so an optional key is only optional."""
+    """Return the JSON Schema of model files, for editors.
+
+    TOML has no null, so an optional key is only optional.
+    """
 
     def tidied(node: Any) -> Any:
         if isinstance(node, list):
-            return [tidied(it) for it in node if it != {"type": "null"}]
+            return [tidied(entry) for entry in node if entry != {"type": "null"}]
         if not isinstance(node, dict):
             return node
         kept = {
-            ("anyOf" if key == "oneOf" else key): tidied(it) for key, it in node.items() if it is not None
+            ("anyOf" if key == "oneOf" else key): tidied(value)
+            for key, value in node.items()
+            if value is not None
         }
         return dict(kept.pop("anyOf")[0], **kept) if len(kept.get("anyOf", ())) == 1 else kept
 

@@ -1,40 +1,60 @@
-"""What the page's Pyodide worker calls."""
+"""What the page's Pyodide worker calls. Each argument but a number is JSON text."""
 
 import io
 import json
 import os
 import platform
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 from time import perf_counter
 
-from simreel.portable.spec import Json, Limits, Script, Spec
+from simreel.portable.engines import load_library, read_program
+from simreel.portable.errors import Problem, SimreelError
+from simreel.portable.spec import Json, Limits, Script
 
 
-def run(engine: str, header: str, max_events: int) -> Json:
-    """Run a header on one of the engines in this package."""
-    adapter = import_module(f"simreel.portable.engines.{engine}_engine")
-    pieces: list[bytes] = []
-    start = perf_counter()
-    adapter.run(Spec.from_header(json.loads(header)), pieces.append, Limits(max_events))
+def call(name: str, *args: object) -> Json:
+    """Return what the job of this name does. If it fails, `problem` is JSON in the form of the kernel's."""
+    try:
+        return _JOBS[name](*args)
+    except SimreelError as error:
+        problem = error.problems[0]
+    except Exception as error:
+        problem = Problem("failed", f"{type(error).__name__}: {error}")
+    message = f"{problem.message}; {problem.hint}" if problem.hint else problem.message
+    value = None if problem.value is None else str(problem.value)
+    return {
+        "problem": json.dumps(
+            {"kind": problem.kind, "within": problem.place, "message": message, "value": value}
+        )
+    }
+
+
+def _timed(start: float) -> Json:
+    return {"ms": (perf_counter() - start) * 1000, "runtime": f"Python {platform.python_version()}"}
+
+
+def _run(engine: str, program: str, header: str, max_events: int) -> Json:
+    run_engine, pieces, start = load_library(engine), list[bytes](), perf_counter()
+    run_engine(read_program(program), json.loads(header), pieces.append, Limits(max_events))
     return {**_timed(start), "bytes": b"".join(pieces)}
 
 
-def film(header: str, script: str, max_events: int) -> Json:
-    """Film a header's run with salabim, and hash the pixels that the file decodes to."""
-    from simreel.portable.film import layout
+def _film(program: str, header: str, settings: str, max_events: int) -> Json:
+    """Film a run with salabim, and hash the pixels that the file decodes to."""
     from simreel.portable.film.filming import decode, render
+    from simreel.portable.film.layout import FilmSettings
 
     start = perf_counter()
-    made = render(
-        Spec.from_header(json.loads(header)), layout.Script(**json.loads(script)), Limits(max_events)
+    film = render(
+        read_program(program), json.loads(header), FilmSettings(**json.loads(settings)), Limits(max_events)
     )
-    return {**_timed(start), "bytes": made.log, "webp": made.webp, "pixels": decode(made.webp).pixels}
+    return {**_timed(start), "bytes": film.log, "webp": film.webp, "pixels": decode(film.webp).pixels}
 
 
-def trace(job: str, seed: str) -> Json:
+def _trace(job: str, seed: str) -> Json:
     """Trace a script that has been unpacked beside this package. What it prints is dropped."""
     from simreel.portable.trace import run_script
 
@@ -47,5 +67,4 @@ def trace(job: str, seed: str) -> Json:
     return {**_timed(start), "bytes": b"".join(pieces)}
 
 
-def _timed(start: float) -> Json:
-    return {"ms": (perf_counter() - start) * 1000, "runtime": f"Python {platform.python_version()}"}
+_JOBS: dict[str, Callable[..., Json]] = {"run": _run, "film": _film, "trace": _trace}

@@ -46,39 +46,52 @@ class Script:
     """A file that the command is to replace, and that no run may therefore turn out to read."""
 
 
+def check_seed(seed: object) -> None:
+    """Raise InputError unless this is a seed that every engine takes."""
+    if type(seed) is not int or not 0 <= seed <= MAX_SEED:
+        raise InputError(
+            f"the seed must be a whole number from 0 to {MAX_SEED:,}, not {seed!r}",
+            kind="bad_value",
+            value=seed,
+        )
+
+
+def plain_number(number: float) -> float:
+    """Return a number as a header holds it: a whole one is an `int`, where that is exact."""
+    return int(number) if number % 1 == 0 and abs(number) < 2**53 else float(number)
+
+
 @dataclass(frozen=True)
 class Spec:
-    """A model in its header form, its parameters, a seed and actions: all that a run depends on."""
+    """A model as a header writes it, its parameters, a seed and actions: all that a run depends on."""
 
     model: Json
     params: Mapping[str, float]
     seed: int
     actions: tuple[Json, ...] = ()
-    script: Script | None = None
-    """With a script, the model is only what one run of it showed."""
 
     def __post_init__(self) -> None:
-        if type(self.seed) is not int or not 0 <= self.seed <= MAX_SEED:
-            raise InputError(f"the seed must be a whole number from 0 to {MAX_SEED:,}, not {self.seed!r}")
+        check_seed(self.seed)
 
     @classmethod
     def from_header(cls, header: Json) -> Self:
+        """Return what an engine's log was run from."""
         model, actions = header.get("model") or implied_model(), tuple(header.get("actions", ()))
         return cls(model, header["params"], header.get("seed") or 0, actions)
 
     def with_seed(self, seed: int) -> Self:
+        """Return the same run on another seed. Raises InputError if that is out of range."""
         return replace(self, seed=seed)
 
     def header(self, engine_id: str = "") -> Json:
+        """Return the header of the log that an engine with this id writes."""
         header = {"engine": engine_id, "params": dict(self.params), "schema": SCHEMA, "seed": self.seed}
         if self.model != implied_model():
             header["model"] = self.model
-        if self.script:
-            header |= {"origin": "traced", "sources": self.script.sources}
         if self.actions:
             header["actions"] = list(self.actions)
         return header
 
     def header_json(self, engine_id: str = "") -> str:
-        """The header for an engine in another language, which writes it canonically itself."""
+        """Return the header for an engine in another language, which writes it canonically itself."""
         return json.dumps(self.header(engine_id))

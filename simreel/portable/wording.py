@@ -9,7 +9,10 @@ _PERIODS = {"s": "a second", "min": "a minute", "h": "an hour", "day": "a day"}
 
 
 def decimal(value: float | None, digits: int = 0) -> str:
-    """A tie goes away from zero, as it does in a browser."""
+    """Return a number with this many decimals, or a dash for None.
+
+    A tie goes away from zero, as it does in a browser.
+    """
     if value is None:
         return "–"
     with localcontext(rounding=ROUND_HALF_UP):
@@ -17,12 +20,12 @@ def decimal(value: float | None, digits: int = 0) -> str:
 
 
 def exact(value: float) -> str:
-    """A number as its author would write it."""
+    """Return a number as its author would write it."""
     return f"{value:,.12g}"
 
 
 def rounded(value: float | None) -> str:
-    """About four significant digits, and every whole one."""
+    """Return a number with about four significant digits, and every whole one, or a dash for None."""
     if value is None or value == int(value):
         return decimal(value)
     text = decimal(value, max(0, 3 - math.floor(math.log10(abs(value)))))
@@ -30,32 +33,38 @@ def rounded(value: float | None) -> str:
 
 
 def rate(value: float, digits: int = 2) -> str:
-    """To fixed decimals, unless that would leave fewer than three digits."""
+    """Return a rate with this many decimals, or more if that would leave fewer than three digits."""
     return decimal(value, max(digits, 2 - math.floor(math.log10(value))) if 0 < value < 1 else digits)
 
 
 def percent(share: float | None, digits: int = 1) -> str:
+    """Return a share as a percentage, or a dash for None."""
     return "–" if share is None else f"{decimal(share * 100, digits)}%"
 
 
 def size(count: int) -> str:
+    """Return a number of bytes in KB or MB."""
     if count >= 1e6:
         return f"{decimal(count / 1e6, 1)} MB"
     return f"{decimal(count / 1e3, 1 if count < 1e4 else 0)} KB"
 
 
 def per(unit: str) -> str:
+    """Return the words that follow a rate in this time unit, such as "an hour"."""
     return _PERIODS[unit]
 
 
 def listed(words: Iterable[str]) -> str:
+    """Return some words as "a, b and c", or "none" if there are none."""
     *others, last = [*words] or ["none"]
     return f"{', '.join(others)} and {last}" if others else last
 
 
 def clock(t: float, unit: str, horizon: float) -> str:
-    """A simulated time, as precisely as a run of this length needs."""
-    seconds, length = t * SECONDS[unit] + 1e-7, horizon * SECONDS[unit]
+    """Return a simulated time, as precisely as a run of this length needs."""
+    # The small addition keeps a whole second from being shown as the one before it.
+    seconds = t * SECONDS[unit] + 1e-7
+    length = horizon * SECONDS[unit]
     if length <= 60:
         return f"{decimal(seconds, 3)} s"
     minutes, second = divmod(int(seconds), 60)
@@ -66,13 +75,15 @@ def clock(t: float, unit: str, horizon: float) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """Return a count with its noun, which is plural unless the count is 1."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def duration(time: float, unit: str) -> str:
-    """A length of time, in the largest unit that counts it whole."""
+    """Return a length of time, in the largest unit that counts it whole."""
     seconds = time * SECONDS[unit]
-    larger = next(
-        (it for it in ("day", "h", "min") if seconds > SECONDS[it] and seconds % SECONDS[it] == 0), unit
+    whole_units = (
+        name for name in ("day", "h", "min") if seconds > SECONDS[name] and seconds % SECONDS[name] == 0
     )
+    larger = next(whole_units, unit)
     return f"{rounded(seconds / SECONDS[larger])} {'days' if larger == 'day' else larger}"

@@ -45,7 +45,9 @@ def serve(
     """
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(host, port))
-        routes = [Mount("/api", stack.enter_context(_running_api(site, api)))] if api else []
+        routes = []
+        if api:
+            routes.append(Mount("/api", stack.enter_context(_running_api(site, api))))
         if isinstance(site, Preview):
             stack.enter_context(site.running())
             files = _preview_routes(site, is_stopping=lambda: server.should_exit)
@@ -106,7 +108,10 @@ def _built_models(folder: Path) -> dict[str, Spec]:
         models = json.loads(read_bytes(folder / MANIFEST))["models"]
         names = [name for name, entry in models.items() if "band" in entry]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise InputError(f"{folder / MANIFEST}: simreel did not write this; build the site again") from None
+        message = "simreel did not write this"
+        raise InputError(
+            message, kind="syntax", file=folder / MANIFEST, hint="build the site again"
+        ) from None
     return {name: load_model(folder / model_file(name)).spec() for name in names}
 
 
@@ -117,6 +122,10 @@ def _listen(host: str, port: int) -> socket.socket:
     except OSError as error:
         # The error that `create_server` raises has the address in it again, and the one behind it has not.
         cause = getattr(error.__context__ or error, "strerror", error)
-        raise InputError(f"cannot listen on {host}:{port}: {cause}; try another --host or --port") from None
+        address = f"{host}:{port}"
+        hint = "try another --host or --port"
+        raise InputError(
+            f"cannot listen on {address}: {cause}", kind="failed", value=address, hint=hint
+        ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from http import HTTPStatus
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 from urllib.parse import urlsplit
 
 from starlette.applications import Starlette
@@ -21,8 +21,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 import simreel
 from simreel.engines import ENGINES, ON_SERVER
-from simreel.model.toml_document import shown
-from simreel.portable.errors import InputError, suggest
+from simreel.model.tables import shown
+from simreel.portable.errors import InputError, list_choices
 from simreel.portable.spec import MAX_SEED, Spec
 from simreel.processes import core_count
 from simreel.server.limiter import RUNS, Limiter, client_of
@@ -49,18 +49,25 @@ class ApiSettings:
         return cls([*map(_origin, origins)], [*map(_network, proxies)], workers or min(4, core_count()))
 
 
+class _WantedRun(NamedTuple):
+    model: str
+    spec: Spec
+
+
 def _origin(written: str) -> str:
     if origin := _origin_of(written):
         return origin
-    raise InputError(f"--allow-origin {written}: write one origin with no path, like https://example.org")
+    message = "write one origin with no path, like https://example.org"
+    raise InputError(message, kind="bad_value", within=f"--allow-origin {written}", value=written)
 
 
 def _network(written: str) -> str:
     try:
         return str(ipaddress.ip_network(written, strict=False))
     except ValueError:
+        message = "write an IP address or a network, like 10.0.0.0/8"
         raise InputError(
-            f"--trust-proxy {written}: write an IP address or a network, like 10.0.0.0/8"
+            message, kind="bad_value", within=f"--trust-proxy {written}", value=written
         ) from None
 
 
@@ -81,14 +88,16 @@ def engine_api(
         engine = request.path_params["engine"]
         _check_origin(request, origins)
         if engine not in ON_SERVER:
-            raise Refusal(HTTPStatus.NOT_FOUND, f"there is no engine {shown(engine)}{suggest('', ON_SERVER)}")
-        name, spec = _wanted(await _body(request), models())
+            raise Refusal(
+                HTTPStatus.NOT_FOUND, f"there is no engine {shown(engine)}; {list_choices(ON_SERVER)}"
+            )
+        wanted = _wanted_run(await _body(request), models())
         client = client_of(request.client.host if request.client else "")
         if wait := limiter.take(client):
             message = f"the limit is {RUNS} runs a minute; try again in {wait} s"
             raise Refusal(HTTPStatus.TOO_MANY_REQUESTS, message, retry_after=wait)
         try:
-            reply = await runners.run(Job(engine, name, spec, _takes_gzip(request)))
+            reply = await runners.run(Job(engine, wanted.model, wanted.spec, _takes_gzip(request)))
         except Refusal as refusal:
             if refusal.status == HTTPStatus.SERVICE_UNAVAILABLE:
                 limiter.give_back(client)
@@ -140,7 +149,8 @@ def _takes_gzip(request: Request) -> bool:
 
 def _check_origin(request: Request, origins: Collection[str]) -> None:
     """CORS only keeps another site's page from reading a reply. This keeps it from costing a run."""
-    origin, headers = request.headers.get("origin"), request.headers
+    headers = request.headers
+    origin = headers.get("origin")
     if origin is None or origin in origins or headers.get("sec-fetch-site") == "same-origin":
         return
     if origin.partition("://")[2] != headers.get("host"):
@@ -148,15 +158,15 @@ def _check_origin(request: Request, origins: Collection[str]) -> None:
 
 
 def _origin_of(address: str) -> str | None:
-    """The origin as a browser sends it, if `address` names one and nothing more."""
+    """Return the origin as a browser sends it, or None unless `address` names one and nothing more."""
     try:
         parts = urlsplit(address.lower())
-        usual = {"http": 80, "https": 443}[parts.scheme]
-        host = parts.netloc.removesuffix(f":{usual}") if parts.port == usual else parts.netloc
+        default_port = {"http": 80, "https": 443}[parts.scheme]
+        host = parts.netloc.removesuffix(f":{default_port}") if parts.port == default_port else parts.netloc
     except (ValueError, KeyError):
         return None
-    whole = parts.hostname and not (parts.path.strip("/") or parts.query or {"*", "@"} & set(host))
-    return f"{parts.scheme}://{host}" if whole else None
+    has_more = parts.path.strip("/") or parts.query or "*" in host or "@" in host
+    return f"{parts.scheme}://{host}" if parts.hostname and not has_more else None
 
 
 async def _body(request: Request) -> Any:
@@ -169,7 +179,8 @@ async def _body(request: Request) -> Any:
     try:
         async with asyncio.timeout(_BODY_SECONDS):
             async for piece in request.stream():
-                if len(body := body + piece) > MOST_BYTES:
+                body += piece
+                if len(body) > MOST_BYTES:
                     raise too_large
         return json.loads(body)
     except (TimeoutError, ClientDisconnect):
@@ -178,21 +189,24 @@ async def _body(request: Request) -> Any:
         raise Refusal(HTTPStatus.BAD_REQUEST, f"the body is not JSON; {_EXAMPLE}") from None
 
 
-def _wanted(body: Any, models: Mapping[str, Spec]) -> tuple[str, Spec]:
-    def wrong(message: str) -> Refusal:
+def _wanted_run(body: Any, models: Mapping[str, Spec]) -> _WantedRun:
+    def unprocessable(message: str) -> Refusal:
         return Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, message)
 
     if not isinstance(body, dict) or "seed" not in body:
-        raise wrong(f"there is no seed; {_EXAMPLE}")
-    for key in body.keys() - {"seed", "model"}:
-        raise wrong(f"unknown key {shown(key)}; send only `seed` and `model`")
-    if type(seed := body["seed"]) is not int or not 0 <= seed <= MAX_SEED:
-        raise wrong(f"the seed must be a whole number from 0 to {MAX_SEED:,}, not {json.dumps(seed)[:60]}")
+        raise unprocessable(f"there is no seed; {_EXAMPLE}")
+    unknown = [key for key in body if key not in ("seed", "model")]
+    if unknown:
+        raise unprocessable(f"unknown key {shown(unknown[0])}; send only `seed` and `model`")
+    seed = body["seed"]
+    if type(seed) is not int or not 0 <= seed <= MAX_SEED:
+        written = json.dumps(seed)[:60]
+        raise unprocessable(f"the seed must be a whole number from 0 to {MAX_SEED:,}, not {written}")
     if not models:
         raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, "the site has not built, or it uses no model file")
     if "model" not in body and len(models) != 1:
-        raise wrong(f"say which `model`{suggest('', models)}")
-    name = body.get("model", next(iter(models), None))
+        raise unprocessable(f"say which `model`; {list_choices(models)}")
+    name = body.get("model", next(iter(models)))
     if not isinstance(name, str) or name not in models:
-        raise Refusal(HTTPStatus.NOT_FOUND, f"this site has no model {shown(name)}{suggest('', models)}")
-    return name, models[name].with_seed(seed)
+        raise Refusal(HTTPStatus.NOT_FOUND, f"this site has no model {shown(name)}; {list_choices(models)}")
+    return _WantedRun(name, models[name].with_seed(seed))

@@ -6,12 +6,16 @@ from collections import OrderedDict
 from collections.abc import Callable
 from time import monotonic
 
-RUNS, WINDOW_SECONDS = 30, 60
+RUNS = 30
+WINDOW_SECONDS = 60
 MOST_CLIENTS = 10_000
 
 
 def client_of(address: str) -> str:
-    """One IPv6 client has a whole /64 to choose addresses from. All that is not an address is one client."""
+    """Return the client that an address belongs to.
+
+    One IPv6 client has a whole /64 to choose addresses from. All that is not an address is one client.
+    """
     try:
         ip = ipaddress.ip_address(address)
     except ValueError:
@@ -22,7 +26,10 @@ def client_of(address: str) -> str:
 
 
 class Limiter:
-    """A sliding window. With too many clients, the one heard from longest ago is forgotten."""
+    """Counts each client's runs in a sliding window.
+
+    With too many clients, the one heard from longest ago is forgotten.
+    """
 
     def __init__(self, clock: Callable[[], float] = monotonic) -> None:
         self._clock = clock
@@ -44,5 +51,6 @@ class Limiter:
         return 0
 
     def give_back(self, client: str) -> None:
-        """For a run that never began."""
-        del self._runs.get(client, [])[-1:]
+        """Stop counting a client's last run, which never began."""
+        if self._runs.get(client):
+            self._runs[client].pop()

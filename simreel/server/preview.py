@@ -13,10 +13,11 @@ from urllib.parse import quote
 from markupsafe import Markup
 
 from simreel.files import ASSETS
+from simreel.portable.errors import Problem
 from simreel.portable.spec import Spec
 from simreel.progress import Progress
 from simreel.server.content_types import content_type
-from simreel.server.rebuilding import Built, Rebuilder
+from simreel.server.rebuilding import Built, Failed, Rebuilder
 
 _SCRIPT = Path(__file__).with_name("reload.js")
 _FIRST_BUILD_SECONDS = 10
@@ -27,6 +28,8 @@ _NO_PAGE = Markup("""<!doctype html><html lang="en"><meta charset="utf-8"><title
 
 
 class Reply(NamedTuple):
+    """The answer to a request for a file."""
+
     status: HTTPStatus
     body: bytes
     content_type: str
@@ -39,17 +42,18 @@ class Preview:
         self._rebuilder = Rebuilder(source, progress, api, self._started, self._ended)
         self._progress = progress
         self._lock = threading.RLock()
-        self._site = Built({}, {}, [], {}, "")
+        self._site = Built(files={}, models={}, warnings=[], figure_editions={}, report="")
         self.state: dict[str, Any] = {"news": 0, "build": 0, "building": True, "error": None, "warnings": []}
         """What reload.js shows. Its `news` changes whenever anything else does."""
 
     @property
     def models(self) -> dict[str, Spec]:
+        """What the engine API may run: the model files of the last good build, by name."""
         return self._site.models
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Watches the source during the block, which begins once the first build has ended or proved slow."""
+        """Watch the source during the block, which begins once the first build has ended or proved slow."""
         stop = threading.Event()
         watcher = threading.Thread(target=self._watch, args=[stop])
         watcher.start()
@@ -66,23 +70,25 @@ class Preview:
         try:
             self._rebuilder.watch(stop)
         except OSError as error:
-            advice = "set WATCHFILES_FORCE_POLLING=1 and start again"
-            self._ended(f"{self._rebuilder.source}: cannot watch it for changes: {error}; {advice}")
+            message = f"cannot watch it for changes: {error}"
+            hint = "set WATCHFILES_FORCE_POLLING=1 and start again"
+            self._ended(Failed([Problem.of("file", message, file=self._rebuilder.source, hint=hint)]))
 
     def _started(self) -> None:
         self._tell(building=True)
 
-    def _ended(self, outcome: Built | str) -> None:
-        if isinstance(outcome, str):
-            self._progress.note(f"the build failed:\n{outcome}")
-            return self._tell(building=False, error=outcome)
+    def _ended(self, outcome: Built | Failed) -> None:
+        if isinstance(outcome, Failed):
+            error = "\n".join(map(str, outcome.problems))
+            self._progress.note(f"the build failed:\n{error}")
+            self._tell(building=False, error=error)
+            return
         if outcome.report and outcome.report != self._site.report:
             self._progress.note(outcome.report)
+        warnings = [str(warning) for warning in outcome.warnings]
         with self._lock:
             self._site = outcome
-            return self._tell(
-                building=False, error=None, warnings=outcome.warnings, build=time.time_ns() // 1000
-            )
+            self._tell(building=False, error=None, warnings=warnings, build=time.time_ns() // 1000)
 
     def _tell(self, **changes: object) -> None:
         with self._lock:
@@ -94,28 +100,36 @@ class Preview:
         if path == "" or path.endswith("/"):
             path += "index.html"
         with self._lock:
-            build, site = self.state["build"], self._site
+            build = self.state["build"]
+            site = self._site
         if path.endswith(".html"):
             return _page(path, site, build)
         own = {"__simreel/reload.js": _SCRIPT, "__simreel/page.css": ASSETS / "page.css"}
         own |= {f"__simreel/{font.name}": font for font in ASSETS.glob("*.woff2")}
-        if (body := own[path].read_bytes() if path in own else site.files.get(path)) is None:
+        body = own[path].read_bytes() if path in own else site.files.get(path)
+        if body is None:
             return Reply(HTTPStatus.NOT_FOUND, b"There is no such file.", "text/plain")
         return Reply(HTTPStatus.OK, body, content_type(path))
 
 
 def _page(path: str, site: Built, build: int) -> Reply:
-    """Even a page that is not there has the script, to show errors and to reload when it comes."""
+    """Return a page with the preview's script.
+
+    Even a page that is not there has the script, to show errors and to reload when it comes.
+    """
     script = Markup('<script src="/__simreel/reload.js" data-build="{}" data-figures="{}"></script>').format(
         build, json.dumps(site.figure_editions.get(path))
     )
-    status, body = HTTPStatus.OK, site.files.get(path)
+    status = HTTPStatus.OK
+    body = site.files.get(path)
     if not site.files:
         body = _NO_PAGE.format(Markup("<h1>Not built yet</h1><p>The page will appear here.</p>")).encode()
     elif body is None:
-        links = (Markup('<li><a href="/{}">{}</a></li>').format(quote(it), it) for it in site.figure_editions)
+        link = Markup('<li><a href="/{}">{}</a></li>')
+        links = (link.format(quote(page), page) for page in site.figure_editions)
         text = Markup(
             "<h1>No such page</h1><p>There is no {}. If it was renamed, it is one of these:</p><ul>{}</ul>"
         )
-        status, body = HTTPStatus.NOT_FOUND, _NO_PAGE.format(text.format(path, Markup().join(links))).encode()
+        status = HTTPStatus.NOT_FOUND
+        body = _NO_PAGE.format(text.format(path, Markup().join(links))).encode()
     return Reply(status, body + script.encode(), "text/html; charset=utf-8")

@@ -32,11 +32,15 @@ class Refusal(Exception):
 
     def __init__(self, status: HTTPStatus, message: str, retry_after: int | None = None) -> None:
         super().__init__(status, message, retry_after)
-        self.status, self.message, self.retry_after = status, message, retry_after
+        self.status = status
+        self.message = message
+        self.retry_after = retry_after
 
 
 @dataclass(frozen=True)
 class Job:
+    """One run that a request has asked for."""
+
     engine: str
     model: str
     spec: Spec
@@ -45,6 +49,8 @@ class Job:
 
 @dataclass(frozen=True)
 class Reply:
+    """The JSON that answers a request, perhaps compressed."""
+
     body: bytes
     gzipped: bool
 
@@ -54,8 +60,10 @@ def _too_long() -> Refusal:
 
 
 def _answer(job: Job) -> Reply:
-    """Compressing happens here too, so that a request costs nothing much outside a runner."""
-    engine, pieces, deadline = ENGINES[job.engine], list[bytes](), monotonic() + SECONDS
+    """Return the reply to a job. It is compressed here, so that a request costs little outside a runner."""
+    engine = ENGINES[job.engine]
+    pieces: list[bytes] = []
+    deadline = monotonic() + SECONDS
 
     def sink(piece: bytes) -> None:
         if monotonic() > deadline:
@@ -92,7 +100,10 @@ def _run_on(runner: WorkerProcess, job: Job) -> Reply:
 
 
 class Runners:
+    """A fixed number of processes, each of which takes one job at a time. Close them afterwards."""
+
     def __init__(self, count: int) -> None:
+        """Start the processes, and wait for them. Raises TimeoutError if one is not ready in time."""
         self._all = [WorkerProcess(_load_engines) for _ in range(count)]
         self._idle = asyncio.Queue[WorkerProcess]()
         self._threads = ThreadPoolExecutor(count)
@@ -106,6 +117,7 @@ class Runners:
             raise
 
     async def run(self, job: Job) -> Reply:
+        """Return the reply to a job. Raises Refusal if all are busy, or the run fails or is too slow."""
         runner = await self._take()
         running = asyncio.get_running_loop().run_in_executor(self._threads, _run_on, runner, job)
         running.add_done_callback(lambda _: self._idle.put_nowait(runner))
@@ -127,6 +139,7 @@ class Runners:
         )
 
     def close(self) -> None:
+        """Wait for the jobs in hand, and then end the processes."""
         self._threads.shutdown()
         for runner in self._all:
             runner.close()

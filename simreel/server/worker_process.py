@@ -27,7 +27,7 @@ class WorkerProcess:
     """A pool of one, so that a process that hangs holds up no other's jobs."""
 
     def __init__(self, prepare: Callable[[], object]) -> None:
-        """`prepare` is called in each new process."""
+        """Start a process. `prepare` is called in it, and in each one that replaces it."""
         self._prepare = prepare
         self._open()
 
@@ -37,13 +37,16 @@ class WorkerProcess:
         self._pid = self._pool.schedule(os.getpid)
 
     def wait_until_ready(self, seconds: float) -> None:
-        """Raises TimeoutError if it takes longer. A process that has ended while idle is first replaced."""
+        """Wait until the process can take a job. One that has ended while idle is first replaced.
+
+        Raises TimeoutError if that takes longer than `seconds`.
+        """
         if not self._pool.active:
             self.replace()
         self._pid.result(seconds)
 
     def submit(self, job: Callable[..., Result], *args: object) -> "Future[Result]":
-        """Its future raises ProcessExpired or BrokenProcessPool if the process ends."""
+        """Return a job's future, which raises ProcessExpired or BrokenProcessPool if the process ends."""
         if not self._pool.active:
             self.replace()
         return self._pool.schedule(job, args)
@@ -54,6 +57,7 @@ class WorkerProcess:
         self._open()
 
     def close(self) -> None:
+        """End the process, with any job and any process of its own."""
         has_process = self._pool.active and self._pid.done()
         self._pool.stop()  # type: ignore[no-untyped-call]
         if has_process:

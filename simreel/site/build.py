@@ -11,7 +11,7 @@ from pathlib import Path
 from simreel.cache import Cache
 from simreel.files import read_bytes, read_text, refuse_read_only
 from simreel.model import Model, load_model
-from simreel.portable.errors import InputError
+from simreel.portable.errors import InputError, Problem
 from simreel.portable.wording import listed
 from simreel.progress import Progress
 from simreel.site import sources
@@ -26,14 +26,21 @@ from simreel.site.pages.markdown import raise_problems
 from simreel.site.pages.page import Page
 from simreel.site.pages.references import log_file
 from simreel.site.pages.templating import authors_errors
-from simreel.site.runs.results import Results, run_model
-from simreel.site.runs.scripts_and_logs import stored_log, traced_script
+from simreel.site.runs.model_files import run_model
+from simreel.site.runs.results import Results
+from simreel.site.runs.scripts import traced_script
+from simreel.site.runs.stored_logs import stored_log
 from simreel.site.runtime.licences import add_licences
 
 _OUR_MARK = b'<meta name="generator" content="simreel'
 
 
 def build(source: Path, output: Path, progress: Progress, cache: Cache | None = None) -> Site:
+    """Build a site into a folder, and return it.
+
+    Raises InputError for a bad source, RunError if a run fails, and CheckFailed if one does not repeat or
+    agree.
+    """
     ours = files_we_wrote(output)
     _refuse_to_nest(source, output)
     authors_own = [name for name in HOST_FILES if name not in ours and (output / name).exists()]
@@ -46,36 +53,59 @@ def _refuse_to_nest(source: Path, output: Path) -> None:
     for folder in (source / name for name in sources.NOT_PAGES):
         if output.resolve().is_relative_to(folder.resolve()):
             raise InputError(
-                f"{output}: each build would take the last for a part of {folder}; write elsewhere"
+                f"each build would take the last for a part of {folder}",
+                kind="would_overwrite",
+                file=output,
+                hint="write elsewhere",
             )
     if source.resolve().is_relative_to(output.resolve()):
         raise InputError(
-            f"{output}: the site would replace the folder that holds its source; write elsewhere"
+            "the site would replace the folder that holds its source",
+            kind="would_overwrite",
+            file=output,
+            hint="write elsewhere",
         )
 
 
 def single_file_target(source: Path, output: Path) -> Path:
-    """`output` is a file, or a folder for it. Only an earlier single file may be replaced."""
+    """Return the file to write, given that or its folder.
+
+    Raises InputError if another kind of file is there.
+    """
     stem = source.stem if source.is_file() else "index"
     target = output if output.suffix.lower() in (".html", ".htm") else output / f"{stem}.html"
     if target.parent.is_file():
-        raise InputError(f"{output}: this is a file of yours; name a folder, or a file that ends with .html")
+        raise InputError(
+            "this is a file of yours",
+            kind="would_overwrite",
+            file=output,
+            hint="name a folder, or a file that ends with .html",
+        )
     if target.is_file():
         text = read_bytes(target)
         if _OUR_MARK not in text[:4096]:
             raise InputError(
-                f"{target}: simreel did not write this file and would replace it; choose another"
+                "simreel did not write this file and would replace it",
+                kind="would_overwrite",
+                file=target,
+                hint="choose another",
             )
         if single_file.MARK.encode() not in text:
             raise InputError(
-                f"{target}: this would replace a page of a built site; name another file with -o"
+                "this would replace a page of a built site",
+                kind="would_overwrite",
+                file=target,
+                hint="name another file with -o",
             )
     refuse_read_only(target)
     return target
 
 
 def render_single_file(source: Path, progress: Progress, cache: Cache) -> tuple[Site, bytes]:
-    """`source` is a page of a site, or a folder for its index.md."""
+    """Return a site and its one file.
+
+    `source` is a page, or a folder for its index.md. Raises as `build` does.
+    """
     page = source if source.is_file() else source / "index.md"
     root = _site_of(page)
     page = root / os.path.relpath(page, root)
@@ -84,7 +114,7 @@ def render_single_file(source: Path, progress: Progress, cache: Cache) -> tuple[
 
 
 def _site_of(page: Path) -> Path:
-    """The nearest folder with models or settings, which may lie above the working directory."""
+    """Return the nearest folder with models or settings, which may lie above the working directory."""
     for folder in Path(os.path.normpath(page.absolute())).parents:
         if (folder / "models").is_dir() or (folder / FILE).exists():
             return folder if page.is_absolute() else Path(os.path.relpath(folder))
@@ -99,13 +129,18 @@ def render_site(
     api: str | None = None,
     without: Collection[str] = (),
 ) -> Site:
-    """Every file of a site, in memory.
+    """Return a site with every file in memory. Raises as `build` does.
 
     With `only`, that page stands alone. `api` overrides the setting. `without` names host files to leave out.
     """
     if not (only or source / "index.md").is_file():
         folder = only.parent if only else source
-        raise InputError(f"{folder}: there is no index.md here; `simreel new` makes a site to start from")
+        raise InputError(
+            "there is no index.md here",
+            kind="file",
+            file=folder,
+            hint="`simreel new` makes a site to start from",
+        )
     config = load_config(source)
     config.api = api or config.api
     paths = model_files(source)
@@ -136,7 +171,8 @@ def _run_models(
 
     def run(name: str) -> Results:
         if name in models:
-            return run_model(name, models[name], config.settings(name), progress, cache)
+            named = {engine for page in pages for model, engine in page.named_engines if model == name}
+            return run_model(name, models[name], config.settings(name), named, progress, cache)
         if used[name].suffix != ".py":
             return stored_log(name, used[name], config.settings(name))
         script = traced_script(name, used[name], config.settings(name), progress, cache)
@@ -151,19 +187,20 @@ def _run_models(
 
 
 def _load_models(paths: dict[str, Path], pages: list[Page]) -> dict[str, Model]:
-    """Reports the problems of every model and page together, before anything runs."""
-    models, problems = {}, []
+    """Raise the problems of every model and page together, before anything runs."""
+    models = {}
+    problems: list[Problem] = []
     for name, path in paths.items():
         try:
             models[name] = load_model(path)
         except InputError as error:
-            problems.append(str(error))
+            problems += error.problems
     try:
         raise_problems([page.article for page in pages])
     except InputError as error:
-        problems.append(str(error))
+        problems += error.problems
     if problems:
-        raise InputError("\n".join(problems))
+        raise InputError(problems)
     return models
 
 
@@ -174,8 +211,9 @@ def _check_unused_models(site: Site, paths: dict[str, Path]) -> None:
             try:
                 _read_without_running(path)
             except InputError as error:
-                site.warnings.append(f"no page uses `{name}` yet, and it has problems:\n{error}")
-                site.progress.note(site.warnings[-1])
+                for problem in error.problems:
+                    site.warnings.append(problem.inside(f"no page uses `{name}` yet"))
+                    site.progress.warn(site.warnings[-1])
 
 
 def _read_without_running(path: Path) -> None:
@@ -186,7 +224,8 @@ def _read_without_running(path: Path) -> None:
         try:
             ast.parse(read_bytes(path))
         except (SyntaxError, ValueError) as error:
-            raise InputError(f"{path}:{getattr(error, 'lineno', None) or 1}: {error.args[0]}") from None
+            line = getattr(error, "lineno", None) or 1
+            raise InputError(str(error.args[0]), kind="syntax", file=path, line=line) from None
 
 
 def _add_inputs(site: Site) -> None:
@@ -197,16 +236,16 @@ def _add_inputs(site: Site) -> None:
             for seed, log in runs.logs.items():
                 site.files.add(log_file(name, engine, seed), log.text)
     site.files.add("assets/icon.svg", site.templates.get_template("icon.svg").render().encode())
-    if (style := site.source / sources.STYLE).is_file():
+    style = site.source / sources.STYLE
+    if style.is_file():
         site.add_asset(sources.STYLE, read_text(style).encode())
     static, kept_back = sources.static_files(site.source, site.config.allow_hidden)
     for path, original in static.items():
         site.files.add(path, read_bytes(original))
     if kept_back and not site.single_file:
         example = f"allow_hidden = {json.dumps(kept_back[-1:])}"
-        site.progress.note(
-            f"left out {listed(kept_back)}; to publish one, put `{example}` at the top of {FILE}"
-        )
+        hint = f"to publish one, put `{example}` at the top of {FILE}"
+        site.progress.warn(Problem("private", f"left out {listed(kept_back)}", value=kept_back[0], hint=hint))
 
 
 def _add_pages(site: Site, pages: list[Page]) -> None:

@@ -8,8 +8,9 @@ from pydantic import AfterValidator, Field
 
 from simreel.engines import ENGINES
 from simreel.model.schema import NAME
-from simreel.model.toml_document import Document, Key, Table
-from simreel.portable.errors import InputError, suggest
+from simreel.model.tables import Key, Table
+from simreel.model.toml_document import Document
+from simreel.portable.errors import InputError, suggestion
 from simreel.portable.spec import MAX_SEED
 
 FILE = "simreel.toml"
@@ -24,13 +25,15 @@ def _address(value: str) -> str:
 
 
 class RunSettings(Table):
-    engines: list[str] = Field(default_factory=lambda: list(ENGINES), min_length=1)
+    """How a model is run. The build chooses what is left unset, to fit the model's size."""
+
+    engines: list[str] | None = Field(default=None, min_length=1)
     seeds: list[Seed] = Field(default=[42], min_length=1)
     """Each engine's reference runs. Figures start with the first."""
-    replications: int = Field(default=200, ge=2, le=100_000)
+    replications: int | None = Field(default=None, ge=2, le=100_000)
     """The SimPy runs that make the band."""
-    engine_replications: int = Field(default=20, ge=1, le=100_000)
-    """The runs on which each other engine is held to the band."""
+    engine_replications: int | None = Field(default=None, ge=1, le=100_000)
+    """The runs on which each other engine is checked."""
     time_unit: Literal["s", "min", "h", "day"] | None = None
     """Of a script."""
     environment: int | None = Field(default=None, ge=1)
@@ -40,6 +43,8 @@ class RunSettings(Table):
 
 
 class Config(RunSettings):
+    """The whole file."""
+
     title: str | None = None
     description: str | None = None
     language: str = "en"
@@ -50,22 +55,25 @@ class Config(RunSettings):
     models: dict[str, RunSettings] = Field(default_factory=dict)
 
     def settings(self, model: str) -> RunSettings:
-        """The site's settings, with what the model's own table changes."""
+        """Return the site's settings, with what the model's own table changes."""
         own = self.models[model].model_dump(exclude_unset=True) if model in self.models else {}
         return RunSettings(**self.model_dump(include=set(RunSettings.model_fields)) | own)
 
 
 def model_files(source: Path) -> dict[str, Path]:
-    """A site's models, each named after its file: model files, scripts and logs."""
+    """Return a site's model files, scripts and logs, by their names. Raises InputError for a bad name."""
     files = {path.stem: path for path in sorted((source / "models").glob("[!.]*.toml"))}
     for name, path in files.items():
         if not re.fullmatch(NAME, name):
-            raise InputError(f"{path}: name the file with a letter, then only letters, digits, _ and -")
+            raise InputError(
+                "name the file with a letter, then only letters, digits, _ and -", kind="bad_value", file=path
+            )
     others = (path for kind in ("json", "py") for path in sorted((source / "models").glob(f"*.{kind}")))
     return {path.stem: path for path in others if re.fullmatch(NAME, path.stem)} | files
 
 
 def load_config(source: Path) -> Config:
+    """Return a site's settings. Raises InputError with every problem in its file."""
     if not (source / FILE).exists():
         return Config()
     document = Document.read(source / FILE)
@@ -75,13 +83,14 @@ def load_config(source: Path) -> Config:
     tables: dict[Key, RunSettings] = {(): config}
     for name, settings in config.models.items():
         tables["models", name] = settings
-        if name not in (files := model_files(source)):
-            document.complain(
-                ("models", name), f"there is no models/{name}.toml, .py or .json{suggest(name, files)}"
-            )
+        files = model_files(source)
+        if name not in files:
+            message = f"there is no models/{name}.toml, .py or .json"
+            document.complain(("models", name), "unknown_name", message, name, suggestion(name, files))
     for key, settings in tables.items():
-        for name in settings.engines:
+        for name in settings.engines or ():
             if name not in ENGINES:
-                document.complain((*key, "engines"), f"there is no engine `{name}`{suggest(name, ENGINES)}")
+                message = f"there is no engine `{name}`"
+                document.complain((*key, "engines"), "unknown_name", message, name, suggestion(name, ENGINES))
     document.finish()
     return config

@@ -10,11 +10,12 @@ from typing import Any
 import jinja2
 
 from simreel import _kernel
+from simreel._kernel.layouts import Layouts
 from simreel.cache import Cache
-from simreel.engines import Engine
+from simreel.engines import Producer
 from simreel.files import ASSETS
 from simreel.log import Log
-from simreel.portable.errors import InputError
+from simreel.portable.errors import Problem
 from simreel.portable.spec import Json
 from simreel.progress import Progress
 from simreel.site.config import Config
@@ -31,16 +32,15 @@ _NOT_FOR_PAGES = {
 }
 
 
-def layouts(header: Json, labels: Mapping[str, str]) -> Json:
-    try:
-        drawn: Json = json.loads(_kernel.layout(json.dumps(header), labels))
-    except ValueError as error:
-        raise InputError(str(error)) from None
-    return drawn
+def layouts(header: Json, labels: Mapping[str, str]) -> Layouts:
+    """Return the stage of any log's header. Raises KernelError if that is not sound."""
+    return _kernel.layout(json.dumps(header), labels)
 
 
 @dataclass
 class Site:
+    """A site as it is being built."""
+
     source: Path
     config: Config
     progress: Progress
@@ -51,7 +51,7 @@ class Site:
     """The logs that replayers start with."""
     films: Json = field(default_factory=dict)
     """What the manifest says of each film."""
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
     """Problems that do not fail the build."""
     linked_logs: dict[str, Log] = field(default_factory=dict)
     """The stored logs whose own files pages link to, by name, as they are published."""
@@ -75,7 +75,8 @@ class Site:
                 self.add_asset(f"assets/{path.name}", path.read_bytes())
 
     def add_asset(self, path: str, data: bytes) -> None:
-        """The stylesheet names the fonts, which never change, and a single file has no host."""
+        """Add a script, a style or a font to the site's files and to `assets`."""
+        # The stylesheet names the fonts, which never change, and a single file has no host.
         add = (
             self.files.add if self.single_file or path.endswith(".woff2") else self.files.add_named_by_content
         )
@@ -88,28 +89,34 @@ class Site:
 
     @cached_property
     def page_files(self) -> set[Path]:
+        """The Markdown files that are pages."""
         return set(page_files(self.source))
 
     def fetch(self, key: Any, make: Callable[[], list[bytes]]) -> list[bytes]:
-        """From the cache, and made only once in a build even without it."""
-        if (text := json.dumps(key)) not in self._made:
+        """Return what `make` does, from the cache. Even without that, it is made only once in a build."""
+        text = json.dumps(key)
+        if text not in self._made:
             self._made[text] = self.cache.fetch(key, make)
         return self._made[text]
 
     def fetch_json(self, key: Any, make: Callable[[], Any]) -> Any:
+        """Return what `fetch` would, for a value that is JSON."""
         return json.loads(self.fetch(key, lambda: [json.dumps(make()).encode()])[0])
 
     def leave_out_python(self) -> None:
-        """For a figure of a single file that would have offered to run it."""
+        """Note that a figure of a single file would have offered to run Python."""
         self.left_out["Python, so SimPy, salabim and scripts cannot be rerun in it"] = None
 
     def python_download(self, bundle: str) -> list[Download]:
+        """Return what a reader fetches to run one bundle in Pyodide."""
         if self.single_file:
             return []
-        return [Download.of(self.assets["pyodide-worker.js"]), *self.python.download(bundle)]
+        # The kernel compiles what Python runs, and measures the log.
+        own = [Download.of(self.assets[name]) for name in ("pyodide-worker.js", "kernel.wasm")]
+        return [*own, *self.python.download(bundle)]
 
-    def download(self, engine: Engine, results: Results | None = None) -> list[Download]:
-        """What a reader fetches to run an engine; nothing when a page cannot."""
+    def download(self, engine: Producer, results: Results | None = None) -> list[Download]:
+        """Return what a reader fetches to run an engine, which is nothing when a page cannot."""
         if results and results.kind == "script":
             bundle = self.python.script_bundle(results) if results.is_rerun else None
             return self.python_download(bundle) if bundle else []
@@ -117,10 +124,11 @@ class Site:
             return self.python_download(engine.name)
         if engine.in_browser is None:
             return []
-        names = [f"engine-{engine.in_browser}.js", *(["kernel.wasm"] if engine.in_browser == "wasm" else [])]
+        # Every engine runs a program, which the kernel compiles.
+        names = [f"engine-{engine.in_browser}.js", "kernel.wasm"]
         return [Download.of(self.assets[name]) for name in names]
 
-    def payload(self, engine: Engine, results: Results | None = None) -> int | None:
-        """The size of that download, gzipped."""
+    def payload(self, engine: Producer, results: Results | None = None) -> int | None:
+        """Return the size of that download, gzipped, if there is one."""
         files = self.download(engine, results)
         return sum(file.gzipped for file in files) if files else None

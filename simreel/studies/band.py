@@ -13,6 +13,7 @@ _WIDTH = 3
 
 
 def replication_seeds(engine: Engine, spec: Spec, count: int) -> range:
+    """Return the seeds of an engine's first independent replications."""
     step = engine.seed_spacing(spec)
     return range(FIRST_SEED, FIRST_SEED + count * step, step)
 
@@ -29,8 +30,11 @@ class Band:
 
     @classmethod
     def of(cls, throughputs: Sequence[float]) -> Self:
-        mean, sd = statistics.mean(throughputs), statistics.stdev(throughputs)
+        """Return the band of at least two runs."""
+        mean = statistics.mean(throughputs)
+        sd = statistics.stdev(throughputs)
         return cls(len(throughputs), mean, sd, mean - _WIDTH * sd, mean + _WIDTH * sd)
 
     def holds(self, throughput: float, slack: float = 0) -> bool:
+        """Return whether a throughput is in the band, or within `slack` of it."""
         return self.low - slack <= throughput <= self.high + slack

@@ -19,6 +19,7 @@ _WORDS = {
 
 
 def metric_label(metric: str, labels: Mapping[str, str], time_unit: str, per: str) -> str:
+    """Return a metric's name in words, with its place and its unit."""
     *place, last = metric.split(".")
     base = last.removesuffix("_median").removesuffix("_p95")
     words = _WORDS.get(base, base)
@@ -30,6 +31,7 @@ def metric_label(metric: str, labels: Mapping[str, str], time_unit: str, per: st
 
 
 def unit_of(metric: str, time_unit: str, per: str) -> str:
+    """Return a metric's unit, for a column of a CSV."""
     last = metric.rpartition(".")[2]
     if last.startswith(("time_in_system", "wait")):
         return time_unit
@@ -37,7 +39,7 @@ def unit_of(metric: str, time_unit: str, per: str) -> str:
 
 
 def estimate_text(metric: str, estimate: Estimate, signed: bool = False) -> dict[str, str]:
-    """Its figures, with the digits that its interval can bear. `web/ui/estimate-text.ts` does the same."""
+    """Return its figures, with the digits that its interval can bear, as `web/ui/estimate-text.ts` does."""
     scale, unit = (100, "%") if metric.endswith(".utilisation") else (1, "")
     width = (estimate.half_width or abs(estimate.mean or 0) / 100) * scale
     digits = min(6, max(0, 1 - math.floor(math.log10(width)))) if width > 1e-9 else 0

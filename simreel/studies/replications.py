@@ -1,42 +1,38 @@
 """Tables of replications, and estimates from them. The arithmetic is the Rust kernel's, as on the page."""
 
-import json
 import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import TypeAdapter
 
 from simreel import _kernel
+from simreel._kernel import MeasureOptions, answers
 from simreel.engines import get_engine
-from simreel.engines.script import SCRIPT
+from simreel.engines.script import SCRIPT, ScriptSpec
 from simreel.log import Log, Stats
 from simreel.model import closed_form
-from simreel.portable.errors import InputError, RunError, suggest
+from simreel.portable.errors import InputError, no_such
 from simreel.portable.spec import MAX_SEED, Spec
 from simreel.portable.wording import SECONDS, exact
 from simreel.progress import Progress
 from simreel.studies.band import FIRST_SEED
-from simreel.studies.workers import Batch, Workers
+from simreel.studies.workers import AnySpec, Batch, Workers
 
 MOST_REPLICATIONS = 1_000_000
-_SERVICES_IN_A_BATCH = {"rust": 150_000}
+_SERVICES_IN_A_KERNEL_BATCH = 150_000
+_SERVICES_IN_A_BATCH = 20_000
 _SCRIPT_BATCH = 25
 _DOUBLE = 8
 
 
-class Estimate(BaseModel, frozen=True):
+class Estimate(answers.Estimate):
     """A mean over replications, with its confidence interval. `n` counts those that had a value."""
-
-    n: int
-    mean: float | None
-    sd: float | None
-    low: float | None
-    high: float | None
 
     @property
     def half_width(self) -> float | None:
+        """Half the length of its interval, if it has one."""
         return None if self.low is None or self.high is None else (self.high - self.low) / 2
 
 
@@ -45,7 +41,7 @@ _ESTIMATES = TypeAdapter(list[Estimate])
 
 @dataclass(frozen=True)
 class Design:
-    """How a model is replicated."""
+    """How a model is replicated. Making one raises InputError if a field is out of its range."""
 
     engine: str = "rust"
     replications: int = 200
@@ -55,66 +51,75 @@ class Design:
     confidence: float = 0.95
 
     def __post_init__(self) -> None:
-        get_engine(self.engine)
+        if self.engine != SCRIPT.name:
+            get_engine(self.engine)
         if not 2 <= self.replications <= MOST_REPLICATIONS:
-            raise InputError(f"replications must be from 2 to {MOST_REPLICATIONS:,}, not {self.replications}")
+            message = f"replications must be from 2 to {MOST_REPLICATIONS:,}, not {self.replications}"
+            raise InputError(message, kind="bad_value", value=self.replications)
         if not 0.5 <= self.confidence <= 0.9999:
-            raise InputError(f"the confidence must be from 0.5 to 0.9999, not {self.confidence}")
+            message = f"the confidence must be from 0.5 to 0.9999, not {self.confidence}"
+            raise InputError(message, kind="bad_value", value=self.confidence)
 
-    def suited_to(self, spec: Spec) -> "Design":
-        """A script is its own engine."""
-        if spec.script and self.engine not in (Design.engine, SCRIPT.name):
-            raise InputError(f"a script runs itself, so it cannot run on engine {self.engine}")
-        return replace(self, engine=SCRIPT.name) if spec.script else self
+    def suited_to(self, spec: AnySpec) -> "Design":
+        """Return the design for this spec, since a script is its own engine. Raises InputError."""
+        if isinstance(spec, Spec):
+            return self
+        if self.engine not in (Design.engine, SCRIPT.name):
+            message = f"a script runs itself, so it cannot run on engine {self.engine}"
+            raise InputError(message, kind="unsupported", value=self.engine)
+        return replace(self, engine=SCRIPT.name)
 
-    def gauge(self, points: int = 0, quantiles: bool = True) -> str:
-        return json.dumps({"warmup": self.warmup, "quantiles": quantiles, "points": points})
-
-    def metrics(self, spec: Spec, gauge: str) -> list[str]:
-        """The names of a row's numbers. Raises if this design cannot run this model."""
-        horizon, engine = empty_run(spec).horizon, get_engine(self.engine)
+    def metrics(self, spec: AnySpec, options: MeasureOptions) -> list[str]:
+        """Return the names of a row's numbers. Raises InputError or RunError if it cannot run this model."""
+        horizon = empty_run(spec).horizon
         if not 0 <= self.warmup < horizon - 1e-6:
-            raise InputError(f"the warm-up must be from 0 to below the horizon of {exact(horizon)}")
-        if obstacle := engine.obstacle(spec):
-            raise RunError(f"engine {engine.name} {obstacle}")
-        return _kernel.metrics(spec.header_json(), gauge)
+            message = f"the warm-up must be from 0 to below the horizon of {exact(horizon)}"
+            raise InputError(message, kind="bad_value", value=self.warmup)
+        if isinstance(spec, Spec):
+            get_engine(self.engine).check_can_run(spec)
+        return _kernel.metrics(spec.header_json(), options)
 
-    def batches(self, spec: Spec, gauge: str, first: int, count: int) -> Iterator[Batch]:
-        """Their size follows from the model alone, so that a resumed job asks for the same ones."""
-        step = get_engine(self.engine).seed_spacing(spec)
-        seeds = range(self.seed + first * step, self.seed + (first + count) * step, step)
+    def batches(self, spec: AnySpec, options: MeasureOptions, span: range) -> Iterator[Batch]:
+        """Yield the batches of the replications numbered in `span`. Raises InputError if seeds run out.
+
+        Their size follows from the model alone, so that a resumed job asks for the same ones.
+        """
+        step = 1 if isinstance(spec, ScriptSpec) else get_engine(self.engine).seed_spacing(spec)
+        seeds = range(self.seed + span.start * step, self.seed + span.stop * step, step)
         if seeds[0] < 0 or seeds[-1] > MAX_SEED:
-            raise InputError(
-                f"the seeds from {seeds[0]:,} to {seeds[-1]:,} leave the range 0 to {MAX_SEED:,}"
-            )
-        size = _SCRIPT_BATCH if spec.script else self._batch_size(spec)
+            message = f"the seeds from {seeds[0]:,} to {seeds[-1]:,} leave the range 0 to {MAX_SEED:,}"
+            raise InputError(message, kind="bad_value", value=self.seed)
+        size = _SCRIPT_BATCH if isinstance(spec, ScriptSpec) else self._batch_size(spec)
         return (
-            Batch(self.engine, spec, seeds[start : start + size], gauge) for start in range(0, count, size)
+            Batch(self.engine, spec, seeds[start : start + size], options)
+            for start in range(0, len(span), size)
         )
 
     def _batch_size(self, spec: Spec) -> int:
-        solved, run = closed_form(spec), empty_run(spec)
+        solved = closed_form(spec)
+        run = empty_run(spec)
         items = solved.arrivals * run.horizon * SECONDS[run.time_unit] / SECONDS[solved.per]
-        services = 1 + items * (1 + sum(it.visits or 0 for it in solved.stations.values()))
-        return max(1, min(1000, int(_SERVICES_IN_A_BATCH.get(self.engine, 20_000) / services)))
+        services = 1 + items * (1 + sum(station.visits or 0 for station in solved.stations.values()))
+        wanted = _SERVICES_IN_A_KERNEL_BATCH if self.engine == "rust" else _SERVICES_IN_A_BATCH
+        return max(1, min(1000, int(wanted / services)))
 
 
-def empty_run(spec: Spec) -> Stats:
-    """For its horizon, and the period over which its rates are quoted."""
+def empty_run(spec: AnySpec) -> Stats:
+    """Return the statistics of no events, for the horizon and the period over which rates are quoted."""
     return Log.empty(spec.header()).stats
 
 
 def tables(
-    specs: Sequence[Spec],
+    specs: Sequence[AnySpec],
     design: Design,
-    gauge: str,
+    options: MeasureOptions,
     workers: Workers,
     progress: Progress,
     what: str,
     span: range,
 ) -> Iterator[bytes]:
-    """For each spec in turn, the rows of the replications numbered in `span`."""
-    batches = (batch for spec in specs for batch in design.batches(spec, gauge, span.start, len(span)))
+    """Yield for each spec the rows of the replications numbered in `span`. Raises as `Workers.run` does."""
+    batches = (batch for spec in specs for batch in design.batches(spec, options, span))
 
     def rows() -> Iterator[bytes]:
         for batch, table in workers.run(batches):
@@ -128,23 +133,23 @@ def tables(
 
 
 def estimates(table: bytes, width: int, confidence: float, baseline: bytes | None = None) -> list[Estimate]:
-    """One for each column; with a `baseline`, of the differences from it, seed by seed."""
+    """Return one for each column; with a `baseline`, of the differences from it, seed by seed."""
     return _ESTIMATES.validate_json(_kernel.estimate(table, baseline, width, confidence))
 
 
 def in_period(table: bytes, width: int, own: str, wanted: str) -> bytes:
-    """A table whose throughput, its first column, is over another period. A change of horizon can need it."""
+    """Return a table with its first column, throughput, over another period, as a new horizon can need."""
     if own == wanted:
         return table
     rows = bytearray(table)
-    for at in range(0, len(rows), width * _DOUBLE):
-        struct.pack_into(
-            "<d", rows, at, struct.unpack_from("<d", rows, at)[0] * SECONDS[wanted] / SECONDS[own]
-        )
+    for start in range(0, len(rows), width * _DOUBLE):
+        [throughput] = struct.unpack_from("<d", rows, start)
+        struct.pack_into("<d", rows, start, throughput * SECONDS[wanted] / SECONDS[own])
     return bytes(rows)
 
 
 def known_metric(name: str, names: Sequence[str]) -> str:
+    """Return `name`. Raises InputError unless it is among `names`."""
     if name not in names:
-        raise InputError(f"there is no metric `{name}`{suggest(name, names)}")
+        raise no_such("metric", name, names)
     return name

@@ -1,4 +1,4 @@
-"""Several settings of one model, on keyed streams so that they share their luck."""
+"""Several settings of one model, on keyed streams so that they have common random numbers."""
 
 import csv
 import io
@@ -9,41 +9,56 @@ from itertools import product
 
 from pydantic import BaseModel
 
-from simreel.model import Model
-from simreel.portable.errors import InputError
+from simreel._kernel import MeasureOptions
+from simreel.engines.script import Replicable
+from simreel.portable.errors import InputError, Problem
 from simreel.portable.spec import Spec
-from simreel.portable.wording import counted, listed
+from simreel.portable.wording import counted
 from simreel.progress import Progress
+from simreel.studies import warnings
 from simreel.studies.metric_wording import unit_of
 from simreel.studies.replications import Design, Estimate, empty_run, estimates, in_period, tables
-from simreel.studies.study import Report, cautions, heading
+from simreel.studies.study import Report, report_fields
 from simreel.studies.workers import Workers
 
 MOST_POINTS = 100_000
 
 
 class Outcome(BaseModel, frozen=True):
+    """What the replications of one setting say."""
+
     params: dict[str, int | float]
     """What it changes."""
     metrics: dict[str, Estimate]
     warnings: list[str]
+    """The message of each of its `problems`."""
+    problems: list[Problem] = []
 
 
 class Scenario(Outcome, frozen=True):
+    """A setting, beside the baseline."""
+
     difference: dict[str, Estimate]
     """From the baseline, paired seed by seed."""
 
 
 class Comparison(Report, frozen=True):
+    """Some scenarios, each beside the model as it is."""
+
     baseline: Outcome
     scenarios: dict[str, Scenario]
 
 
 class Sweep(Report, frozen=True):
+    """Every point of a grid."""
+
     points: list[Outcome]
 
     def rows(self) -> list[dict[str, object]]:
-        """One for each point and metric. A parameter named like another column gets `params.` before it."""
+        """Return a row for each point and metric.
+
+        A parameter named like a column gets `params.` before it.
+        """
         taken = {"metric", "unit", "warning", *Estimate.model_fields}
         return [
             {f"params.{key}" if key in taken else key: value for key, value in point.params.items()}
@@ -54,81 +69,93 @@ class Sweep(Report, frozen=True):
         ]
 
     def csv(self) -> str:
-        rows, text = self.rows(), io.StringIO()
+        """Return its rows as CSV text."""
+        rows = self.rows()
+        text = io.StringIO()
         writer = csv.DictWriter(text, rows[0], lineterminator="\n")
         writer.writeheader()
         writer.writerows(rows)
         return text.getvalue()
 
 
-def keyed(spec: Spec) -> Spec:
-    return spec if spec.script else replace(spec, model=spec.model | {"streams": "keyed"})
+def with_common_random_numbers(spec: Spec) -> Spec:
+    """Return the same model on keyed streams."""
+    return replace(spec, model=spec.model | {"streams": "keyed"})
 
 
 def _outcomes(
-    model: Model, changes: Sequence[Mapping[str, float]], design: Design, workers: Workers, progress: Progress
+    model: Replicable,
+    changes: Sequence[Mapping[str, float]],
+    design: Design,
+    workers: Workers,
+    progress: Progress,
 ) -> Iterator[tuple[Outcome, bytes]]:
-    """Every setting is checked before the first is run."""
+    """Yield each setting's outcome and table. Every setting is checked before the first is run."""
     design = design.suited_to(model.spec())
-    models, gauge = [model.with_params(it) for it in changes], design.gauge()
-    specs, per = [keyed(it.spec()) for it in models], empty_run(model.spec()).per
-    [names] = {tuple(design.metrics(spec, gauge)) for spec in specs}
+    options = MeasureOptions(design.warmup)
+    per = empty_run(model.spec()).per
+    variants = [model.with_params(params) for params in changes]
+    specs = [variant.spec() for variant in variants]
+    specs = [with_common_random_numbers(spec) if isinstance(spec, Spec) else spec for spec in specs]
+    [names] = {tuple(design.metrics(spec, options)) for spec in specs}
     what = f"{design.replications:,} replications of {counted(len(specs), 'setting')}"
-    sampled = tables(specs, design, gauge, workers, progress, what, range(design.replications))
-    for params, variant, own in zip(changes, models, sampled, strict=True):
-        table = in_period(own, len(names), empty_run(variant.spec()).per, per)
+    sampled = tables(specs, design, options, workers, progress, what, range(design.replications))
+    for params, variant, own_table in zip(changes, variants, sampled, strict=True):
+        table = in_period(own_table, len(names), empty_run(variant.spec()).per, per)
         metrics = dict(zip(names, estimates(table, len(names), design.confidence), strict=True))
         changed = {name: variant.params[name] for name in params}
-        yield Outcome(params=changed, metrics=metrics, warnings=cautions(variant, metrics)), table
+        yield (
+            Outcome(
+                params=changed, metrics=metrics, **warnings.as_fields(warnings.of_setting(variant, metrics))
+            ),
+            table,
+        )
 
 
 def run_comparison(
-    model: Model,
+    model: Replicable,
     scenarios: Mapping[str, Mapping[str, float]],
     design: Design,
     workers: Workers,
     progress: Progress,
 ) -> Comparison:
+    """Return each scenario beside the baseline.
+
+    Raises InputError for a bad one, and RunError if a run fails.
+    """
     if not scenarios:
-        raise InputError("there is no scenario to compare with the baseline")
-    (baseline, base), *others = _outcomes(model, [{}, *scenarios.values()], design, workers, progress)
+        raise InputError("there is no scenario to compare with the baseline", kind="missing")
+    (baseline, baseline_table), *others = _outcomes(
+        model, [{}, *scenarios.values()], design, workers, progress
+    )
     compared = {}
     for name, (outcome, table) in zip(scenarios, others, strict=True):
-        differences = estimates(table, len(outcome.metrics), design.confidence, base)
+        differences = estimates(table, len(outcome.metrics), design.confidence, baseline_table)
         compared[name] = Scenario(
             **dict(outcome), difference=dict(zip(outcome.metrics, differences, strict=True))
         )
-    warnings = _summary({"the baseline": baseline, **compared})
-    fields = {"warnings": warnings, "baseline": baseline, "scenarios": compared}
-    return Comparison.model_validate(heading(model, design) | fields)
+    settings = {"the baseline": baseline, **compared}
+    problems = warnings.summary({name: outcome.problems for name, outcome in settings.items()})
+    return Comparison(**report_fields(model, design, problems), baseline=baseline, scenarios=compared)
 
 
 def run_sweep(
-    model: Model, grid: Mapping[str, Sequence[float]], design: Design, workers: Workers, progress: Progress
+    model: Replicable,
+    grid: Mapping[str, Sequence[float]],
+    design: Design,
+    workers: Workers,
+    progress: Progress,
 ) -> Sweep:
-    if not grid or not 0 < math.prod(map(len, grid.values())) <= MOST_POINTS:
-        raise InputError(f"a grid must have from 1 to {MOST_POINTS:,} points")
+    """Return every point of a grid. Raises InputError for a bad one, and RunError if a run fails."""
+    count = math.prod(map(len, grid.values())) if grid else 0
+    if not 0 < count <= MOST_POINTS:
+        raise InputError(f"a grid must have from 1 to {MOST_POINTS:,} points", kind="limit", value=count)
     changes = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     points = [outcome for outcome, _ in _outcomes(model, changes, design, workers, progress)]
-    warnings = _summary({setting_text(point.params): point for point in points})
-    return Sweep.model_validate(heading(model, design) | {"warnings": warnings, "points": points})
+    problems = warnings.summary({setting_text(point.params): point.problems for point in points})
+    return Sweep(**report_fields(model, design, problems), points=points)
 
 
 def setting_text(params: Mapping[str, float]) -> str:
+    """Return some parameters as `NAME=VALUE,NAME=VALUE`."""
     return ",".join(f"{name}={value:.12g}" for name, value in params.items())
-
-
-def _summary(outcomes: Mapping[str, Outcome]) -> list[str]:
-    """One line for each cause. Every outcome keeps its own warnings in full."""
-    causes = {
-        "overloaded": "a station is overloaded, so the times depend on the horizon",
-        "unfinished": "many items are unfinished at the horizon, so the times are too low",
-        "No run had": "the script has other stations than at first, and those are not measured",
-    }
-    lines, named = [], set()
-    for word, cause in causes.items():
-        names = [name for name, it in outcomes.items() if name not in named and word in " ".join(it.warnings)]
-        named.update(names)
-        where = listed(names if len(names) <= 2 else [names[0], f"{len(names) - 1} other settings"])
-        lines += [f"For {where}, {cause}."] if names else []
-    return lines

@@ -2,22 +2,26 @@
 
 import math
 import statistics
-from collections.abc import Mapping
+from dataclasses import replace
 
 from pydantic import BaseModel
 
-from simreel.model import Model, closed_form
+from simreel._kernel import MeasureOptions
+from simreel.engines.script import Replicable
 from simreel.portable import wording
-from simreel.portable.errors import InputError
+from simreel.portable.errors import InputError, Problem
+from simreel.portable.spec import Json
 from simreel.progress import Progress
+from simreel.studies import warnings
 from simreel.studies.replications import Design, Estimate, empty_run, estimates, known_metric, tables
 from simreel.studies.workers import Workers
 
 POINTS = 80
-_MANY_UNFINISHED = 0.05
 _SHORT_RUNS = 0.2
 """When the runs' mean times vary by more than this share, a run is too short to stand for the long run."""
-_LEAST_FOR_PRECISION, _MOST_FOR_PRECISION, _MOST_WITH_NO_SIGNAL = 30, 100_000, 1000
+_LEAST_FOR_PRECISION = 30
+_MOST_FOR_PRECISION = 100_000
+_MOST_WITH_NO_SIGNAL = 1000
 
 
 class Report(BaseModel, frozen=True):
@@ -31,14 +35,19 @@ class Report(BaseModel, frozen=True):
     time_unit: str
     per: str
     warnings: list[str]
+    """The message of each of its `problems`."""
+    problems: list[Problem] = []
 
     @property
     def method(self) -> str:
+        """A phrase that says how it was run."""
         warmup = f", after a warm-up of {wording.exact(self.warmup)} {self.time_unit}" if self.warmup else ""
         return f"{self.replications:,} replications on {self.engine} from seed {self.first_seed}{warmup}"
 
 
 class Study(Report, frozen=True):
+    """What the replications of one setting say."""
+
     metrics: dict[str, Estimate]
     trajectory: list[tuple[float, float]]
     """Times, and the mean number of items in the system at each. Choose the warm-up where it levels off."""
@@ -48,104 +57,93 @@ class Study(Report, frozen=True):
     """False when a precision was asked for and not reached."""
 
 
-def heading(model: Model, design: Design) -> dict[str, object]:
-    """The fields of a `Report` but its warnings."""
-    design = design.suited_to(model.spec())
-    fields = {name: getattr(design, name) for name in ("engine", "replications", "warmup", "confidence")}
-    per = empty_run(model.spec()).per
-    return fields | {"first_seed": design.seed, "time_unit": model.form["time_unit"], "per": per}
-
-
-def _overloads(model: Model) -> list[str]:
-    if model.spec().script:
-        return []
-    solved = closed_form(model.spec())
-    return ["No steady state: " * solved.exact + it for it in solved.warnings(model.labels)]
-
-
-def cautions(model: Model, metrics: Mapping[str, Estimate]) -> list[str]:
-    """Why the times may mislead."""
-    found = _overloads(model)
-    if absent := [name.split(".")[1] for name, it in metrics.items() if name.endswith(".queue") and not it.n]:
-        found.append(
-            f"No run had {wording.listed(absent)}. A script is measured at the places of its first setting."
-        )
-    unfinished, completed = metrics["unfinished"].mean or 0, metrics["completed"].mean or 0
-    if unfinished > _MANY_UNFINISHED * (unfinished + completed):
-        share = wording.percent(unfinished / (unfinished + completed), 0)
-        found.append(
-            f"{wording.rounded(unfinished)} items a run ({share}) are unfinished at the horizon. "
-            "The times leave them out, and so are too low."
-        )
-    return found
+def report_fields(model: Replicable, design: Design, problems: list[Problem]) -> Json:
+    """Return the fields of a `Report`."""
+    run = empty_run(model.spec())
+    return warnings.as_fields(problems) | {
+        "engine": design.suited_to(model.spec()).engine,
+        "replications": design.replications,
+        "first_seed": design.seed,
+        "warmup": design.warmup,
+        "confidence": design.confidence,
+        "time_unit": run.time_unit,
+        "per": run.per,
+    }
 
 
 def run_study(
-    model: Model,
+    model: Replicable,
     design: Design,
     workers: Workers,
     progress: Progress,
     precision: float | None = None,
     metric: str = "throughput",
 ) -> Study:
-    """With a `precision`, go on until the half-width of `metric` is within that share of its mean."""
+    """Return a study of a model. Raises InputError for a bad option, and RunError if a run fails.
+
+    With a `precision`, it goes on until the half-width of `metric` is within that share of its mean.
+    """
     if precision is not None and not 0 < precision < 1:
-        raise InputError(f"the precision is a share of the mean, such as 0.01, not {precision}")
-    design = design.suited_to(model.spec())
-    spec, gauge = model.spec(), design.gauge(POINTS)
-    names = design.metrics(spec, gauge)
+        message = f"the precision is a share of the mean, such as 0.01, not {precision}"
+        raise InputError(message, kind="bad_value", value=precision)
+    spec = model.spec()
+    design = design.suited_to(spec)
+    options = MeasureOptions(design.warmup, points=POINTS)
+    names = design.metrics(spec, options)
     column = names.index(known_metric(metric, names[:-POINTS]))
-    table, done, wanted = b"", 0, max(design.replications, _LEAST_FOR_PRECISION if precision else 0)
+    table = b""
+    done = 0
+    wanted = max(design.replications, _LEAST_FOR_PRECISION if precision else 0)
     while wanted > done:
         what = f"replications {done + 1:,} to {wanted:,}"
-        table += b"".join(tables([spec], design, gauge, workers, progress, what, range(done, wanted)))
-        found, done = estimates(table, len(names), design.confidence), wanted
-        short = _shortfall(found[column], precision)
-        if short > 1:
+        table += b"".join(tables([spec], design, options, workers, progress, what, range(done, wanted)))
+        done = wanted
+        found = estimates(table, len(names), design.confidence)
+        shortfall = _shortfall(found[column], precision)
+        if shortfall > 1:
             # The width falls with the root of n. Few runs give a poor guess of it, so grow by steps.
             most = _MOST_FOR_PRECISION if found[column].mean else _MOST_WITH_NO_SIGNAL
-            wanted = min(math.ceil(done * min(4, 1.05 * short * short)), most)
+            wanted = min(math.ceil(done * min(4, 1.05 * shortfall * shortfall)), most)
 
     metrics = dict(zip(names[:-POINTS], found, strict=False))
-    horizon, levels = empty_run(spec).horizon, [it.mean or 0 for it in found[-POINTS:]]
+    horizon = empty_run(spec).horizon
+    levels = [estimate.mean or 0 for estimate in found[-POINTS:]]
     settled = _settled_after(levels)
-    warnings = cautions(model, metrics)
-    if settled is None and not _overloads(model):
-        warnings.append(
-            "The number of items in the system does not level off, so these depend on the horizon."
-        )
-    stay = metrics["time_in_system"]
-    if design.warmup and stay.sd and stay.mean and stay.sd > _SHORT_RUNS * stay.mean:
-        warnings.append(
+    problems = warnings.of_setting(model, metrics)
+    if settled is None and not any(problem.kind == "overloaded" for problem in problems):
+        message = "The number of items in the system does not level off, so these depend on the horizon."
+        problems.append(Problem("unsettled", message))
+    times = metrics["time_in_system"]
+    if design.warmup and times.sd and times.mean and times.sd > _SHORT_RUNS * times.mean:
+        message = (
             "The runs differ widely, so the times, and above all the percentiles, describe a run of this "
             "length. For the long run, lengthen the horizon."
         )
-    if short > 1:
-        warnings.append(f"`{metric}` did not reach the precision asked for in {done:,} replications.")
-    return Study.model_validate(
-        heading(model, design)
-        | {
-            "replications": done,
-            "warnings": warnings,
-            "metrics": metrics,
-            "trajectory": [(horizon * n / POINTS, level) for n, level in enumerate([0, *levels])],
-            "suggested_warmup": None if settled is None else horizon * settled / POINTS,
-            "precise": short <= 1,
-        }
+        problems.append(Problem("short_runs", message, value=times.sd / times.mean))
+    if shortfall > 1:
+        message = f"`{metric}` did not reach the precision asked for in {done:,} replications."
+        problems.append(Problem("imprecise", message, value=metric))
+    return Study(
+        **report_fields(model, replace(design, replications=done), problems),
+        metrics=metrics,
+        trajectory=[(horizon * point / POINTS, level) for point, level in enumerate([0, *levels])],
+        suggested_warmup=None if settled is None else horizon * settled / POINTS,
+        precise=shortfall <= 1,
     )
 
 
 def _shortfall(estimate: Estimate, precision: float | None) -> float:
-    """How many times too wide an interval is."""
+    """Return how many times too wide an interval is."""
     if precision is None:
         return 0
     if estimate.half_width is None or not estimate.mean:
-        return math.inf  # No share of nothing is a precision: the event may only be rare.
+        # A mean of 0 may only show that the event is rare, so it never counts as precise.
+        return math.inf
     return estimate.half_width / abs(estimate.mean) / precision
 
 
 def _settled_after(levels: list[float]) -> int | None:
-    """How many points to drop, by the marginal standard error rule; None while it still climbs."""
+    """Return how many points to drop, by the marginal standard error rule, or None if they still climb."""
     half = len(levels) // 2
     late = levels[half:]
     steps = range(len(late))

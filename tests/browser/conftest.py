@@ -1,3 +1,5 @@
+"""A browser, and hosts for the sites that it opens."""
+
 import shutil
 from contextlib import ExitStack
 
@@ -11,7 +13,7 @@ expect.set_options(timeout=60_000)
 
 @pytest.fixture
 def host():
-    """Serves a folder for the length of a test, and returns its address."""
+    """Yield a function that serves a folder for the length of a test, and returns its address."""
     with ExitStack() as stack:
         yield lambda *args, **options: stack.enter_context(hosted(*args, **options))
 
@@ -31,11 +33,11 @@ def browser():
 
 
 @pytest.fixture
-def visit(browser):
-    """Opens a page. Afterwards, no script may have thrown and no request may have left its site."""
+def open_page(browser):
+    """Yield a function that opens a page. No script may throw, and no request may leave the page's site."""
     contexts, faults = [], []
 
-    def visit(url, before=None, width=1280, **options):
+    def open_page(url, before=None, width=1280, **options):
         options.setdefault("reduced_motion", "reduce")
         context = browser.new_context(viewport={"width": width, "height": 900}, **options)
         contexts.append(context)
@@ -43,19 +45,19 @@ def visit(browser):
         page = context.new_page()
         page.requests = []
 
-        def note(request):
+        def record_request(request):
             page.requests.append(request.url.removeprefix(site).partition("?")[0])
             if not request.url.startswith((site, "blob:", "data:")):
                 faults.append(request.url)
 
-        context.on("request", note)
+        context.on("request", record_request)
         page.on("pageerror", faults.append)
         if before:
             before(context)
         page.goto(url)
         return page
 
-    yield visit
+    yield open_page
     for context in contexts:
         context.close()
     assert not faults

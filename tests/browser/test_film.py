@@ -1,3 +1,5 @@
+"""The film figure: the build's film, and one that Pyodide renders."""
+
 import hashlib
 import io
 import json
@@ -8,7 +10,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from simreel.portable.film.filming import Decoded, decode
-from tests.browser.parts import figure, part, replayer, slide
+from tests.browser.locators import figure, part, replayer, slide
 
 
 @pytest.fixture
@@ -23,8 +25,8 @@ def downloaded(film):
     return download.value.path().read_bytes()
 
 
-def test_pyodide_renders_the_builds_log_and_pixels(visit, address, built):
-    page = visit(address, color_scheme="dark")
+def test_pyodide_renders_the_builds_log_and_pixels(open_page, address, built):
+    page = open_page(address, color_scheme="dark")
     part(figure(page, "python"), "run").click()
     film = figure(page, "film")
     expect(part(film, "render")).to_have_text(re.compile(r"Render it here \([\d.]+ MB more\)"))
@@ -34,11 +36,8 @@ def test_pyodide_renders_the_builds_log_and_pixels(visit, address, built):
     expect(part(film, "facts")).to_contain_text("in this tab, on Python 3.14")
     assert part(film, "download").get_attribute("href").startswith("blob:")
     assert decode(downloaded(film)) == Decoded(640, 360, 61, 6100, built["dark"]["pixels"])
-    assert (
-        page.requests.count("pyodide/pyodide.asm.wasm")
-        == sum(it.startswith("assets/pyodide-worker.") for it in page.requests)
-        == 1
-    )
+    assert page.requests.count("pyodide/pyodide.asm.wasm") == 1
+    assert sum(name.startswith("assets/pyodide-worker.") for name in page.requests) == 1
 
     part(film, "seed").fill("7")
     part(film, "render").click()
@@ -46,8 +45,8 @@ def test_pyodide_renders_the_builds_log_and_pixels(visit, address, built):
     assert decode(downloaded(film)).pixels != built["dark"]["pixels"]
 
 
-def test_the_film_loads_on_request_and_the_canvas_shows_its_frames(visit, address, built):
-    page = visit(address)
+def test_the_film_loads_on_request_and_the_canvas_shows_its_frames(open_page, address, built):
+    page = open_page(address)
     film = figure(page, "film")
     expect(film.locator("img")).to_have_js_property("naturalWidth", 640)
     assert built["light"]["url"].partition("?")[0] not in page.requests
@@ -64,8 +63,8 @@ def test_the_film_loads_on_request_and_the_canvas_shows_its_frames(visit, addres
         assert bytes(shown) == hashlib.sha256(frames.convert("RGBA").tobytes()).digest()
 
 
-def test_the_film_plays_and_pauses(visit, address):
-    page = visit(address, lambda context: context.clock.install(time=0), reduced_motion="no-preference")
+def test_the_film_plays_and_pauses(open_page, address):
+    page = open_page(address, lambda context: context.clock.install(time=0), reduced_motion="no-preference")
     film = figure(page, "film")
     page.clock.pause_at(3600)
     part(film, "play").dispatch_event("click")
@@ -76,8 +75,10 @@ def test_the_film_plays_and_pauses(visit, address):
     expect(part(film, "frame")).to_have_value("10")
 
 
-def test_a_wheel_with_a_wrong_hash_is_refused_and_the_still_stays(visit, address):
-    page = visit(address, lambda it: it.route("**/pillow.zip*", lambda route: route.fulfill(body="PK")))
+def test_a_wheel_with_a_wrong_hash_is_refused_and_the_still_stays(open_page, address):
+    page = open_page(
+        address, lambda context: context.route("**/pillow.zip*", lambda route: route.fulfill(body="PK"))
+    )
     film = figure(page, "film")
     part(film, "render").click()
     expect(part(film, "status")).to_contain_text("pillow.zip is not the file that this site was built with")

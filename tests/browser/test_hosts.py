@@ -10,13 +10,12 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.parts import figure, part, replayer, row, slide
+from tests.browser.locators import figure, part, replayer, row, slide
 from tests.helpers import PUBLISHED
 
 POLICY = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; base-uri 'none'; form-action 'none'"
-WATCH = (
-    "window.refused = []; addEventListener('securitypolicyviolation', (it) => refused.push(it.blockedURI))"
-)
+RECORD_REFUSALS = """window.refused = [];
+addEventListener("securitypolicyviolation", (event) => refused.push(event.blockedURI))"""
 ENGINES = ("ts", "wasm", "simscript", "simpy")
 
 # Playwright can drive only its own Firefox, so this page presses the buttons and posts what it sees.
@@ -52,9 +51,9 @@ user_pref("termsofuse.bypassNotification", true);
 """
 
 
-def test_every_figure_works_under_a_strict_policy_on_plain_http(visit, host, showcase):
+def test_every_figure_works_under_a_strict_policy_on_plain_http(open_page, host, showcase):
     address = host(showcase, {"Content-Security-Policy": POLICY}).replace("127.0.0.1", "plain.test")
-    page = visit(address, before=lambda context: context.add_init_script(WATCH))
+    page = open_page(address, before=lambda context: context.add_init_script(RECORD_REFUSALS))
     assert page.evaluate("crypto.subtle") is None
     expect(part(replayer(page), "verdict")).to_have_text("match")
     for engine in ENGINES:
@@ -80,8 +79,8 @@ def test_every_figure_works_under_a_strict_policy_on_plain_http(visit, host, sho
     ("name", "kind", "keys"),
     [("", "replayer", "engine seed t event"), ("kafka.html", "lab", "lab.do lab.t lab.step")],
 )
-def test_any_address_leaves_a_working_figure(visit, address, name, kind, keys):
-    rng, page = random.Random(1), visit(address + name)
+def test_any_address_leaves_a_working_figure(open_page, address, name, kind, keys):
+    rng, page = random.Random(1), open_page(address + name)
     words = [
         "",
         "0",
@@ -126,4 +125,4 @@ def test_firefox_gives_the_published_hashes_on_all_four_paths(host, showcase, tm
             browser.terminate()
     seen = json.loads(message)
     assert "Firefox" in seen.pop("agent")
-    assert set(seen.values()) == {it["sha256"] for it in PUBLISHED if it["seed"] == 42}, seen
+    assert set(seen.values()) == {vector["sha256"] for vector in PUBLISHED if vector["seed"] == 42}, seen

@@ -8,7 +8,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.parts import figure, part, replayer
+from tests.browser.locators import figure, part, replayer
 from tests.helpers import ROOT
 
 
@@ -33,7 +33,7 @@ def repository(tmp_path_factory):
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_new_then_build_gives_a_site_that_verifies_in_pyodide(origin, repository, tmp_path, visit, host):
+def test_new_then_build_gives_a_site_that_verifies_in_pyodide(origin, repository, tmp_path, open_page, host):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/git").symlink_to(shutil.which("git"))
     environment = os.environ | {"PATH": str(tmp_path / "bin"), "SIMREEL_RUN_CACHE": str(tmp_path / "runs")}
@@ -53,7 +53,7 @@ def test_new_then_build_gives_a_site_that_verifies_in_pyodide(origin, repository
     assert "(wasm kernel)" in run(tmp_path / "venv/bin/simreel", "--version", env=environment)
     for arguments in (("new", "study"), ("build", "study"), ("verify", "dist")):
         run(tmp_path / "venv/bin/simreel", *arguments, cwd=tmp_path, env=environment)
-    page = visit(host(tmp_path / "dist"))
+    page = open_page(host(tmp_path / "dist"))
     expect(part(replayer(page), "verdict")).to_have_text("match")
     part(figure(page, "python"), "run").click()
     expect(part(figure(page, "python"), "status")).to_contain_text("Its hash matches")

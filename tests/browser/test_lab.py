@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from simreel.log import read_log
-from tests.browser.parts import part, place, replayer, slide
+from tests.browser.locators import part, place, replayer, slide
 from tests.helpers import simreel
 
 
@@ -24,9 +24,9 @@ def now(shown):
 
 
 @pytest.fixture
-def crash(visit, address):
-    """Kafka's second step, from 30 s to 90 s in 8 s, paused at its start, with the wall clock stopped."""
-    page = visit(address + "kafka.html?lab.step=2", before=lambda context: context.clock.install(time=0))
+def crash(open_page, address):
+    """Return Kafka's second step, from 30 s to 90 s in 8 s, at its start and with the wall clock stopped."""
+    page = open_page(address + "kafka.html?lab.step=2", before=lambda context: context.clock.install(time=0))
     shown = lab(page)
     page.clock.pause_at(3_600_000)
     assert now(shown) == 30
@@ -85,7 +85,7 @@ def test_the_lock_holds_all_that_changes_the_simulation_and_nothing_else(crash):
     expect(part(crash, "journey")).to_contain_text("starts at Broker")
     place(crash, "consumer-1").locator(".name").click()
     expect(part(crash, "series")).to_have_value("consumer-1")
-    crash.locator("form[data-action=publish]").evaluate("it => it.requestSubmit()")
+    crash.locator("form[data-action=publish]").evaluate("form => form.requestSubmit()")
     part(crash, "speed").select_option("0.25")
     part(crash, "step-play").click()
     crash.page.clock.fast_forward(8000)
@@ -96,8 +96,8 @@ def test_the_lock_holds_all_that_changes_the_simulation_and_nothing_else(crash):
 
 
 @pytest.mark.parametrize("name", ["reviewer-away", "kafka", "rabbitmq"])
-def test_each_story_reruns_to_the_builds_hashes(visit, address, name):
-    shown = lab(visit(f"{address}{name}.html"))
+def test_each_story_reruns_to_the_builds_hashes(open_page, address, name):
+    shown = lab(open_page(f"{address}{name}.html"))
     for number in range(2, shown.locator("[data-step]").count() + 1):
         step(shown, number)
         expect(part(shown, "verdict")).to_have_text("match")
@@ -109,8 +109,8 @@ def test_each_story_reruns_to_the_builds_hashes(visit, address, name):
     expect(shown.get_by_role("heading").or_(shown.locator(".step:visible"))).to_have_count(0)
 
 
-def test_a_branch_is_undone_shared_and_verified(visit, address, tmp_path):
-    page = visit(address + "rabbitmq.html")
+def test_a_branch_is_undone_shared_and_verified(open_page, address, tmp_path):
+    page = open_page(address + "rabbitmq.html")
     shown = lab(page)
     part(shown, "leave").click()
     part(shown, "restart").click()
@@ -145,14 +145,15 @@ def test_a_branch_is_undone_shared_and_verified(visit, address, tmp_path):
             part(shown, button).click()
         download.value.save_as(tmp_path / file)
     simreel("verify", tmp_path / "branch.json")
-    assert [it["at"] for it in json.loads((tmp_path / "actions.json").read_text())] == [0, 20, 50, 100]
+    actions = json.loads((tmp_path / "actions.json").read_text())
+    assert [action["at"] for action in actions] == [0, 20, 50, 100]
     model = page.request.get(address + "models/rabbitmq.toml").text()
     (tmp_path / "model.toml").write_text(model)
     again = simreel("run", "model.toml", "--actions", "actions.json", cwd=tmp_path).stdout
     assert again == (tmp_path / "branch.json").read_text()
 
     page.wait_for_function("location.search.includes('lab.t=200')")
-    shared = lab(visit(page.url))
+    shared = lab(open_page(page.url))
     expect(part(shared, "hash")).to_have_text(read_log(tmp_path / "branch.json").sha256[:8])
     expect(place(shared, "emails")).to_contain_text(f"{waiting} waiting")
 
@@ -160,7 +161,7 @@ def test_a_branch_is_undone_shared_and_verified(visit, address, tmp_path):
 @pytest.mark.parametrize(
     "actions", ["5+crash+nowhere", "<b>", "1e999+crash+emails", "0+publish+publisher+1*" * 300]
 )
-def test_a_link_with_bad_actions_says_so_and_leaves_the_lab_working(visit, address, actions):
-    shown = lab(visit(f"{address}rabbitmq.html?lab.do={actions.rstrip('*')}"))
+def test_a_link_with_bad_actions_says_so_and_leaves_the_lab_working(open_page, address, actions):
+    shown = lab(open_page(f"{address}rabbitmq.html?lab.do={actions.rstrip('*')}"))
     expect(part(shown, "status")).to_contain_text("The link’s actions cannot be run")
     expect(part(shown, "verdict")).to_have_text("match")

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import simreel as api
-from tests.browser.parts import figure, part, replayer
+from tests.browser.locators import figure, part, replayer
 from tests.helpers import DESK, write_files, write_site
 
 ARTICLE = "# Desk\n\n::: replayer\n:::\n"
@@ -35,32 +35,32 @@ def reloading_mends(page):
     "edit",
     [{"models/desk.toml": DESK.replace("clerks = 2", "clerks = 3")}, {"style.css": "h1 { color: blue }"}],
 )
-def test_an_old_page_asks_to_be_reloaded(visit, host, site, edit):
+def test_an_old_page_asks_to_be_reloaded(open_page, host, site, edit):
     source, dist = site
     old = (dist / "index.html").read_bytes()
     api.build(write_files(source, edit), dist)
-    page = visit(host(dist) + "index.html", from_a_cache("**/index.html", old))
+    page = open_page(host(dist) + "index.html", from_a_cache("**/index.html", old))
     figure(page, "replayer")
     reloading_mends(page)
 
 
-def test_so_does_one_whose_script_has_gone(visit, host, site):
+def test_so_does_one_whose_script_has_gone(open_page, host, site):
     _, dist = site
     [script] = dist.glob("assets/page.*.js")
     old = (dist / "index.html").read_text().replace(script.name, "page.0123456789.js")
-    reloading_mends(visit(host(dist) + "index.html", from_a_cache("**/index.html", old)))
+    reloading_mends(open_page(host(dist) + "index.html", from_a_cache("**/index.html", old)))
 
 
-def test_a_new_page_gets_past_an_old_log(visit, host, site):
+def test_a_new_page_gets_past_an_old_log(open_page, host, site):
     source, dist = site
     old = (dist / "logs/desk/rust-42.json").read_bytes()
     api.build(write_files(source, {"models/desk.toml": DESK.replace("clerks = 2", "clerks = 3")}), dist)
-    page = visit(host(dist), from_a_cache("**/rust-42.json*", old))
+    page = open_page(host(dist), from_a_cache("**/rust-42.json*", old))
     expect(part(replayer(page), "verdict")).to_have_text("match")
     expect(page.get_by_role("alert")).to_have_count(0)
 
 
-def test_a_page_that_is_well_asks_the_host_nothing_more(visit, host, site):
-    page = visit(host(site[1]))
+def test_a_page_that_is_well_asks_the_host_nothing_more(open_page, host, site):
+    page = open_page(host(site[1]))
     expect(part(replayer(page), "verdict")).to_have_text("match")
     assert "manifest.json" not in page.requests

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import simreel as api
-from tests.browser.parts import figure, part, replayer, row
+from tests.browser.locators import figure, part, replayer, row
 from tests.helpers import DESK, FACTORY, PUBLISHED, model_from, serving, write_site
 
 
@@ -15,19 +15,19 @@ def on_server(page, engine):
     return figure(page, "bench").locator(f'tr[data-server="{engine}"]')
 
 
-def test_six_paths_give_exactly_four_hashes(visit, tmp_path):
+def test_six_paths_give_exactly_four_hashes(open_page, tmp_path):
     config = 'engines = ["wasm", "ts", "simscript", "simpy"]\nreplications = 20\nengine_replications = 2\n'
     site = write_site(tmp_path, "::: replayer\n:::\n::: bench\n:::\n", config, factory=FACTORY.read_text())
     with serving(site, "--api", "--workers=1") as (address, _):
-        page = visit(address)
-        rows = [row(page, it) for it in ("ts", "wasm", "simscript", "simpy")]
-        rows += [on_server(page, it) for it in ("simpy", "rust")]
-        for it in rows:
-            part(it, "run").click()
-            expect(part(it, "origin")).to_contain_text("live")
-            expect(part(it, "verdict")).to_have_text("match")
-        hashes = [part(it, "hash").get_attribute("title") for it in rows]
-        assert set(hashes) == {it["sha256"] for it in PUBLISHED if it["seed"] == 42}
+        page = open_page(address)
+        rows = [row(page, engine) for engine in ("ts", "wasm", "simscript", "simpy")]
+        rows += [on_server(page, engine) for engine in ("simpy", "rust")]
+        for bench_row in rows:
+            part(bench_row, "run").click()
+            expect(part(bench_row, "origin")).to_contain_text("live")
+            expect(part(bench_row, "verdict")).to_have_text("match")
+        hashes = [part(bench_row, "hash").get_attribute("title") for bench_row in rows]
+        assert set(hashes) == {vector["sha256"] for vector in PUBLISHED if vector["seed"] == 42}
         assert (len(set(hashes)), hashes[4:]) == (4, [hashes[3], hashes[1]])
         expect(part(figure(page, "bench"), "status")).to_contain_text("ran seed 42 on the server")
         expect(part(rows[4], "throughput")).to_have_text("46.21")
@@ -43,11 +43,11 @@ def static(tmp_path_factory):
     shutil.rmtree(folder)
 
 
-def test_an_absent_slow_or_lying_server_breaks_nothing_else(visit, host, static):
-    page = visit(host(static), before=lambda context: context.clock.install())
+def test_an_absent_slow_or_lying_server_breaks_nothing_else(open_page, host, static):
+    page = open_page(host(static), before=lambda context: context.clock.install())
     status, server = part(figure(page, "bench"), "status"), on_server(page, "rust")
-    true = api.run(model_from(DESK)).text.decode()
-    first = json.loads(true)["events"][0]["t"]
+    real_log = api.run(model_from(DESK)).text.decode()
+    first = json.loads(real_log)["events"][0]["t"]
 
     def saying(log):
         return lambda route: route.fulfill(json={"log": log, "seconds": 0.1, "runtime": "<b>Fast"})
@@ -58,8 +58,8 @@ def test_an_absent_slow_or_lying_server_breaks_nothing_else(visit, host, static)
         (lambda route: route.fulfill(status=429, json={"error": "<b>wait"}), "answered 429: <b>wait"),
         (lambda route: route.fulfill(json={"throughput": 9}), "is not a log"),
         (saying(api.run(model_from(DESK), seed=7).text.decode()), "not the run that was asked for"),
-        (saying(true.replace("desk_start", "desk_to_done", 1)), "the server’s log is not sound: event 2"),
-        (saying(true.replace(f"{first:.6f}", "0.000001", 1)), "does not match the build’s"),
+        (saying(real_log.replace("desk_start", "desk_to_done", 1)), "the server’s log is not sound: event 2"),
+        (saying(real_log.replace(f"{first:.6f}", "0.000001", 1)), "does not match the build’s"),
         (lambda route: page.clock.fast_forward(11_000), "did not answer within 10 seconds"),
     ]
     for answer, words in cases:

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from simreel.portable import wording
-from tests.browser.parts import figure, part, replayer, row
+from tests.browser.locators import figure, part, replayer, row
 from tests.helpers import DESK, PUBLISHED, record, simreel, write_site
 
 PATHS = ["ts", "wasm", "simscript", "simpy", "salabim"]
@@ -22,8 +22,8 @@ def run(page, engine, seed):
 
 
 @pytest.mark.parametrize("engine", PATHS)
-def test_browser_hash_is_build_hash(visit, address, factory, engine):
-    page = visit(address)
+def test_browser_hash_is_build_hash(open_page, address, factory, engine):
+    page = open_page(address)
     for seed, verdict in ((42, "match"), (7, "match"), (123456789, "new seed")):
         native = record(engine, factory, seed)
         assert run(page, engine, seed) == native.sha256
@@ -33,19 +33,21 @@ def test_browser_hash_is_build_hash(visit, address, factory, engine):
     expect(part(replayer(page), "source")).to_contain_text("seed 123456789 · live run")
 
 
-def test_reference_logs_are_hashed_in_the_browser(visit, address):
-    page = visit(address)
-    for vector in (it for it in PUBLISHED if it["seed"] == 42):
+def test_reference_logs_are_hashed_in_the_browser(open_page, address):
+    page = open_page(address)
+    for vector in (vector for vector in PUBLISHED if vector["seed"] == 42):
         found = row(page, vector["engine"].replace("rust", "wasm"))
         expect(part(found, "verdict")).to_have_text("match")
         assert part(found, "hash").get_attribute("title") == vector["sha256"]
 
 
-def test_a_tampered_log_is_a_mismatch_with_figures_of_its_own(visit, address, showcase):
+def test_a_tampered_log_is_a_mismatch_with_figures_of_its_own(open_page, address, showcase):
     log = json.loads((showcase / "logs/factory/simpy-42.json").read_text())
     log["events"] = log["events"][:2000]
     deploys = sum(event["type"] == "deploy" for event in log["events"])
-    page = visit(address, lambda it: it.route("**/simpy-42.json*", lambda route: route.fulfill(json=log)))
+    page = open_page(
+        address, lambda context: context.route("**/simpy-42.json*", lambda route: route.fulfill(json=log))
+    )
     expect(part(replayer(page), "verdict")).to_have_text("mismatch")
     expect(part(row(page, "simpy"), "verdict")).to_have_text("mismatch")
     expect(part(row(page, "simpy"), "throughput")).to_have_text(f"{deploys / 14:.2f}")
@@ -53,17 +55,17 @@ def test_a_tampered_log_is_a_mismatch_with_figures_of_its_own(visit, address, sh
     expect(part(row(page, "ts"), "verdict")).to_have_text("match")
 
 
-def test_a_bad_seed_runs_nothing(visit, address):
-    page = visit(address)
+def test_a_bad_seed_runs_nothing(open_page, address):
+    page = open_page(address)
     seed = part(figure(page, "bench"), "seed")
     seed.fill("1e3")
     part(row(page, "ts"), "run").click()
     assert "whole number" in seed.evaluate("box => box.validationMessage")
-    assert not [it for it in page.requests if it.startswith("assets/engine-ts.")]
+    assert not [name for name in page.requests if name.startswith("assets/engine-ts.")]
 
 
-def test_nothing_of_pyodide_loads_before_the_reader_asks(visit, address, showcase):
-    page = visit(address + "?engine=simpy&seed=5")
+def test_nothing_of_pyodide_loads_before_the_reader_asks(open_page, address, showcase):
+    page = open_page(address + "?engine=simpy&seed=5")
     expect(part(replayer(page), "status")).to_contain_text("needs Python")
     part(figure(page, "bench"), "run-all").click()
     expect(part(row(page, "simscript"), "origin")).to_contain_text("live")
@@ -90,8 +92,8 @@ def test_nothing_of_pyodide_loads_before_the_reader_asks(visit, address, showcas
     ],
     ids=["dropped", "forbidden", "replaced", "no worker"],
 )
-def test_a_failed_download_says_why_and_can_be_retried(visit, address, pattern, fault, reason):
-    page = visit(address, lambda context: context.route(pattern, fault))
+def test_a_failed_download_says_why_and_can_be_retried(open_page, address, pattern, fault, reason):
+    page = open_page(address, lambda context: context.route(pattern, fault))
     python = figure(page, "python")
     # Both at once, so that two calls are pending.
     buttons = page.locator(":is(#figure-python, [data-engine=simpy]) [data-part=run]")
@@ -110,8 +112,8 @@ def test_a_failed_download_says_why_and_can_be_retried(visit, address, pattern, 
         expect(part(python, "status")).to_contain_text("Its hash matches")
 
 
-def test_loading_shows_progress_and_can_be_cancelled(visit, address):
-    page = visit(address, lambda context: context.route("**/pyodide.asm.wasm*", lambda route: None))
+def test_loading_shows_progress_and_can_be_cancelled(open_page, address):
+    page = open_page(address, lambda context: context.route("**/pyodide.asm.wasm*", lambda route: None))
     python = figure(page, "python")
     part(python, "run").click()
     expect(part(python, "step")).to_have_text(re.compile(r"Downloading, [1-9]\d%"))
@@ -121,13 +123,13 @@ def test_loading_shows_progress_and_can_be_cancelled(visit, address):
     expect(part(python, "loading")).to_be_hidden()
 
 
-def test_javascript_engines_match_where_the_last_bit_of_ln_shows(visit, host, tmp_path):
+def test_javascript_engines_match_where_the_last_bit_of_ln_shows(open_page, host, tmp_path):
     decade = DESK.replace("600", "315360000").replace("= 5 ", "= 86400 ").replace("= 8 ", "= 150000 ")
     config = 'engines = ["ts", "simscript"]\nseeds = [1, 2, 3]\nreplications = 5\nengine_replications = 5'
     simreel(
         "build", write_site(tmp_path / "src", "::: bench\n:::", config, desk=decade), "-o", tmp_path / "dist"
     )
-    page = visit(host(tmp_path / "dist"))
+    page = open_page(host(tmp_path / "dist"))
     page.wait_for_load_state("networkidle")
     assert not [name for name in page.requests if "logs/" in name or "wasm" in name]
     for engine, seed in product(("ts", "simscript"), (1, 2, 3)):

@@ -12,13 +12,14 @@ export class Calendar<T> {
   schedule(time: number, value: T): void {
     const entry = { time, order: this.scheduled++, value };
     let hole = this.heap.length;
-    for (let parent = (hole - 1) >> 1; before(entry, this.heap[parent]); parent = (hole - 1) >> 1) {
+    for (let parent = (hole - 1) >> 1; isEarlier(entry, this.heap[parent]); parent = (hole - 1) >> 1) {
       this.heap[hole] = this.heap[parent] as Entry<T>;
       hole = parent;
     }
     this.heap[hole] = entry;
   }
 
+  /** Removes and returns the earliest entry, if there is one. */
   pull(): { time: number; value: T } | undefined {
     const { heap } = this;
     const first = heap[0];
@@ -27,8 +28,8 @@ export class Calendar<T> {
     let hole = 0;
     for (;;) {
       const left = 2 * hole + 1;
-      const child = before(heap[left + 1], heap[left]) ? left + 1 : left;
-      if (!before(heap[child], last)) break;
+      const child = isEarlier(heap[left + 1], heap[left]) ? left + 1 : left;
+      if (!isEarlier(heap[child], last)) break;
       heap[hole] = heap[child] as Entry<T>;
       hole = child;
     }
@@ -37,6 +38,6 @@ export class Calendar<T> {
   }
 }
 
-function before<T>(a: Entry<T> | undefined, b: Entry<T> | undefined): boolean {
+function isEarlier<T>(a: Entry<T> | undefined, b: Entry<T> | undefined): boolean {
   return !!a && !!b && (a.time < b.time || (a.time === b.time && a.order < b.order));
 }

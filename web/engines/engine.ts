@@ -1,14 +1,15 @@
 /** What each engine's script exports. Node and the page's worker load the same scripts. */
 
+import type { Program } from "../generated/kernel-types.ts";
+import type { Header } from "../generated/page-types.ts";
 import type { Sink } from "../log/canonical.ts";
-import type { Header } from "../log/header.ts";
 
 export interface EngineScript {
-  /** Only the wasm kernel has this, and must be given its bytes before anything else. */
+  /** Only the wasm kernel has this. It takes the bytes of `kernel.wasm`. */
   init?(wasm: BufferSource): Promise<void>;
-  run(header: Header, sink: Sink, maxEvents: number): void | Promise<void>;
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  /**
+   * Runs a model with the header's seed, and gives `sink` its log. Throws a KernelError if the run passes
+   * `maxEvents` or its clock gets stuck. The wasm kernel compiles the header itself.
+   */
+  run(header: Header, sink: Sink, maxEvents: number, program: Program): void | Promise<void>;
 }

@@ -5,17 +5,18 @@
  */
 
 const word = new DataView(new ArrayBuffer(8));
-/** ln 2 in two parts. The first is short, so that its products with whole numbers are exact. */
+/** This is ln 2 in two parts. The first is short, so that its products with whole numbers are exact. */
 const LN2_HIGH = 2977044471 / 2 ** 32;
 const LN2_LOW = 1.9082149292705877e-10;
 
-/** 2^k, for k from -1022 to 1023. */
+/** Returns 2^k, for k from -1022 to 1023. */
 function twoTo(k: number): number {
   word.setUint32(0, (k + 1023) << 20);
   word.setUint32(4, 0);
   return word.getFloat64(0);
 }
 
+/** Returns the natural logarithm. */
 export function ln(x: number): number {
   if (!(x > 1e-300 && x < 1e300)) return x > 1 ? Infinity : x >= 0 ? -Infinity : NaN;
   word.setFloat64(0, x * Math.SQRT2);
@@ -28,6 +29,7 @@ export function ln(x: number): number {
   return k * LN2_HIGH + (f - (s * (f - tail) - k * LN2_LOW));
 }
 
+/** Returns e to the power of x. */
 export function exp(x: number): number {
   if (!(Math.abs(x) < 700)) return x < 0 ? 0 : x * Infinity;
   const k = Math.round(x / Math.LN2);
@@ -37,7 +39,7 @@ export function exp(x: number): number {
   return sum * twoTo(k);
 }
 
-/** For a base that is not negative. */
+/** Returns a power of a base that is not negative. */
 export function pow(base: number, exponent: number): number {
   return exp(exponent * ln(base));
 }

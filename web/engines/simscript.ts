@@ -1,136 +1,97 @@
-/** Any model as SimScript entities and queues. */
+/** A program as SimScript entities and queues. */
 
 // The package's index also loads its animation code, which wants a document.
 import { Entity } from "simscript/dist/entity.js";
 import { Queue } from "simscript/dist/queue.js";
-import {
-  Exponential,
-  Gamma,
-  LogNormal,
-  Normal,
-  RandomInt,
-  RandomVar,
-  Triangular,
-  Uniform,
-} from "simscript/dist/random.js";
+import { Uniform } from "simscript/dist/random.js";
 import { Simulation, SimulationState } from "simscript/dist/simulation.js";
+import type { Program, Routes } from "../generated/kernel-types.ts";
+import type { Header } from "../generated/page-types.ts";
 import { LogWriter, type Sink } from "../log/canonical.ts";
-import type { Header } from "../log/header.ts";
 import { exp, ln, pow } from "./maths.ts";
-import {
-  choose,
-  type Distribution,
-  notNegative,
-  type Plan,
-  planOf,
-  type Route,
-  shapeAndScale,
-} from "./plan.ts";
+import { chooseRoute, gapsOf, serversOf, sourceNameInLog, workOf } from "./plain-steps.ts";
+import { draw, timeOf } from "./simscript-times.ts";
 
-// The library calls these, and they differ between platforms. This script has a worker or a process to itself.
+// The library calls these, and they differ between platforms. This script has a worker or a process to
+// itself.
 Object.assign(Math, { log: ln, exp, pow });
 
-/** A fixed time is a plain number, and takes no stream. */
-type Time = RandomVar | number;
-
-function draw(time: Time): number {
-  return typeof time === "number" ? time : time.sample();
-}
-
-function derived(sample: () => number): RandomVar {
-  return Object.assign(new RandomVar(), { sample });
-}
-
-function timeOf({ kind, args }: Distribution, nextSeed: () => number): Time {
-  const [a = 0, b = 0, c = 0] = args;
-  switch (kind) {
-    case "fixed":
-      return a;
-    case "exponential":
-      return new Exponential(a, nextSeed());
-    case "uniform":
-      return new Uniform(a, b, nextSeed());
-    case "triangular":
-      return new Triangular(a, b, c, nextSeed());
-    case "lognormal":
-      return new LogNormal(a, b, nextSeed());
-    case "gamma":
-      return new Gamma(...shapeAndScale(a, b), nextSeed());
-    case "normal": {
-      // The library's own way with negative values is to make them zero.
-      const normal = new Normal(a, b, false, nextSeed());
-      return derived(notNegative(() => normal.sample()));
-    }
-    case "empirical": {
-      // Its Empirical would interpolate.
-      const index = new RandomInt(args.length - 1, nextSeed());
-      return derived(() => args[index.sample()] ?? 0);
-    }
-    default:
-      throw new Error(`unknown distribution "${kind}"`);
-  }
-}
-
-/** Stream k is seeded `seed + k`: the gaps, then the service times, then the routes. */
-function withStreams(plan: Plan, seed: number) {
-  const nextSeed = () => seed++;
-  const router = <T extends { next: Route[] }>(place: T) => {
-    const stream = place.next.length > 1 ? new Uniform(0, 1, nextSeed()) : 0;
-    return { ...place, route: () => choose(place.next, () => draw(stream)) };
+/**
+ * Returns the sources and stations. Stream k is seeded `seed + k`: the gaps, then the services, then the
+ * routes.
+ */
+function withStreams(program: Program, seed: number) {
+  let streams = 0;
+  const nextSeed = () => seed + streams++;
+  const withRouting = <Place extends { routes: Routes }>(place: Place) => {
+    const stream = place.routes.options.length > 1 ? new Uniform(0, 1, nextSeed()) : 0;
+    return { ...place, drawMove: () => chooseRoute(place.routes, () => draw(stream)) };
   };
-  const sources = plan.sources.map((source) => ({ ...source, gap: timeOf(source.every, nextSeed) }));
-  const stations = plan.stations.map((station) => ({
-    ...station,
-    time: timeOf(station.service, nextSeed),
-    queue: Number.isFinite(station.servers) ? new Queue(station.start, station.servers) : undefined,
+  const sources = program.sources.map((source) => ({
+    nameInLog: sourceNameInLog(program, source),
+    gap: timeOf(gapsOf(source), nextSeed),
+    routes: source.routes,
   }));
-  return { sources: sources.map(router), stations: stations.map(router) };
+  const stations = program.steps.map((step) => {
+    const servers = serversOf(program, step);
+    return {
+      startEvent: step.start_event,
+      service: timeOf(workOf(step).service, nextSeed),
+      routes: workOf(step).routes,
+      queue: Number.isFinite(servers) ? new Queue(step.name, servers) : undefined,
+    };
+  });
+  return { sources: sources.map(withRouting), stations: stations.map(withRouting) };
 }
 
-export async function run(header: Header, sink: Sink, maxEvents: number): Promise<void> {
-  const plan = planOf(header);
-  const { sources, stations } = withStreams(plan, header.seed);
+/** Runs a model, as `EngineScript` describes. */
+export async function run(header: Header, sink: Sink, maxEvents: number, program: Program): Promise<void> {
+  const { sources, stations } = withStreams(program, header.seed ?? 0);
   const log = new LogWriter(sink, maxEvents);
   // With the default interval it would wait for animation frames.
-  const simulation = new Simulation({ timeEnd: plan.horizon, maxTimeStep: 0, yieldInterval: Infinity });
+  const simulation = new Simulation({ timeEnd: program.horizon, maxTimeStep: 0, yieldInterval: Infinity });
   let arrived = 0;
   let failure: unknown;
 
-  function emit(id: number, type: string | undefined, origin?: string): void {
+  function emit(id: number, event: number | null, sourceName?: string): void {
     // The library runs one step past its end.
-    if (!type || failure || simulation.timeNow >= plan.horizon) return;
+    if (event === null || failure || simulation.timeNow >= program.horizon) return;
     try {
-      log.emit(id, simulation.timeNow, type, origin);
+      log.emit(id, simulation.timeNow, program.events[event] as string, sourceName);
     } catch (error) {
-      // Thrown inside a script, it would reach nobody.
+      // If it were thrown inside an entity's script, it would reach nobody.
       failure = error;
       simulation.stop();
     }
   }
 
-  const itemOf = (source: (typeof sources)[number]) =>
+  const entityClass = (source: (typeof sources)[number], priority: number) =>
     class extends Entity {
       // The library's calls are awaited right here: through a helper, the clock could move first.
       override async script(): Promise<void> {
         const id = ++arrived;
-        this.priority = -source.priority;
-        let route = source.route();
-        emit(id, route.event, source.origin);
-        for (let at = stations[route.station]; at && !failure; at = stations[route.station]) {
-          if (at.queue) await this.enterQueue(at.queue);
-          emit(id, at.start);
-          await this.delay(draw(at.time));
-          if (at.queue) this.leaveQueue(at.queue);
-          route = at.route();
-          emit(id, route.event);
+        this.priority = -priority;
+        let move = source.drawMove();
+        emit(id, move.event, source.nameInLog);
+        while (move.step !== null && !failure) {
+          const station = stations[move.step] as (typeof stations)[number];
+          if (station.queue) await this.enterQueue(station.queue);
+          emit(id, station.startEvent);
+          await this.delay(draw(station.service));
+          if (station.queue) this.leaveQueue(station.queue);
+          move = station.drawMove();
+          emit(id, move.event);
         }
       }
     };
 
   simulation.starting.addEventListener(() => {
-    // Without a start time, the generator would halve the first gap.
-    for (const source of sources) {
-      simulation.generateEntities(itemOf(source), source.gap, undefined, draw(source.gap));
+    for (const [place, source] of sources.entries()) {
+      // A rank would not do. At one instant the library also orders items against its generators, whose
+      // priority is 0.
+      const priority = program.sources[place]?.priority ?? 0;
+      // Without a start time, the generator would halve the first gap.
+      simulation.generateEntities(entityClass(source, priority), source.gap, undefined, draw(source.gap));
     }
   });
   await new Promise<void>((stopped) => {

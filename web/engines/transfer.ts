@@ -2,26 +2,26 @@
 
 import type { Bytes } from "../log/hash.ts";
 
-/** As many bytes as take no time worth counting to read. */
-export const SHORT = 600_000;
-const SLICE = 4_000_000;
+const SLICE_BYTES = 4_000_000;
 
 export type Transfer = Bytes | Blob;
 
-const wrapped = new WeakMap<Bytes, Blob>();
+const blobs = new WeakMap<Bytes, Blob>();
 
+/** Returns short bytes as they are. Long ones become a blob, a slice at a time, and only once. */
 export async function wrap(bytes: Bytes): Promise<Transfer> {
-  if (bytes.length < SLICE) return bytes;
+  if (bytes.length < SLICE_BYTES) return bytes;
   const slices = [];
-  for (let at = 0; at < bytes.length && !wrapped.has(bytes); at += SLICE) {
-    slices.push(new Blob([bytes.subarray(at, at + SLICE)]));
+  for (let start = 0; start < bytes.length && !blobs.has(bytes); start += SLICE_BYTES) {
+    slices.push(new Blob([bytes.subarray(start, start + SLICE_BYTES)]));
     await new Promise((resume) => setTimeout(resume));
   }
-  const blob = wrapped.get(bytes) ?? new Blob(slices);
-  wrapped.set(bytes, blob);
+  const blob = blobs.get(bytes) ?? new Blob(slices);
+  blobs.set(bytes, blob);
   return blob;
 }
 
-export async function unwrap(parcel: Transfer): Promise<Bytes> {
-  return parcel instanceof Blob ? new Uint8Array(await parcel.arrayBuffer()) : parcel;
+/** Returns the bytes that `wrap` was given. */
+export async function unwrap(transfer: Transfer): Promise<Bytes> {
+  return transfer instanceof Blob ? new Uint8Array(await transfer.arrayBuffer()) : transfer;
 }

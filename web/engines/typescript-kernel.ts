@@ -1,62 +1,75 @@
 /** The minimal kernel. The order of its steps and draws is the engine's identity: see docs/engines.md. */
 
+import type { Program, Routes } from "../generated/kernel-types.ts";
+import type { Header } from "../generated/page-types.ts";
 import { LogWriter, type Sink } from "../log/canonical.ts";
-import type { Header } from "../log/header.ts";
 import { Calendar } from "./calendar.ts";
-import { choose, planOf, type Route } from "./plan.ts";
+import { chooseRoute, gapsOf, serversOf, sourceNameInLog, workOf } from "./plain-steps.ts";
 import { mulberry32, sampler } from "./sampling.ts";
 
-export function run(header: Header, sink: Sink, maxEvents: number): void {
-  const plan = planOf(header);
+interface Station {
+  startEvent: string;
+  drawService(): number;
+  routes: Routes;
+  freeServers: number;
+  /** Its items are keyed by ticket, so that taking the head costs the same however long the queue is. */
+  queue: Map<number, number>;
+  headTicket: number;
+}
+
+/** Runs a model, as `EngineScript` describes. */
+export function run(header: Header, sink: Sink, maxEvents: number, program: Program): void {
   const log = new LogWriter(sink, maxEvents);
-  const uniform = mulberry32(header.seed);
+  const uniform = mulberry32(header.seed ?? 0);
   const calendar = new Calendar<() => void>();
-  const lines = plan.stations.map((station) => ({
-    station,
-    service: sampler(station.service, uniform),
-    free: station.servers,
-    // Keyed by ticket, so that taking the head costs the same however long the queue is.
-    waiting: new Map<number, number>(),
-    head: 0,
-  }));
-  type Line = (typeof lines)[number];
+  const stations = program.steps.map(
+    (step): Station => ({
+      startEvent: program.events[step.start_event] as string,
+      drawService: sampler(workOf(step).service, uniform),
+      routes: workOf(step).routes,
+      freeServers: serversOf(program, step),
+      queue: new Map(),
+      headTicket: 0,
+    }),
+  );
   let now = 0;
   let arrived = 0;
 
-  /** Take a route, emit and join the queue. Returns the destination, unless it is an exit. */
-  function send(id: number, routes: Route[], origin?: string): Line | undefined {
-    const route = choose(routes, uniform);
-    if (route.event) log.emit(id, now, route.event, origin);
-    const line = lines[route.station];
-    line?.waiting.set(line.head + line.waiting.size, id);
-    return line;
+  /** Sends an item along a route and into the queue there. Returns that station, unless it is an exit. */
+  function send(id: number, routes: Routes, sourceName?: string): Station | undefined {
+    const move = chooseRoute(routes, uniform);
+    if (move.event !== null) log.emit(id, now, program.events[move.event] as string, sourceName);
+    const station = move.step === null ? undefined : stations[move.step];
+    station?.queue.set(station.headTicket + station.queue.size, id);
+    return station;
   }
 
-  function start(line: Line | undefined): void {
-    while (line && line.free > 0 && line.waiting.size > 0) {
-      const id = line.waiting.get(line.head) as number;
-      line.waiting.delete(line.head++);
-      line.free--;
-      log.emit(id, now, line.station.start);
-      calendar.schedule(now + line.service(), () => {
-        line.free++;
-        start(send(id, line.station.next));
-        start(line);
+  function startServices(station: Station | undefined): void {
+    while (station && station.freeServers > 0 && station.queue.size > 0) {
+      const id = station.queue.get(station.headTicket) as number;
+      station.queue.delete(station.headTicket++);
+      station.freeServers--;
+      log.emit(id, now, station.startEvent);
+      calendar.schedule(now + station.drawService(), () => {
+        station.freeServers++;
+        startServices(send(id, station.routes));
+        startServices(station);
       });
     }
   }
 
-  for (const source of plan.sources) {
-    const gap = sampler(source.every, uniform);
-    calendar.schedule(gap(), function arrive() {
-      const destination = send(++arrived, source.next, source.origin);
-      calendar.schedule(now + gap(), arrive);
-      start(destination);
+  for (const source of program.sources) {
+    const drawGap = sampler(gapsOf(source), uniform);
+    const sourceName = sourceNameInLog(program, source);
+    calendar.schedule(drawGap(), function arrive() {
+      const destination = send(++arrived, source.routes, sourceName);
+      calendar.schedule(now + drawGap(), arrive);
+      startServices(destination);
     });
   }
-  for (let step = calendar.pull(); step && step.time < plan.horizon; step = calendar.pull()) {
-    now = step.time;
-    step.value();
+  for (let next = calendar.pull(); next && next.time < program.horizon; next = calendar.pull()) {
+    now = next.time;
+    next.value();
   }
   log.finish(header);
 }

@@ -1,9 +1,23 @@
-/** The Rust kernel as WebAssembly. rust-kernel/src/interface.rs lists its requests. */
+/**
+ * The Rust kernel as WebAssembly. rust-kernel/src/interface.rs lists its requests.
+ *
+ * Call `init` first. Each other function throws a KernelError when the kernel finds a problem.
+ */
 
+import { KernelError } from "../errors.ts";
+import type {
+  Catalog,
+  ClosedForm,
+  Estimate,
+  KernelRequest,
+  Layouts,
+  Program,
+  Stats,
+} from "../generated/kernel-types.ts";
+import type { Header } from "../generated/page-types.ts";
 import type { Sink } from "../log/canonical.ts";
-import type { Header } from "../log/header.ts";
-import type { Stats } from "../log/stats.ts";
-import type { ClosedForm, Estimate, Layouts } from "../site.ts";
+import type { Bytes } from "../log/hash.ts";
+import type { Comparison } from "../producers.ts";
 
 /** What rust-kernel/src/faces/wasm.rs exports. */
 interface Exports {
@@ -12,73 +26,108 @@ interface Exports {
   answer(): void;
 }
 
-/** The bytes of the five words that come before a request. */
-const FRAME = 20;
+/** The length of the five words that come before a request. */
+const FRAME_BYTES = 20;
+const CONFIDENCE = 0.95;
 
-let compiled: WebAssembly.Module;
+let wasmModule: WebAssembly.Module;
 let kernel: Exports;
 
+/** Starts the kernel from the bytes of `kernel.wasm`. */
 export async function init(wasm: BufferSource): Promise<void> {
-  compiled = await WebAssembly.compile(wasm);
-  kernel = (await WebAssembly.instantiate(compiled)).exports as unknown as Exports;
+  wasmModule = await WebAssembly.compile(wasm);
+  kernel = (await WebAssembly.instantiate(wasmModule)).exports as unknown as Exports;
 }
 
-function ask(request: object, ...input: ArrayBufferView[]): Uint8Array<ArrayBuffer> {
-  const text = new TextEncoder().encode(JSON.stringify(request));
-  const inputLength = input.reduce((sum, piece) => sum + piece.byteLength, 0);
-  let room: number;
-  try {
-    // Addresses come back signed, and the memory's buffer is a new one after each call that grows it.
-    room = kernel.reserve(FRAME + text.length + inputLength) >>> 0;
-    let address = room;
-    for (const piece of [Uint32Array.of(text.length, inputLength, 0, 0, 0), text, ...input]) {
-      const bytes = new Uint8Array(piece.buffer, piece.byteOffset, piece.byteLength);
-      new Uint8Array(kernel.memory.buffer).set(bytes, address);
-      address += bytes.length;
-    }
-    kernel.answer();
-  } catch (error) {
-    // A kernel that has run out of memory is left in the middle of its call.
-    kernel = new WebAssembly.Instance(compiled).exports as unknown as Exports;
-    throw error;
-  }
-  const [, , failed, start, length] = new Uint32Array(kernel.memory.buffer.slice(room, room + FRAME));
-  const answer = new Uint8Array(kernel.memory.buffer, start, length).slice();
-  if (failed) throw new Error(new TextDecoder().decode(answer));
-  return answer;
+/** Returns the log of a header. */
+export function record(header: Header, maxEvents: number): Bytes {
+  return ask({ run: { header: JSON.stringify(header), max_events: maxEvents } });
 }
 
-function askForJson<Answer>(request: object, ...input: ArrayBufferView[]): Answer {
-  return JSON.parse(new TextDecoder().decode(ask(request, ...input)));
-}
-
+/** Runs a model, as `EngineScript` describes. */
 export function run(header: Header, sink: Sink, maxEvents: number): void {
-  sink(ask({ run: { header: JSON.stringify(header), max_events: maxEvents } }));
+  sink(record(header, maxEvents));
 }
 
-/** Checks a log against its own model and measures it. */
+/** Returns what other engines run for a header. */
+export function program(header: Header): Program {
+  return askForJson({ program: { header: JSON.stringify(header) } });
+}
+
+/** Returns the catalog of any log's header, whether it was run, traced or imported. */
+export function catalog(header: Header): Catalog {
+  return askForJson({ catalog: { header: JSON.stringify(header) } });
+}
+
+/** Checks a log against its own header, and returns its statistics. */
 export function measure(log: Uint8Array): Stats {
-  return askForJson<[Header, Stats]>({ read: {} }, log)[1];
+  const [, stats] = askForJson<[Header, Stats]>({ read: {} }, log);
+  return stats;
 }
 
+/** Returns the stage of a header. A place with no label shows its name. */
 export function layout(header: Header, labels: Record<string, string>): Layouts {
   return askForJson({ layout: { header: JSON.stringify(header), labels } });
 }
 
+/** Returns what the traffic equations say of a header. */
 export function closedForm(header: Header): ClosedForm {
   return askForJson({ closed_form: { header: JSON.stringify(header) } });
 }
 
-/** A row of means for each seed, on keyed streams. */
+/** Returns a table with a row of means for each seed. */
 export function sample(header: Header, seeds: Uint32Array, warmup: number, maxEvents: number): Float64Array {
-  const gauge = { warmup, quantiles: false, points: 0 };
-  const request = { header: JSON.stringify(header), seeds: [...seeds], gauge, max_events: maxEvents };
+  const options = { warmup, quantiles: false, points: 0 };
+  const request = { header: JSON.stringify(header), seeds: [...seeds], options, max_events: maxEvents };
   return new Float64Array(ask({ sample: request }).buffer);
 }
 
-/** By column: the baseline's estimates, the scenario's, and those of their paired differences. */
-export function compare(baseline: Float64Array, scenario: Float64Array, width: number): Estimate[][] {
-  return [[baseline], [scenario], [scenario, baseline]].map((tables) =>
-    askForJson({ estimate: { width, confidence: 0.95, paired: tables.length > 1 } }, ...tables),
-  );
+/** Returns the estimates from two tables of `width` columns, whose rows are paired. */
+export function compare(baseline: Float64Array, scenario: Float64Array, width: number): Comparison {
+  const estimate = (...tables: Float64Array[]): Estimate[] =>
+    askForJson({ estimate: { width, confidence: CONFIDENCE, paired: tables.length > 1 } }, ...tables);
+  return {
+    baseline: estimate(baseline),
+    scenario: estimate(scenario),
+    difference: estimate(scenario, baseline),
+  };
+}
+
+function askForJson<Answer>(request: KernelRequest, ...input: ArrayBufferView[]): Answer {
+  return parseJson(ask(request, ...input));
+}
+
+function ask(request: KernelRequest, ...input: ArrayBufferView[]): Bytes {
+  let frame: number;
+  try {
+    frame = writeRequest(request, input);
+    kernel.answer();
+  } catch (error) {
+    // A kernel that has run out of memory is left in the middle of its call.
+    kernel = new WebAssembly.Instance(wasmModule).exports as unknown as Exports;
+    throw error;
+  }
+  const [, , failed, start, length] = new Uint32Array(kernel.memory.buffer.slice(frame, frame + FRAME_BYTES));
+  const answer = new Uint8Array(kernel.memory.buffer, start, length).slice();
+  if (failed) throw new KernelError(parseJson(answer));
+  return answer;
+}
+
+/** Copies a frame, a request and its input into the kernel's memory. Returns the frame's address. */
+function writeRequest(request: KernelRequest, input: ArrayBufferView[]): number {
+  const text = new TextEncoder().encode(JSON.stringify(request));
+  const inputLength = input.reduce((sum, piece) => sum + piece.byteLength, 0);
+  // Addresses come back signed, and the memory's buffer is a new one after each call that grows it.
+  const frame = kernel.reserve(FRAME_BYTES + text.length + inputLength) >>> 0;
+  const memory = new Uint8Array(kernel.memory.buffer);
+  let address = frame;
+  for (const piece of [Uint32Array.of(text.length, inputLength, 0, 0, 0), text, ...input]) {
+    memory.set(new Uint8Array(piece.buffer, piece.byteOffset, piece.byteLength), address);
+    address += piece.byteLength;
+  }
+  return frame;
+}
+
+function parseJson<Value>(bytes: Uint8Array): Value {
+  return JSON.parse(new TextDecoder().decode(bytes));
 }

@@ -1,71 +1,104 @@
-/** The page's worker for the JavaScript and wasm engines, and for measuring logs. */
+/** The page's worker. It runs the JavaScript and wasm engines, and reads, hashes and measures logs. */
 
 import { concatBytes } from "@noble/hashes/utils.js";
 import { download } from "../download.ts";
-import { columnsOf } from "../log/columns.ts";
+import { messageOf } from "../errors.ts";
+import type { Catalog } from "../generated/kernel-types.ts";
+import type { Header } from "../generated/page-types.ts";
 import { type Bytes, sha256 } from "../log/hash.ts";
-import type { Header } from "../log/header.ts";
-import { type EngineScript, messageOf } from "./engine.ts";
+import { indexLog } from "../log/indexer.ts";
+import { parseLog } from "../log/written-log.ts";
+import type { EngineScript } from "./engine.ts";
 import { type Transfer, unwrap } from "./transfer.ts";
-import { Fatal, serve } from "./worker-calls.ts";
+import { FatalError, serve } from "./worker-calls.ts";
 
-/** The addresses of an engine's files. */
-export interface EngineFiles {
+/** The addresses of the wasm kernel's two files. */
+export interface KernelFiles {
   script: string;
-  wasm?: string;
+  wasm: string;
 }
 
 type Kernel = typeof import("./wasm-kernel.ts");
 
-const loaded = new Map<string, Promise<unknown>>();
-
-function load<Script extends EngineScript>(files: EngineFiles): Promise<Script> {
-  const start = async () => {
-    try {
-      const [script, wasm] = await Promise.all([import(files.script), files.wasm && download(files.wasm)]);
-      if (wasm) await script.init(wasm);
-      return script;
-    } catch (error) {
-      // A worker remembers a failed import, so a retry needs a new one.
-      throw new Fatal(messageOf(error));
-    }
-  };
-  if (!loaded.has(files.script)) loaded.set(files.script, start());
-  return loaded.get(files.script) as Promise<Script>;
+interface TimedLog {
+  bytes: Bytes;
+  ms: number;
 }
 
+let startedKernel: Promise<Kernel> | undefined;
+
+/** A worker remembers a failed import, so a retry needs a new worker. */
+function failToLoad(error: unknown): never {
+  throw new FatalError(messageOf(error));
+}
+
+function loadKernel(files: KernelFiles): Promise<Kernel> {
+  const start = async () => {
+    const [kernel, wasm]: [Kernel, Bytes] = await Promise.all([import(files.script), download(files.wasm)]);
+    await kernel.init(wasm);
+    return kernel;
+  };
+  startedKernel ??= start().catch(failToLoad);
+  return startedKernel;
+}
+
+/** `Producers` and wasm-kernel.ts say what these return. A time in `ms` leaves out loading and compiling. */
 const methods = {
-  async run(files: EngineFiles, header: Header, maxEvents: number): Promise<{ bytes: Bytes; ms: number }> {
-    const engine = await load(files);
+  async record(files: KernelFiles, header: Header, maxEvents: number): Promise<TimedLog> {
+    const kernel = await loadKernel(files);
+    const start = performance.now();
+    const bytes = kernel.record(header, maxEvents);
+    return { bytes, ms: performance.now() - start };
+  },
+
+  /** Runs the JavaScript engine whose address is `script`. */
+  async run(files: KernelFiles, script: string, header: Header, maxEvents: number): Promise<TimedLog> {
+    const [kernel, engine]: [Kernel, EngineScript] = await Promise.all([
+      loadKernel(files),
+      import(script).catch(failToLoad),
+    ]);
+    const program = kernel.program(header);
     const pieces: Uint8Array[] = [];
     const start = performance.now();
-    await engine.run(header, (piece) => pieces.push(piece), maxEvents);
+    await engine.run(header, (piece) => pieces.push(piece), maxEvents, program);
     return { ms: performance.now() - start, bytes: concatBytes(...pieces) };
   },
 
-  read: async (log: Transfer) => columnsOf(await unwrap(log)),
-  hash: async (log: Transfer) => sha256(await unwrap(log)),
-
-  async measure(kernel: EngineFiles, log: Transfer) {
-    return (await load<Kernel>(kernel)).measure(await unwrap(log));
+  /** Returns a log's columns. It loads the kernel only if it is given no catalog. */
+  async index(files: KernelFiles, log: Transfer, catalog: Catalog | undefined) {
+    const written = parseLog(await unwrap(log));
+    return indexLog(written, catalog ?? (await loadKernel(files)).catalog(written.header));
   },
 
-  async layout(kernel: EngineFiles, header: Header, labels: Record<string, string>) {
-    return (await load<Kernel>(kernel)).layout(header, labels);
+  async hash(log: Transfer) {
+    return sha256(await unwrap(log));
   },
 
-  async closedForm(kernel: EngineFiles, header: Header) {
-    return (await load<Kernel>(kernel)).closedForm(header);
+  async program(files: KernelFiles, header: Header) {
+    return (await loadKernel(files)).program(header);
   },
 
-  async sample(kernel: EngineFiles, header: Header, seeds: Uint32Array, warmup: number, maxEvents: number) {
-    const { sample } = await load<Kernel>(kernel);
+  async measure(files: KernelFiles, log: Transfer) {
+    return (await loadKernel(files)).measure(await unwrap(log));
+  },
+
+  async layout(files: KernelFiles, header: Header, labels: Record<string, string>) {
+    return (await loadKernel(files)).layout(header, labels);
+  },
+
+  async closedForm(files: KernelFiles, header: Header) {
+    return (await loadKernel(files)).closedForm(header);
+  },
+
+  async sample(files: KernelFiles, header: Header, seeds: Uint32Array, warmup: number, maxEvents: number) {
+    const kernel = await loadKernel(files);
     const start = performance.now();
-    return { rows: sample(header, seeds, warmup, maxEvents), ms: performance.now() - start };
+    const rows = kernel.sample(header, seeds, warmup, maxEvents);
+    return { rows, ms: performance.now() - start };
   },
 
-  async compare(kernel: EngineFiles, baseline: Float64Array, scenario: Float64Array, width: number) {
-    return (await load<Kernel>(kernel)).compare(baseline, scenario, width);
+  async compare(files: KernelFiles, baseline: Float64Array, scenario: Float64Array, width: number) {
+    return (await loadKernel(files)).compare(baseline, scenario, width);
   },
 };
 

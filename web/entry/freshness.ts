@@ -1,24 +1,28 @@
 /**
  * Asks the reader to reload a page that a cache has kept since before its site was last published.
  *
- * It is a script of its own that seldom changes, so it is still on the host when a stale page's others have gone.
- * It asks the host nothing until something has gone wrong.
+ * It is a script of its own that seldom changes, so it is still on the host when a stale page's others have
+ * gone. It asks the host nothing until something has gone wrong.
  */
 
 const root = new URL("..", import.meta.url);
 const linked = [...document.querySelectorAll<HTMLElement>("script[src], link[rel=stylesheet]")];
 let stale = false;
 
-/** Every file that the page names by its content: with a hash in its name, or in its `?v=`. */
+/** Returns every file that the page names by its content: with a hash in its name, or in its `?v=`. */
 function namedFiles(): URL[] {
   const data = document.getElementById("simreel-data")?.textContent ?? "";
-  const addresses = linked.map((it) => it.getAttribute("src") ?? it.getAttribute("href") ?? "");
+  const addresses = linked.map(
+    (element) => element.getAttribute("src") ?? element.getAttribute("href") ?? "",
+  );
   return [...addresses, ...data.split('"')]
-    .filter((it) => /^[^:]*(\?v=[\da-f]{10}|\.[\da-f]{10}\.(js|css|wasm))$/.test(it))
-    .map((it) => new URL(it, document.baseURI));
+    .filter((address) => /^[^:]*(\?v=[\da-f]{10}|\.[\da-f]{10}\.(js|css|wasm))$/.test(address))
+    .map((address) => new URL(address, document.baseURI));
 }
 
-/** Whether the host now has another edition of the site than this page's. If so, the reader is told. */
+/**
+ * Returns whether the host now has another edition of the site than this page's. If so, the reader is told.
+ */
 export async function isStale(): Promise<boolean> {
   try {
     const { files } = await (await fetch(new URL("manifest.json", root), { cache: "no-store" })).json();

@@ -1,27 +1,38 @@
 /** Brings to life the figures that the build drew as stills. */
 
-import { createProducers } from "../engines/producers.ts";
-import type { Page, SiteData } from "../site.ts";
+import { createProducers } from "../engines/create-producers.ts";
+import type { SiteData } from "../generated/page-types.ts";
+import type { PageContext } from "../page-context.ts";
 import { find } from "../ui/dom.ts";
-import { loadLazily } from "../ui/lazy-figure.ts";
+import { startLazily } from "../ui/lazy-figure.ts";
 
-export type Views = Record<string, (figure: HTMLElement, options: never, page: Page) => void>;
+/** For each kind of figure, the function that starts one. Each has options of its own type. */
+type FigureStarters = Record<string, (figure: HTMLElement, options: never, page: PageContext) => void>;
 
-/** A kind of figure that is not among `views` has its code fetched when it is wanted. */
-export function start(views: Views): void {
+/**
+ * Starts every figure on the page. One whose kind is not among `starters` has its code fetched when it is
+ * wanted.
+ */
+export function startFigures(starters: FigureStarters): void {
   const site: SiteData = JSON.parse(find(document, "#simreel-data").textContent);
   const engaged = new Promise((resolve) => {
-    for (const type of ["scroll", "pointerdown", "keydown"])
+    for (const type of ["scroll", "pointerdown", "keydown"]) {
       addEventListener(type, resolve, { once: true, capture: true });
+    }
   });
-  const page: Page = { site, engaged, producers: createProducers(site), replayers: new Map() };
+  const page: PageContext = { site, engaged, producers: createProducers(site), replayers: new Map() };
   for (const figure of document.querySelectorAll<HTMLElement>("[data-figure]")) {
-    const view = views[figure.dataset.figure ?? ""];
+    const start = starters[figure.dataset.figure ?? ""];
+    const options = site.figures[figure.id] as never;
     try {
-      (view ?? loadLazily)(figure, site.figures[figure.id] as never, page);
-      figure.classList.toggle("alive", !!view);
+      if (start) {
+        start(figure, options, page);
+        figure.classList.add("alive");
+      } else {
+        startLazily(figure, options, page);
+      }
     } catch (error) {
-      // Its still remains, and the other figures are not its concern.
+      // Its still remains, and the other figures go on.
       reportError(error);
     }
   }

@@ -8,7 +8,7 @@ async function unzipped(base64: string, type: string): Promise<Blob> {
   return new Blob([await new Response(stream).blob()], { type });
 }
 
-/** A file opened from disk has no origin, so its worker cannot fetch its blobs. */
+/** A page that is opened from disk has no origin, so its worker can fetch only this kind of address. */
 function dataUrl(file: Blob): Promise<string> {
   return new Promise((resolve) => {
     const reader = new FileReader();
@@ -20,10 +20,10 @@ function dataUrl(file: Blob): Promise<string> {
 const holder = document.getElementById("simreel-pack") as HTMLElement;
 const packed: Record<string, string> = JSON.parse(holder.textContent);
 const urls = new Map<string, string>();
-let data = "null";
+let siteJson = "null";
 for (const [path, base64] of Object.entries(packed)) {
   const file = await unzipped(base64, path.endsWith(".js") ? "text/javascript" : "");
-  if (path === "site.json") data = await file.text();
+  if (path === "site.json") siteJson = await file.text();
   urls.set(path, /engine-|\.wasm$/.test(path) ? await dataUrl(file) : URL.createObjectURL(file));
 }
 for (const link of document.querySelectorAll<HTMLAnchorElement>('a[href]:not([href^="#"], [href*=":"])')) {
@@ -31,7 +31,7 @@ for (const link of document.querySelectorAll<HTMLAnchorElement>('a[href]:not([hr
   if (urls.has(path)) Object.assign(link, { href: urls.get(path), download: path.replace(/.*\//, "") });
   else link.removeAttribute("href");
 }
-const site = JSON.parse(data, (key, value) => {
+const site = JSON.parse(siteJson, (key, value) => {
   const isAddress = typeof value === "string" && /^(url|timings)$|\.(js|wasm)$/.test(key);
   return isAddress ? (urls.get(value.replace(/\?.*/, "")) ?? value) : value;
 });

@@ -2,6 +2,6 @@
 
 import { replayer } from "../figures/replayer.ts";
 import * as figures from "./figures.ts";
-import { start } from "./start.ts";
+import { startFigures } from "./start.ts";
 
-start({ ...figures, replayer });
+startFigures({ ...figures, replayer });

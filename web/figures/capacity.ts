@@ -1,17 +1,10 @@
-/** The closed form under a slider. The build solved it at every stop. */
+/** The capacity figure: the traffic equations under a slider. The build solved them at every stop. */
 
+import type { CapacityOptions } from "../generated/page-types.ts";
 import { assign, part, write } from "../ui/dom.ts";
 
-interface Stop {
-  value: string;
-  /** The position on the chart, as percentages. */
-  x: number;
-  y: number;
-  summary: string;
-  stations: { visits: string; capacity: string; load: string; constraint: boolean }[];
-}
-
-export function capacity(figure: HTMLElement, { stops }: { stops: Stop[] }): void {
+/** Starts a capacity figure. */
+export function capacity(figure: HTMLElement, { stops }: CapacityOptions): void {
   const slider = part<HTMLInputElement>(figure, "slider");
   const rows = figure.querySelectorAll<HTMLElement>("tbody tr");
 
@@ -23,11 +16,11 @@ export function capacity(figure: HTMLElement, { stops }: { stops: Stop[] }): voi
     write(part(figure, "summary"), stop.summary);
     assign(part(figure, "cursor"), { x1: `${stop.x}%`, x2: `${stop.x}%` });
     assign(part(figure, "point"), { cx: `${stop.x}%`, cy: `${stop.y}%` });
-    stop.stations.forEach((station, index) => {
+    for (const [index, station] of stop.stations.entries()) {
       const row = rows[index] as HTMLElement;
       for (const name of ["visits", "capacity", "load"] as const) write(part(row, name), station[name]);
       part(row, "constraint").hidden = !station.constraint;
-    });
+    }
   }
 
   slider.oninput = show;

@@ -1,87 +1,96 @@
-/** salabim's own film: the build's on request, or one rendered in the reader's browser. */
+/** The film figure: salabim's own film, either the build's or one rendered in the reader's browser. */
 
 import { download } from "../download.ts";
-import type { Header } from "../log/header.ts";
-import { Cancelled, type FilmRun, type Page } from "../site.ts";
-import { part, say, watchView, write } from "../ui/dom.ts";
-import { milliseconds, reason } from "../ui/format.ts";
-import { onPress, showLoading } from "../ui/python-loading.ts";
+import { Cancelled } from "../errors.ts";
+import type { FilmFile, FilmOptions } from "../generated/page-types.ts";
+import type { PageContext } from "../page-context.ts";
+import type { FilmRun } from "../producers.ts";
+import { onPress } from "../ui/busy-button.ts";
+import { part, write } from "../ui/dom.ts";
+import { milliseconds } from "../ui/format.ts";
+import { showPythonLoading } from "../ui/python-loading.ts";
 import { readSeed } from "../ui/seed-box.ts";
+import { failureText, showStatus } from "../ui/status.ts";
+import { watchVisibility } from "../ui/viewport.ts";
 import { FilmPlayer } from "./film/film-player.ts";
 
-interface Options {
-  header: Header;
-  script: object;
-  /** The hash of the build's log. */
-  log: string;
-  themes: Record<"light" | "dark", { url: string; pixels: string }>;
-}
-
-export function film(figure: HTMLElement, options: Options, { producers }: Page): void {
+/** Starts a film figure. Nothing is fetched until the reader presses a button. */
+export function film(figure: HTMLElement, options: FilmOptions, { producers }: PageContext): void {
   const player = new FilmPlayer(figure);
-  const [status, button] = [part(figure, "status"), part(figure, "render")];
+  const status = part(figure, "status");
+  const renderButton = part(figure, "render");
+  const firstLabel = renderButton.textContent;
   const link = part<HTMLAnchorElement>(figure, "download");
-  const dark = matchMedia("(prefers-color-scheme: dark)");
-  const theme = () => (dark.matches ? "dark" : "light");
-  const built = () => figure.dataset.root + options.themes[theme()].url;
-  let rendered = false;
+  const darkScheme = matchMedia("(prefers-color-scheme: dark)");
+  const currentTheme = () => (darkScheme.matches ? "dark" : "light");
+  const builtFilm = (theme: string) => options.themes[theme] as FilmFile;
+  const builtUrl = () => figure.dataset.root + builtFilm(currentTheme()).url;
+  let hasRendered = false;
 
-  const offer = button.textContent;
-  const relabel = () => {
-    const size = producers.pythonHas("film") ? "" : ` (${button.dataset.extra} more)`;
-    write(button, producers.pythonHas() ? `Render it here${size}` : offer);
-  };
-  showLoading(figure, producers, relabel);
-  watchView(figure, (visible) => visible || player.pause());
+  function relabelButton(): void {
+    const size = producers.pythonHas("film") ? "" : ` (${renderButton.dataset.extra} more)`;
+    write(renderButton, producers.pythonHas() ? `Render it here${size}` : firstLabel);
+  }
 
-  async function loadBuilt(): Promise<void> {
+  async function loadBuiltFilm(): Promise<void> {
     try {
-      await player.load(await download(built()));
-      say(status, "");
+      await player.load(await download(builtUrl()));
+      showStatus(status, "");
     } catch (error) {
-      say(status, `The film did not load: ${reason(error)}.`, "bad");
+      showStatus(status, failureText("The film did not load", error), "bad");
     }
   }
 
-  link.href = built();
-  dark.onchange = () => {
-    if (rendered) return;
-    link.href = built();
-    if (player.loaded) loadBuilt();
-  };
-  onPress(part(figure, "play"), async () => (player.loaded ? player.toggle() : loadBuilt()));
+  async function render(seed: number): Promise<void> {
+    const theme = currentTheme();
+    const run = await producers.film({ ...options.header, seed }, { ...options.settings, theme });
+    await player.load(run.webp);
+    if (hasRendered) URL.revokeObjectURL(link.href);
+    hasRendered = true;
+    link.href = URL.createObjectURL(new Blob([run.webp], { type: "image/webp" }));
+    link.download = `film-seed-${seed}.webp`;
+    const where = `in this tab, on ${run.runtime} in Pyodide, in ${milliseconds(run.ms)}`;
+    write(part(figure, "facts"), `Drawn by salabim ${where}, with seed ${seed}.`);
+    if (seed === options.header.seed) {
+      compareWithBuild(status, run, options.log, builtFilm(theme).pixels);
+    } else {
+      const hashes = `Log ${run.sha256.slice(0, 12)}, pixels ${run.pixels.slice(0, 12)}.`;
+      showStatus(status, `${hashes} The build did not film this seed.`);
+    }
+    relabelButton();
+  }
 
-  onPress(button, async () => {
+  showPythonLoading(figure, producers, relabelButton);
+  watchVisibility(figure, (isVisible) => {
+    if (!isVisible) player.pause();
+  });
+  link.href = builtUrl();
+  darkScheme.onchange = () => {
+    if (hasRendered) return;
+    link.href = builtUrl();
+    if (player.isLoaded) loadBuiltFilm();
+  };
+  onPress(part(figure, "play"), async () => (player.isLoaded ? player.toggle() : loadBuiltFilm()));
+  onPress(renderButton, async () => {
     const seed = readSeed(part(figure, "seed"));
     if (seed === undefined) return;
-    const chosen = theme();
-    say(status, "Rendering…");
+    showStatus(status, "Rendering…");
     try {
-      const run = await producers.film({ ...options.header, seed }, { ...options.script, theme: chosen });
-      await player.load(run.webp);
-      if (rendered) URL.revokeObjectURL(link.href);
-      rendered = true;
-      link.href = URL.createObjectURL(new Blob([run.webp], { type: "image/webp" }));
-      link.download = `film-seed-${seed}.webp`;
-      const where = `in this tab, on ${run.runtime} in Pyodide, in ${milliseconds(run.ms)}`;
-      write(part(figure, "facts"), `Drawn by salabim ${where}, with seed ${seed}.`);
-      if (seed === options.header.seed) judge(status, run, options.log, options.themes[chosen].pixels);
-      else
-        say(
-          status,
-          `Log ${run.sha256.slice(0, 12)}, pixels ${run.pixels.slice(0, 12)}. The build did not film this seed.`,
-        );
-      relabel();
+      await render(seed);
     } catch (error) {
-      if (error instanceof Cancelled) say(status, "Cancelled.");
-      else say(status, `salabim did not render: ${reason(error)}. Press the button again to retry.`, "bad");
+      if (error instanceof Cancelled) return showStatus(status, "Cancelled.");
+      showStatus(
+        status,
+        `${failureText("salabim did not render", error)} Press the button again to retry.`,
+        "bad",
+      );
     }
   });
 }
 
-function judge(status: HTMLElement, run: FilmRun, log: string, pixels: string): void {
-  const line = (what: string, ours: string, built: string) =>
-    `${what} ${ours.slice(0, 12)} ${ours === built ? "matches" : "does not match"} the build’s.`;
-  const text = `${line("The log’s hash", run.sha256, log)} ${line("The pixels’ hash", run.pixels, pixels)}`;
-  say(status, text, run.sha256 === log && run.pixels === pixels ? "good" : "bad");
+function compareWithBuild(status: HTMLElement, run: FilmRun, builtLog: string, builtPixels: string): void {
+  const sentence = (subject: string, here: string, built: string) =>
+    `${subject} ${here.slice(0, 12)} ${here === built ? "matches" : "does not match"} the build’s.`;
+  const text = `${sentence("The log’s hash", run.sha256, builtLog)} ${sentence("The pixels’ hash", run.pixels, builtPixels)}`;
+  showStatus(status, text, run.sha256 === builtLog && run.pixels === builtPixels ? "good" : "bad");
 }

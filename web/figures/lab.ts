@@ -1,231 +1,222 @@
 /** The lab figure: a story, and then free play. It is a script of its own, loaded only where there is one. */
 
-import { type Action, actionsText, inForceAt, parseActions } from "../log/actions.ts";
-import type { Bytes } from "../log/hash.ts";
-import type { Header } from "../log/header.ts";
-import type { Log } from "../log/log.ts";
-import type { Layouts, Page } from "../site.ts";
+import { problemOf } from "../errors.ts";
+import type { Action, FigureOptions, LabOptions, StoryStep } from "../generated/page-types.ts";
+import { actionsText, inForceAt, parseActions } from "../log/actions.ts";
+import type { PageContext } from "../page-context.ts";
 import { ActionHistory, MOST_ACTIONS } from "../timeline/action-history.ts";
-import { recorded } from "../timeline/action-recorder.ts";
+import { withRecordedActions } from "../timeline/action-recorder.ts";
 import { Address, copyLink } from "../ui/address.ts";
-import { html, part, save, say, watchView, write } from "../ui/dom.ts";
-import { reason } from "../ui/format.ts";
-import { BranchChart, markActions } from "./lab/branch-chart.ts";
+import { html, part } from "../ui/dom.ts";
+import { showStatus } from "../ui/status.ts";
+import { watchVisibility } from "../ui/viewport.ts";
+import { drawActionMarks } from "./lab/action-marks.ts";
+import { type Branch, runBranch, showBranchSource } from "./lab/branch.ts";
+import { BranchChart } from "./lab/branch-chart.ts";
 import { ControlLock } from "./lab/control-lock.ts";
 import { type Simulation, wireLabControls } from "./lab/lab-controls.ts";
-import { type Step, Story } from "./lab/story.ts";
+import { Story } from "./lab/story.ts";
 import { Playback } from "./replay/playback.ts";
-import { followShares } from "./replay/route-shares.ts";
+import { routeShareUpdater } from "./replay/route-shares.ts";
 
-interface Options {
-  model: string;
-  prefix: string;
-  /** Of the original run. */
-  header: Header;
-  sha256: string;
-  layouts: Layouts;
-  story: Action[];
-  steps: Step[];
-  /** How long free play takes over the whole run at 1×. */
-  seconds: number;
-}
+type Options = FigureOptions & LabOptions;
 
-interface Branch {
-  log: Log;
-  bytes: Bytes;
-  sha256: string;
-}
+const SPEED_FACTORS = [0.25, 0.5, 1, 2, 4, 8, 16];
 
-const SPEEDS = [0.25, 0.5, 1, 2, 4, 8, 16];
-
-async function run({ header }: Options, page: Page, actions: readonly Action[]): Promise<Branch> {
-  const { actions: _, ...plain } = header;
-  const bytes = await page.producers.record(actions.length ? { ...plain, actions: [...actions] } : plain);
-  return { log: await page.producers.read(bytes), bytes, sha256: await page.producers.hash(bytes) };
+/** Starts a lab. Rejects if the kernel does not load, or cannot run the original. */
+export async function lab(figure: HTMLElement, options: Options, page: PageContext): Promise<void> {
+  const original = await runBranch(options.header, options.header.actions ?? [], page.producers);
+  await new Lab(figure, options, page, original).open();
+  part<HTMLFieldSetElement>(figure, "controls").disabled = false;
+  figure.classList.add("loaded");
 }
 
 class Lab {
   private readonly address: Address;
   private readonly lock: ControlLock;
   private readonly playback: Playback;
-  private readonly timeline: ActionHistory<Branch>;
-  private readonly branches: BranchChart;
+  private readonly history: ActionHistory<Branch>;
+  private readonly chart: BranchChart;
   private readonly story: Story | undefined;
-  /** Simulated time in one second at 1×. */
+  /** The simulated time in one second at 1×. */
   private pace = 1;
 
   constructor(
     private readonly figure: HTMLElement,
     private readonly options: Options,
-    page: Page,
+    { site, producers }: PageContext,
     original: Branch,
   ) {
-    const labels = page.site.models[options.model]?.labels ?? {};
-    const playback = new Playback(figure, original.log, options.layouts, labels);
+    const playback = new Playback(
+      figure,
+      original.log,
+      options.layouts,
+      site.models[options.model]?.labels ?? {},
+    );
     this.playback = playback;
     this.address = new Address(options.prefix);
     this.lock = new ControlLock(figure);
-    this.branches = new BranchChart(figure, original.log, playback.label);
-    this.timeline = new ActionHistory(
+    this.chart = new BranchChart(figure, original.log, playback.labelOf);
+    this.history = new ActionHistory(
       options.header.actions ?? [],
-      (actions) => run(options, page, actions),
+      (actions) => runBranch(options.header, actions, producers),
       (branch) => this.show(branch),
     );
     this.story = options.steps.length > 0 ? this.newStory() : undefined;
-    const simulation: Simulation = {
-      now: () => playback.clock.nextTick(),
-      inForce: () =>
-        inForceAt({ ...options.header, actions: [...this.timeline.actions] }, playback.clock.nextTick()),
-      servers: (station) => playback.serversOf(station),
-    };
-    const updateControls = wireLabControls(
-      part(figure, "deck"),
-      recorded(simulation, (action) => this.act(action)),
-    );
-    const updateShares = followShares(playback, page.producers);
+    const updateControls = this.wireActionControls();
+    const updateShares = routeShareUpdater(playback, producers);
     playback.onDraw = (now) => {
       updateShares(now);
       updateControls();
-      this.branches.read(now);
+      this.chart.showCountsAt(now);
       this.story?.update(now);
     };
     playback.onRest = () => {
-      say(part(figure, "status"), "");
-      this.remember();
+      showStatus(part(figure, "status"), "");
+      this.updateAddress();
     };
     this.wireTools();
     this.show(original);
-    watchView(figure, (visible) => {
-      this.story?.seen(visible);
-      if (!visible && !this.lock.held) playback.stop();
+    watchVisibility(figure, (isVisible) => {
+      this.story?.setVisible(isVisible);
+      if (!isVisible && !this.lock.isLocked) playback.pause();
     });
   }
 
-  /** Begin where the address says, or else with the story. */
+  /** Begins where the address says, or else with the story. */
   async open(): Promise<void> {
-    const [text, t, step] = ["do", "t", "step"].map((key) => this.address.get(key));
-    if (text === null && this.story) {
-      return this.story.open(this.options.steps[Number(step) - 1] ? Number(step) - 1 : 0);
+    const linkedActions = this.address.get("do");
+    const t = Number(this.address.get("t")) || 0;
+    if (linkedActions === null && this.story) {
+      const index = Number(this.address.get("step")) - 1;
+      return this.story.open(this.options.steps[index] ? index : 0);
     }
     this.story?.close();
-    this.free();
-    if (typeof text !== "string") return;
+    this.startFreePlay();
+    if (linkedActions === null) return;
     await this.attempt("The link’s actions cannot be run", async () => {
-      const actions = parseActions(text);
+      const actions = parseActions(linkedActions);
       if (actions.length > MOST_ACTIONS) throw new Error(`a page takes up to ${MOST_ACTIONS} actions`);
-      await this.timeline.swap(actions);
+      await this.history.overwrite(actions);
     });
-    this.playback.seek(Number(t) || 0);
+    this.playback.seek(t);
   }
 
   private newStory(): Story {
-    const { figure, options, playback } = this;
-    return new Story(part(figure, "story"), options.steps, {
-      head: playback,
-      snap: (t) => playback.clock.snap(t),
-      enter: async (step, index) => {
-        const first = !figure.classList.contains("loaded");
-        const actions = options.story.slice(0, step.actions);
-        // Undo brings back what the reader had made before going to the story.
-        const change = first || this.lock.held ? "swap" : "replace";
-        this.lock.set(true);
-        if (!(await this.attempt("This step cannot be run", () => this.timeline[change](actions))))
-          return false;
-        if (!this.lock.held) return false;
-        this.setPace(step.end > step.start ? (step.end - step.start) / step.seconds : this.pace);
-        playback.highlight(step.highlight);
-        this.branches.choose(step.highlight);
-        if (!first) this.address.set({ step: String(index + 1), do: undefined, t: undefined });
-        return true;
-      },
+    return new Story(part(this.figure, "story"), this.options.steps, {
+      playhead: this.playback,
+      snap: (t) => this.playback.clock.snap(t),
+      enter: (step, index) => this.enterStep(step, index),
       leave: () => {
-        this.free();
-        this.remember();
-        part(figure, "play").focus({ preventScroll: true });
+        this.startFreePlay();
+        this.updateAddress();
+        part(this.figure, "play").focus({ preventScroll: true });
       },
     });
   }
 
-  private free(): void {
-    this.lock.set(false);
+  /**
+   * Puts a step's run on the stage. Returns false if that failed, or the reader has left the story meanwhile.
+   */
+  private async enterStep(step: StoryStep, index: number): Promise<boolean> {
+    const isOpening = !this.figure.classList.contains("loaded");
+    const actions = this.options.story.slice(0, step.actions);
+    // Undo brings back what the reader had made before going to the story.
+    const comesFromFreePlay = !isOpening && !this.lock.isLocked;
+    this.lock.setLocked(true);
+    const hasRun = await this.attempt("This step cannot be run", () =>
+      comesFromFreePlay ? this.history.replace(actions) : this.history.overwrite(actions),
+    );
+    if (!hasRun || !this.lock.isLocked) return false;
+    this.setPace(step.end > step.start ? (step.end - step.start) / step.seconds : this.pace);
+    this.playback.highlight(step.highlight);
+    this.chart.choose(step.highlight);
+    if (!isOpening) this.address.set({ step: String(index + 1), do: undefined, t: undefined });
+    return true;
+  }
+
+  private startFreePlay(): void {
+    this.lock.setLocked(false);
     this.playback.highlight([]);
     this.setPace(this.playback.clock.end / this.options.seconds);
   }
 
   private async act(action: Action): Promise<void> {
-    if (this.lock.held) return;
+    if (this.lock.isLocked) return;
     if (this.playback.now() < action.at) this.playback.seek(action.at);
     await this.attempt("That cannot be done", () => {
       if (action.at >= this.playback.clock.end) throw new Error("the run is over; rewind it first");
-      return this.timeline.act(action);
+      return this.history.add(action);
     });
-    this.remember();
+    this.updateAddress();
   }
 
-  private async attempt(failure: string, job: () => Promise<void>): Promise<boolean> {
+  /** Returns whether a job succeeded. If it did not, the status says what failed and why. */
+  private async attempt(whatFailed: string, job: () => Promise<void>): Promise<boolean> {
     const status = part(this.figure, "status");
     try {
       await job();
-      say(status, "");
+      showStatus(status, "");
       return true;
     } catch (error) {
-      say(status, `${failure}: ${reason(error).replace(/^header: (action \d+: header: )?/, "")}.`, "bad");
+      // A problem with an action is within the header and then the action's number. A reader sees neither.
+      const { within, message } = problemOf(error);
+      showStatus(status, `${[whatFailed, ...within.slice(2), message].join(": ")}.`, "bad");
       return false;
     }
   }
 
-  private show({ log, bytes, sha256 }: Branch): void {
-    const { figure, options, playback } = this;
-    const actions = log.header.actions ?? [];
-    playback.show(log);
-    this.branches.show(log);
-    markActions(part(figure, "action-marks"), log, playback.named, (t) => {
+  private show(branch: Branch): void {
+    const { figure, playback } = this;
+    playback.switchTo(branch.log);
+    this.chart.show(branch.log);
+    drawActionMarks(part(figure, "action-marks"), branch.log, playback.labelOfName, (t) => {
       playback.seek(t);
-      this.remember();
+      this.updateAddress();
     });
-    this.lock.rest(part(figure, "undo"), !this.timeline.canUndo);
-    const built = [
-      { actions: options.header.actions?.length ?? 0, sha256: options.sha256 },
-      ...options.steps,
-    ].find((it) => actionsText(options.story.slice(0, it.actions)) === actionsText(actions));
-    const matches = built?.sha256 === sha256;
-    const count = `${actions.length} ${actions.length === 1 ? "action" : "actions"}`;
-    write(part(figure, "source"), `Rust kernel · seed ${log.header.seed} · ${count}`);
-    write(part(figure, "hash"), sha256.slice(0, 8));
-    say(
-      part(figure, "verdict"),
-      built ? (matches ? "match" : "mismatch") : "",
-      matches ? "good" : built && "bad",
-    );
-    const name = `${options.model}-${sha256.slice(0, 8)}`;
-    part(figure, "save").onclick = () => save(bytes, `${name}.json`);
-    part(figure, "save-actions").onclick = () => save(`${JSON.stringify(actions)}\n`, `${name}-actions.json`);
+    this.lock.setUnavailable(part(figure, "undo"), !this.history.canUndo);
+    showBranchSource(figure, branch, this.options);
+  }
+
+  /** Returns a function that brings the controls up to date. */
+  private wireActionControls(): () => void {
+    const { playback, history, options } = this;
+    const simulation: Simulation = {
+      now: () => playback.clock.nextTick(),
+      inForce: () =>
+        inForceAt({ ...options.header, actions: [...history.actions] }, playback.clock.nextTick()),
+      servers: (station) => playback.serversOf(station),
+    };
+    const recorded = withRecordedActions(simulation, (action) => this.act(action));
+    return wireLabControls(part(this.figure, "deck"), recorded);
   }
 
   private wireTools(): void {
-    const { figure, timeline } = this;
+    const { figure, history } = this;
     const speed = part<HTMLSelectElement>(figure, "speed");
-    speed.replaceChildren(...SPEEDS.map((value) => html("option", { value }, `${value}×`)));
-    Object.assign(speed, { value: 1, title: "", onchange: () => this.setPace(this.pace) });
+    speed.replaceChildren(...SPEED_FACTORS.map((value) => html("option", { value }, `${value}×`)));
+    speed.value = "1";
+    speed.title = "";
+    speed.onchange = () => this.setPace(this.pace);
     part(figure, "undo").onclick = async () => {
-      await this.attempt("That cannot be undone", () => timeline.undo());
-      if (!timeline.canUndo) part(figure, "restart").focus();
-      this.remember();
+      await this.attempt("That cannot be undone", () => history.undo());
+      if (!history.canUndo) part(figure, "restart").focus();
+      this.updateAddress();
     };
     part(figure, "restart").onclick = async () => {
       await this.attempt("The lab cannot start over", () =>
-        timeline.replace(this.options.header.actions ?? []),
+        history.replace(this.options.header.actions ?? []),
       );
       this.playback.seek(0);
-      this.remember();
+      this.updateAddress();
     };
     part(figure, "share").onclick = () => {
-      this.remember();
-      copyLink(this.address, figure, this.lock.held ? "step" : "moment");
+      this.updateAddress();
+      copyLink(this.address, figure, this.lock.isLocked ? "step" : "moment");
     };
     part(figure, "stage").addEventListener("click", ({ target }) => {
       const place = (target as Element).closest<SVGElement>("[data-place]")?.dataset.place;
-      this.branches.choose(place ? [place] : []);
+      if (place) this.chart.choose([place]);
     });
   }
 
@@ -234,19 +225,12 @@ class Lab {
     this.playback.clock.setSpeed(pace * Number(part<HTMLSelectElement>(this.figure, "speed").value));
   }
 
-  private remember(): void {
-    if (this.lock.held) return;
+  private updateAddress(): void {
+    if (this.lock.isLocked) return;
     this.address.set({
-      do: actionsText(this.timeline.actions),
+      do: actionsText(this.history.actions),
       t: String(this.playback.now()),
       step: undefined,
     });
   }
-}
-
-export async function lab(figure: HTMLElement, options: Options, page: Page): Promise<void> {
-  const original = await run(options, page, options.header.actions ?? []);
-  await new Lab(figure, options, page, original).open();
-  part<HTMLFieldSetElement>(figure, "controls").disabled = false;
-  figure.classList.add("loaded");
 }

@@ -1,47 +1,46 @@
-/** Sliders on some parameters, and the paired difference that they make, replicated here. */
+/**
+ * The what-if figure: sliders on some parameters, and the paired difference that they make, replicated here.
+ */
 
-import type { Header } from "../log/header.ts";
-import { Cancelled, type ClosedForm, type Design, type Estimate, type Page } from "../site.ts";
+import { Cancelled } from "../errors.ts";
+import type { FigureOptions, Header, WhatIfOptions } from "../generated/page-types.ts";
+import type { PageContext } from "../page-context.ts";
 import { Address } from "../ui/address.ts";
-import { assign, find, inView, part, prefersStillness, say, watchView, write } from "../ui/dom.ts";
-import { estimateText } from "../ui/estimate-text.ts";
-import { decimal, milliseconds, rate, reason } from "../ui/format.ts";
-import { onPress } from "../ui/python-loading.ts";
-import { SideBySide } from "./replay/side-by-side.ts";
+import { onPress } from "../ui/busy-button.ts";
+import { find, part, write } from "../ui/dom.ts";
+import { decimal, milliseconds } from "../ui/format.ts";
+import { failureText, showStatus } from "../ui/status.ts";
+import { prefersReducedMotion, watchVisibility, whenVisible } from "../ui/viewport.ts";
+import { type Side, SideBySide } from "./replay/side-by-side.ts";
+import { showDifferences, showSummary } from "./whatif/results.ts";
 
-interface Options {
-  model: string;
-  prefix: string;
-  /** Of the baseline, on keyed streams. */
-  header: Header;
-  sliders: Record<string, number[]>;
-  design: Design;
-  /** How many numbers a replication gives, and which of them are shown. */
-  width: number;
-  counts: { completed: number; unfinished: number };
-  metrics: { name: string; column: number }[];
+type Options = FigureOptions & WhatIfOptions;
+
+/**
+ * Starts a what-if. It replicates once it is in view and the reader has stirred, or at once for a link to it.
+ */
+export function whatif(figure: HTMLElement, options: Options, page: PageContext): void {
+  new WhatIf(figure, options, page);
 }
-
-const MANY_UNFINISHED = 0.05;
-const PERIODS = { s: "a second", min: "a minute", h: "an hour", day: "a day" };
 
 class WhatIf {
   private readonly address: Address;
   private readonly labels: Record<string, string>;
-  private baseline: Promise<Float64Array> | undefined;
-  private current = new AbortController();
+  private baselineTable: Promise<Float64Array> | undefined;
+  /** It aborts when a slider moves again. */
+  private latestUpdate = new AbortController();
   private sideBySide: SideBySide | undefined;
 
   constructor(
     private readonly figure: HTMLElement,
     private readonly options: Options,
-    private readonly page: Page,
+    private readonly page: PageContext,
   ) {
     this.address = new Address(options.prefix);
     this.labels = page.site.models[options.model]?.labels ?? {};
     for (const [name, values] of Object.entries(options.sliders)) {
-      const asked = values.indexOf(Number(this.address.get(name) ?? Number.NaN));
-      if (asked >= 0) this.slider(name).valueAsNumber = asked;
+      const position = values.indexOf(Number(this.address.get(name) ?? Number.NaN));
+      if (position >= 0) this.slider(name).valueAsNumber = position;
       this.slider(name).oninput = () => this.update();
     }
     part(figure, "reset").onclick = () => {
@@ -49,11 +48,13 @@ class WhatIf {
       this.update();
     };
     onPress(part(figure, "both"), () =>
-      this.replayBoth(this.current.signal).catch((error) => this.fail(error)),
+      this.replayBoth(this.latestUpdate.signal).catch((error) => this.showFailure(error)),
     );
-    watchView(figure, (visible) => visible || this.sideBySide?.setPlaying(false));
+    watchVisibility(figure, (isVisible) => {
+      if (!isVisible) this.sideBySide?.setPlaying(false);
+    });
     if (Object.keys(this.changes()).length === 0) {
-      Promise.all([inView(figure), page.engaged]).then(() => this.update());
+      Promise.all([whenVisible(figure), page.engaged]).then(() => this.update());
       return;
     }
     if (!location.hash) figure.scrollIntoView();
@@ -64,143 +65,104 @@ class WhatIf {
     return find(this.figure, `[data-param="${name}"] input`);
   }
 
+  /** Returns the parameters whose sliders are not at the baseline. */
   private changes(): Record<string, number> {
-    const { sliders, header } = this.options;
-    const chosen = Object.entries(sliders).map(
-      ([name, values]) => [name, values[this.slider(name).valueAsNumber]] as const,
-    );
-    return Object.fromEntries(chosen.filter(([name, value]) => value !== header.params[name])) as Record<
-      string,
-      number
-    >;
+    const changes: Record<string, number> = {};
+    for (const [name, values] of Object.entries(this.options.sliders)) {
+      const value = values[this.slider(name).valueAsNumber] as number;
+      if (value !== this.options.header.params[name]) changes[name] = value;
+    }
+    return changes;
   }
 
-  private scenario(): Header {
+  private scenarioHeader(): Header {
     const { header } = this.options;
     return { ...header, params: { ...header.params, ...this.changes() } };
   }
 
   private sampleBaseline(): Promise<Float64Array> {
     const { header, design, width } = this.options;
-    this.baseline ??= this.page.producers.sample(header, design, width, new AbortController().signal);
-    this.baseline.catch(() => {
-      this.baseline = undefined;
+    this.baselineTable ??= this.page.producers.sample(header, design, width, new AbortController().signal);
+    this.baselineTable.catch(() => {
+      this.baselineTable = undefined;
     });
-    return this.baseline;
+    return this.baselineTable;
+  }
+
+  private showSliderValues(): void {
+    const changes = this.changes();
+    const { params } = this.scenarioHeader();
+    for (const name in this.options.sliders) {
+      this.slider(name).ariaValueText = String(params[name]);
+      write(part(find(this.figure, `[data-param="${name}"]`), "value"), String(params[name]));
+      this.address.set({ [name]: changes[name]?.toString() });
+    }
   }
 
   private async update(): Promise<void> {
-    const { figure, options, page } = this;
+    const { figure, options } = this;
+    const { producers } = this.page;
     const start = performance.now();
-    this.current.abort();
-    this.current = new AbortController();
-    const { signal } = this.current;
-    const [changes, header] = [this.changes(), this.scenario()];
-    for (const name in options.sliders) {
-      this.slider(name).ariaValueText = String(header.params[name]);
-      write(part(find(figure, `[data-param="${name}"]`), "value"), String(header.params[name]));
-      this.address.set({ [name]: changes[name]?.toString() });
-    }
+    this.latestUpdate.abort();
+    this.latestUpdate = new AbortController();
+    const { signal } = this.latestUpdate;
+    const header = this.scenarioHeader();
+    const isBaseline = Object.keys(this.changes()).length === 0;
+    this.showSliderValues();
     part(figure, "results").ariaBusy = "true";
     try {
-      const [solved, baseline] = await Promise.all([
-        page.producers.closedForm(header),
-        this.sampleBaseline(),
-      ]);
-      const same = Object.keys(changes).length === 0;
-      const scenario = same
+      const [closedForm, baseline] = await Promise.all([producers.closedForm(header), this.sampleBaseline()]);
+      const scenario = isBaseline
         ? baseline
-        : await page.producers.sample(header, options.design, options.width, signal);
-      const estimates = await page.producers.compare(baseline, scenario, options.width);
+        : await producers.sample(header, options.design, options.width, signal);
+      const comparison = await producers.compare(baseline, scenario, options.width);
       if (signal.aborted) return;
-      this.showDifferences(estimates, same);
-      this.showSummary(solved, estimates[1] ?? []);
-      const took = milliseconds(performance.now() - start);
+      showDifferences(figure, options, comparison, isBaseline);
+      showSummary(figure, options, closedForm, comparison.scenario, this.labels);
       const runs = `${decimal(options.design.replications)} replications`;
+      const took = milliseconds(performance.now() - start);
       write(
         part(figure, "method"),
-        `${runs} ran in this tab in ${took}, paired seed by seed. Intervals are 95%.`,
+        `${runs} ran in this tab in ${took}, with common random numbers. Intervals are 95%.`,
       );
-      say(part(figure, "status"), "");
+      showStatus(part(figure, "status"), "");
       part(figure, "results").ariaBusy = "false";
       if (this.sideBySide) await this.replayBoth(signal);
     } catch (error) {
-      if (!signal.aborted) this.fail(error);
+      if (!signal.aborted) this.showFailure(error);
     }
   }
 
-  private showDifferences([before, after, change]: Estimate[][], same: boolean): void {
-    const rows = this.figure.querySelectorAll('[data-part="metric"]');
-    this.options.metrics.forEach(({ name, column }, index) => {
-      const [row, base, own, difference] = [rows[index], before?.[column], after?.[column], change?.[column]];
-      if (!row || !base || !own || !difference) return;
-      const [from, text] = [estimateText(name, base), estimateText(name, difference, true)];
-      const means = same ? `as it stands (${from.interval})` : `→ ${estimateText(name, own).mean}`;
-      const fewer = difference.n < this.options.design.replications ? `, from ${difference.n} pairs` : "";
-      write(part(row, "means"), `${from.mean} ${means}`);
-      write(part(row, "mean"), text.mean);
-      write(part(row, "interval"), same ? "no change" : text.interval + fewer);
-      // The scale is the baseline's own size, so that a trifling change looks trifling.
-      const reach =
-        Math.max(...[base.mean, difference.low, difference.high].map((it) => Math.abs(it ?? 0))) || 1;
-      const at = (value: number | null) => `${50 + ((value ?? 0) / reach) * 46}%`;
-      assign(part(row, "reach"), { x2: at(difference.mean) });
-      assign(part(row, "range"), { x1: at(difference.low), x2: at(difference.high) });
-      assign(part(row, "point"), { cx: at(difference.mean) });
-    });
-  }
-
-  private showSummary(
-    { throughput, arrivals, per, constraint, stations }: ClosedForm,
-    own: Estimate[],
-  ): void {
-    const names = constraint.map((name) => this.labels[name]).join(" and ");
-    const limit =
-      constraint.length > 1 ? `The constraint is a tie: ${names}.` : `The constraint is ${names || "none"}.`;
-    const unstable = Object.values(stations).some((it) => it.unstable);
-    const sums = `The sums say ${rate(throughput, 1)} ${PERIODS[per]}, of ${rate(arrivals, 1)} arriving.`;
-    const { counts } = this.options;
-    const [done, left] = [own[counts.completed]?.mean ?? 0, own[counts.unfinished]?.mean ?? 0];
-    let caution = unstable ? " A station is overloaded, so the times depend on the horizon." : "";
-    if (left > MANY_UNFINISHED * (left + done)) {
-      caution += ` ${decimal(left, 1)} items a run are unfinished, and the times leave them out.`;
-    }
-    write(part(this.figure, "summary"), `${sums} ${limit}${caution}`);
-  }
-
-  private async replayBoth(signal: AbortSignal): Promise<void> {
+  private async recordSide(header: Header): Promise<Side> {
     const { producers } = this.page;
-    const headers = [this.options.header, this.scenario()] as const;
-    const record = async (header: Header) => producers.read(await producers.record(header));
-    const logs = await Promise.all([record(headers[0]), record(headers[1])]);
-    const layouts = await Promise.all(
-      headers.map(async (it) => (await producers.layout(it, this.labels)).tall),
-    );
+    const log = await producers.read(await producers.record(header));
+    return { log, layout: (await producers.layout(header, this.labels)).tall };
+  }
+
+  /** Replays the baseline beside the scenario. If it is doing so already, it goes on from the same moment. */
+  private async replayBoth(signal: AbortSignal): Promise<void> {
+    const [left, right] = await Promise.all([
+      this.recordSide(this.options.header),
+      this.recordSide(this.scenarioHeader()),
+    ]);
     if (signal.aborted) return;
     const root = part(this.figure, "duet");
-    const [t, playing] = this.sideBySide
-      ? [this.sideBySide.clock.now(), this.sideBySide.clock.playing]
-      : [0, !prefersStillness()];
+    const before = this.sideBySide;
+    const t = before?.clock.now() ?? 0;
+    const playing = before?.clock.playing ?? !prefersReducedMotion();
     const changes = Object.entries(this.changes()).map(([name, value]) => `${name} = ${value}`);
     write(part(root, "scenario"), changes.join(", ") || "The same");
     root.hidden = false;
-    if (!this.sideBySide) requestAnimationFrame(() => root.scrollIntoView({ block: "nearest" }));
-    this.sideBySide?.setPlaying(false);
-    this.sideBySide = new SideBySide(root, logs, layouts);
+    if (before) before.setPlaying(false);
+    else requestAnimationFrame(() => root.scrollIntoView({ block: "nearest" }));
+    this.sideBySide = new SideBySide(root, left, right);
     this.sideBySide.clock.seek(t);
     this.sideBySide.setPlaying(playing);
   }
 
-  private fail(error: unknown): void {
+  private showFailure(error: unknown): void {
     if (error instanceof Cancelled) return;
-    say(
-      part(this.figure, "status"),
-      `This did not run: ${reason(error)}. Move a slider to try again.`,
-      "bad",
-    );
+    const text = `${failureText("This did not run", error)} Move a slider to try again.`;
+    showStatus(part(this.figure, "status"), text, "bad");
   }
-}
-
-export function whatif(figure: HTMLElement, options: Options, page: Page): void {
-  new WhatIf(figure, options, page);
 }

@@ -1,21 +1,24 @@
-/** The canonical text of a log. Every JavaScript producer writes through this module. */
+/** The canonical text of a log. Every JavaScript engine writes through this module. */
 
 import canonicalize from "canonicalize";
-import type { Header } from "./header.ts";
+import { KernelError } from "../errors.ts";
+import type { Header } from "../generated/page-types.ts";
 
-/** Takes the canonical text, a piece at a time. */
+/** A function that takes the canonical text, a piece at a time. */
 export type Sink = (piece: Uint8Array) => void;
 
-const CHUNK = 1 << 18;
-const STALL_EVENTS = 500_000;
+const PIECE_LENGTH = 1 << 18;
+const MOST_EVENTS_AT_ONE_TIME = 500_000;
 const encoder = new TextEncoder();
 
-/** Six decimals, with an exact tie going up. `toFixed` is the definition, and drops the sign of -0. */
+/**
+ * Returns a time to six decimals, with a tie going up. `toFixed` is the definition, and drops the sign of -0.
+ */
 export function timeText(t: number): string {
   return t.toFixed(6);
 }
 
-/** Any JSON value as RFC 8785 writes it. */
+/** Returns any JSON value as RFC 8785 writes it. */
 export function jsonText(value: unknown): string {
   return canonicalize(value) ?? "null";
 }
@@ -32,23 +35,40 @@ export class LogWriter {
     private readonly maxEvents: number,
   ) {}
 
-  /** `source` goes with an item's first event, when the model has several. */
+  /**
+   * Writes one event. `source` goes with an item's first event, when the model has several.
+   * Throws a KernelError when the run has too many events in all, or at one time.
+   */
   emit(id: number, t: number, type: string, source?: string): void {
-    if (t > this.now) [this.now, this.writtenBeforeNow] = [t, this.written];
-    if (++this.written > this.maxEvents)
-      throw new Error(`the run passed the limit of ${this.maxEvents} events`);
-    if (this.written - this.writtenBeforeNow > STALL_EVENTS) {
-      throw new Error(`the clock is stuck at ${timeText(t)}: a loop takes no time`);
+    if (t > this.now) {
+      this.now = t;
+      this.writtenBeforeNow = this.written;
     }
-    const origin = source === undefined ? "" : `,"source":${JSON.stringify(source)}`;
+    this.written++;
+    this.checkLimits();
+    const sourceField = source === undefined ? "" : `,"source":${JSON.stringify(source)}`;
     const comma = this.written > 1 ? "," : "";
-    this.text += `${comma}{"id":${id}${origin},"t":${timeText(t)},"type":${JSON.stringify(type)}}`;
-    if (this.text.length >= CHUNK) this.flush();
+    this.text += `${comma}{"id":${id}${sourceField},"t":${timeText(t)},"type":${JSON.stringify(type)}}`;
+    if (this.text.length >= PIECE_LENGTH) this.flush();
   }
 
+  /** Writes the header, which ends the log. */
   finish(header: Header): void {
     this.text += `],"header":${jsonText(header)}}`;
     this.flush();
+  }
+
+  private checkLimits(): void {
+    if (this.written > this.maxEvents) {
+      const value = String(this.maxEvents);
+      const message = `the run passed the limit of ${value} events`;
+      throw new KernelError({ kind: "limit", within: [], message, value });
+    }
+    if (this.written - this.writtenBeforeNow > MOST_EVENTS_AT_ONE_TIME) {
+      const value = timeText(this.now);
+      const message = `the clock is stuck at ${value}: a loop takes no time`;
+      throw new KernelError({ kind: "stalled", within: [], message, value });
+    }
   }
 
   private flush(): void {

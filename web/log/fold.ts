@@ -5,18 +5,32 @@
  * checkpoints. Who is where is looked up. `web/test/plain-fold.ts` is the plain way, to check it by.
  */
 
-import { COUNTERS, type Group } from "./columns.ts";
-import { countUpTo, type Log } from "./log.ts";
+import { countUpTo } from "./bisect.ts";
+import {
+  type Counter,
+  counterIndex,
+  type EventList,
+  type PlaceEvents,
+  spareCounterIndex,
+} from "./columns.ts";
+import type { Log } from "./log.ts";
 
 export interface PlaceState {
-  /** Items that a source has made, or that an exit has taken; or a level's value. */
+  /** The items that a source has made or an exit has taken, or a level's value. */
   total: number;
-  servers: number;
+  /** A station's servers. There is no number when they are unlimited or not known. */
+  servers: number | null;
   waiting: number;
-  /** On a server, finished or not. */
+  /** The items on a server, finished or not. */
   serving: number;
-  /** Those of them that have finished, and wait for room ahead. */
+  /** Those of them that have finished, and are blocked until there is room ahead. */
   held: number;
+}
+
+export interface SeatedVisit {
+  visit: number;
+  seat: number;
+  isHeld: boolean;
 }
 
 export class Fold {
@@ -25,86 +39,99 @@ export class Fold {
   private readonly counters: Int32Array;
 
   constructor(readonly log: Log) {
-    this.counters = new Int32Array(4 * log.model.places.length + 1);
+    this.counters = new Int32Array(spareCounterIndex(log.catalog) + 1);
   }
 
-  /** Make the state that after the first `count` events. */
+  /** Goes to the state after the first `count` events. */
   seek(count: number): void {
     const { counters } = this;
     const { raises, lowers } = this.log.columns;
     const step = count < this.count ? -1 : 1;
-    for (let index = Math.min(count, this.count), end = Math.max(count, this.count); index < end; index++) {
-      const [up, down] = [raises[index] as number, lowers[index] as number];
-      counters[up] = (counters[up] as number) + step;
-      counters[down] = (counters[down] as number) - step;
+    const end = Math.max(count, this.count);
+    for (let index = Math.min(count, this.count); index < end; index++) {
+      const raised = raises[index] as number;
+      const lowered = lowers[index] as number;
+      counters[raised] = (counters[raised] as number) + step;
+      counters[lowered] = (counters[lowered] as number) - step;
     }
     this.count = count;
   }
 
+  /** Goes to the state after all events up to `t`, those at `t` included. */
+  seekTime(t: number): void {
+    this.seek(this.log.countAt(t));
+  }
+
+  /** Returns the counts at one place. */
   at(place: number): PlaceState {
-    const counter = (name: keyof typeof COUNTERS) => this.counters[4 * place + COUNTERS[name]] ?? 0;
     const { kind, servers } = this.log.place(place);
-    const set = this.groups(place, "value")[0]?.events ?? [];
-    const value = this.log.columns.values[set[countUpTo(set, this.count - 1) - 1] ?? -1];
+    const value = this.latestValue(place);
+    const held = this.counter(place, "held");
     return {
-      total: kind === "level" ? (value ?? 0) : Math.abs(counter("total")),
-      servers: kind === "level" ? servers : (value ?? servers),
-      waiting: counter("waiting"),
-      serving: counter("serving") + counter("held"),
-      held: counter("held"),
+      total: kind === "level" ? (value ?? 0) : Math.abs(this.counter(place, "total")),
+      servers: kind === "station" ? (value ?? servers) : null,
+      waiting: this.counter(place, "waiting"),
+      serving: this.counter(place, "serving") + held,
+      held,
     };
   }
 
+  /** How many items have arrived and not left. */
   get inSystem(): number {
-    return this.log.model.places.reduce((sum, _, place) => sum - (this.counters[4 * place] ?? 0), 0);
+    return this.log.catalog.places.reduce((sum, _, place) => sum - this.counter(place, "total"), 0);
   }
 
-  /** The stays that wait at a station: the interrupted, then by priority, and then first in, first out. */
+  /**
+   * Yields the keys of the visits that wait at a station: the interrupted, then by priority, then oldest
+   * first.
+   */
   *queue(place: number): Generator<number, undefined> {
-    for (const group of this.groups(place, "requeue")) {
-      for (const index of [...this.stillOpen(group)].reverse()) yield this.log.stay(index);
-    }
-    for (const group of this.groups(place, "queue")) {
-      for (const index of this.stillOpen(group)) yield this.log.stay(index);
+    const { requeued, queued } = this.eventsAt(place);
+    for (const index of [...this.inEffect(requeued)].reverse()) yield this.log.visit(index);
+    for (const list of queued) {
+      for (const index of this.inEffect(list)) yield this.log.visit(index);
     }
   }
 
-  /** The stays that have one of a station's first seats. */
-  seated(place: number): { stay: number; seat: number; held: boolean }[] {
+  /** Returns the visits that have one of a station's first seats. */
+  seated(place: number): SeatedVisit[] {
     const { log } = this;
-    return this.groups(place, "seat").flatMap((group) =>
-      Array.from(this.stillOpen(group), (index) => ({
-        stay: log.stay(index),
-        seat: log.columns.values[index] ?? 0,
-        held: log.kind(index).effect === "hold",
-      })),
-    );
+    return [...this.inEffect(this.eventsAt(place).seated)].map((index) => ({
+      visit: log.visit(index),
+      seat: log.columns.values[index] ?? 0,
+      isHeld: log.eventType(index).effect === "hold",
+    }));
   }
 
-  private groups(place: number, what: Group["what"]): Group[] {
-    return this.log.columns.groups[place]?.filter((group) => group.what === what) ?? [];
+  private counter(place: number, counter: Counter): number {
+    return this.counters[counterIndex(place, counter)] ?? 0;
   }
 
-  /** The events of a group that have happened, and are still their stays' latest. */
-  private *stillOpen({ events, reach }: Group): Generator<number> {
-    const [{ count }, { ends }] = [this, this.log.columns];
-    const past = countUpTo(events, count - 1);
-    for (let at = countUpTo(reach, count - 1); at < past; at++) {
-      at = skipEnded(events, ends, at, past, count);
-      if (at < past) yield events[at] as number;
+  private eventsAt(place: number): PlaceEvents {
+    return this.log.columns.byPlace[place] as PlaceEvents;
+  }
+
+  private latestValue(place: number): number | undefined {
+    const { values } = this.eventsAt(place);
+    const latest = values[countUpTo(values, this.count - 1) - 1];
+    return latest === undefined ? undefined : this.log.columns.values[latest];
+  }
+
+  /** Yields the events of a list that have happened, and whose effect has not ended. */
+  private *inEffect({ events, latestEnds }: EventList): Generator<number> {
+    const { count } = this;
+    const { ends } = this.log.columns;
+    const happened = countUpTo(events, count - 1);
+    for (let position = countUpTo(latestEnds, count - 1); position < happened; position++) {
+      position = skipEnded(events, ends, position, happened, count);
+      if (position < happened) yield events[position] as number;
     }
   }
 }
 
-/** A loop of its own, which an engine makes quicker than one in a generator. */
-function skipEnded(
-  events: Uint32Array,
-  ends: Uint32Array,
-  from: number,
-  past: number,
-  count: number,
-): number {
-  let at = from;
-  while (at < past && (ends[events[at] as number] as number) < count) at++;
-  return at;
+/** This loop has a function of its own, because browsers run it faster there than in a generator. */
+function skipEnded(events: Uint32Array, ends: Uint32Array, from: number, to: number, count: number): number {
+  let position = from;
+  while (position < to && (ends[events[position] as number] as number) < count) position++;
+  return position;
 }

@@ -1,11 +1,14 @@
 /** A log, ready to replay. */
 
-import { type Columns, NOWHERE } from "./columns.ts";
-import type { Header } from "./header.ts";
-import { type EventKind, type Place, type Places, placesOf } from "./places.ts";
-import { LANE } from "./visits.ts";
+import type { Catalog, EventType, Place } from "../generated/kernel-types.ts";
+import type { Header } from "../generated/page-types.ts";
+import { countUpTo } from "./bisect.ts";
+import { type Columns, NONE } from "./columns.ts";
+import { visitKey } from "./visits.ts";
 
-export interface LogEvent extends EventKind {
+/** One event, with the meaning of its type. */
+export interface LogEvent extends EventType {
+  /** The item's id, or 0 if it has no item. */
   id: number;
   t: number;
   /** The place that the item came from, when this event moved it along a route. */
@@ -13,78 +16,79 @@ export interface LogEvent extends EventKind {
   value: number | undefined;
 }
 
-/** How many of the first values of a sorted list are at most `most`. */
-export function countUpTo(sorted: ArrayLike<number>, most: number): number {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((sorted[middle] as number) <= most) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
-
+/** Events are known by their indices, from 0, and places by theirs in the catalog. */
 export class Log {
   readonly header: Header;
-  readonly model: Places;
+  readonly catalog: Catalog;
+  /** How many events there are. */
   readonly length: number;
   /** How many items arrive. They are numbered from 1. */
-  readonly items: number;
+  readonly itemCount: number;
 
   constructor(readonly columns: Columns) {
     this.header = columns.header;
-    this.model = placesOf(this.header);
+    this.catalog = columns.catalog;
     this.length = columns.times.length;
-    this.items = columns.sources.length - 1;
+    this.itemCount = columns.sources.length - 1;
   }
 
+  /** Returns an event's time, or Infinity past the last event. */
   time(index: number): number {
     return this.columns.times[index] ?? Infinity;
   }
 
-  id(index: number): number {
+  /** Returns the id of an event's item, or 0 if it has none. */
+  item(index: number): number {
     return this.columns.ids[index] ?? 0;
   }
 
-  /** What tells an event's stay from the same item's others. With one at a time, it is the item's id. */
-  stay(index: number): number {
-    return this.id(index) + (this.columns.lanes[index] ?? 0) * LANE;
+  /** Returns the key of an event's visit. */
+  visit(index: number): number {
+    return visitKey(this.item(index), this.columns.slots[index] ?? 0);
   }
 
-  /** An item's number, and its original label if it has one. */
-  itemName(id: number): string {
-    const label = this.model.items?.[id - 1];
-    return label === undefined ? String(id) : `${id} (${label})`;
-  }
-
-  kind(index: number): EventKind {
-    return this.model.kinds[this.columns.kinds[index] ?? 0] as EventKind;
+  eventType(index: number): EventType {
+    return this.catalog.events[this.columns.types[index] ?? 0] as EventType;
   }
 
   event(index: number): LogEvent {
-    const [id, from] = [this.id(index), this.columns.origins[index]];
-    const value = id ? undefined : this.columns.values[index];
-    return { ...this.kind(index), id, t: this.time(index), from: from === NOWHERE ? undefined : from, value };
+    const id = this.item(index);
+    const origin = this.columns.origins[index];
+    const from = origin === NONE ? undefined : origin;
+    const value = id === 0 ? this.columns.values[index] : undefined;
+    return { ...this.eventType(index), id, t: this.time(index), from, value };
   }
 
   place(index: number): Place {
-    return this.model.places[index] as Place;
+    return this.catalog.places[index] as Place;
   }
 
-  /** The index of the same stay's move after the one at `index`; Infinity if there is none. */
+  /** Returns the index of the source that made an item. */
+  sourceOf(id: number): number {
+    return this.columns.sources[id] ?? 0;
+  }
+
+  /** Returns an item's number, with its original label if it has one. */
+  itemName(id: number): string {
+    const label = this.header.model?.items?.[id - 1];
+    return label === undefined ? String(id) : `${id} (${label})`;
+  }
+
+  /** Returns the index of the move that follows the one at `index`, or Infinity if none does. */
   nextMove(index: number): number {
     return this.columns.nextMoves[index] || Infinity;
   }
 
-  /** How many events have happened by `t`, those at `t` included. */
+  /** Returns how many events have happened by `t`, those at `t` included. */
   countAt(t: number): number {
     return countUpTo(this.columns.times, t);
   }
 
-  /** The indices of one item's events. */
+  /** Returns the indices of one item's events. */
   journey(id: number): number[] {
-    const [indices, { ids }] = [[] as number[], this.columns];
-    for (let at = ids.indexOf(id); at >= 0; at = ids.indexOf(id, at + 1)) indices.push(at);
+    const { ids } = this.columns;
+    const indices = [];
+    for (let index = ids.indexOf(id); index >= 0; index = ids.indexOf(id, index + 1)) indices.push(index);
     return indices;
   }
 }

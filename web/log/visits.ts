@@ -1,35 +1,73 @@
-/** In a traced or imported log an item may be at several stations at once. Each such stay has a lane. */
+/**
+ * Which of an item's visits an event continues.
+ *
+ * An item of a traced or imported log may be at several stations at once. Rust and Python have this rule too,
+ * and all three must pass `tests/vectors/visits.json`.
+ */
 
-import type { Effect, EventKind } from "./places.ts";
+import type { Effect, EventType } from "../generated/kernel-types.ts";
 
-/** An item's stay in lane `n` is known by `id + n * LANE`. */
-export const LANE = 2 ** 32;
+const KEYS_IN_A_SLOT = 2 ** 32;
 
-const ON_SERVER: Effect[] = ["serve", "hold"];
-const CONTINUES: Partial<Record<Effect, Effect[]>> = {
+/** For each effect, the effects that it can follow within one visit, the likeliest first. */
+const FOLLOWS: Partial<Record<Effect, Effect[]>> = {
   serve: ["requeue", "queue"],
   release: ["serve", "queue"],
-  hold: ON_SERVER,
-  requeue: ON_SERVER,
+  hold: ["serve", "hold"],
+  requeue: ["serve", "hold"],
 };
 
-export class Claims {
-  private readonly all = new Map<number, { lane: number; kind: EventKind }[]>();
+/**
+ * Returns the number by which an open visit is known. Each open visit of an item has a slot of its own, and
+ * an item that moves on keeps its slot. So with one visit at a time, the key is the item's id.
+ */
+export function visitKey(item: number, slot: number): number {
+  return item + slot * KEYS_IN_A_SLOT;
+}
 
-  /** The lane that an event is about, and the place that it comes from, unless it was there already. */
-  take(id: number, kind: EventKind): [lane: number, from: number | undefined] {
-    const claims = this.all.get(id) ?? [];
-    const gaveUp = kind.effect === "release" && kind.detour?.why === "timeout";
-    const own = (gaveUp ? ["queue"] : (CONTINUES[kind.effect] ?? []))
-      .map((effect) => claims.findIndex((it) => it.kind.effect === effect && it.kind.place === kind.place))
-      .find((index) => index >= 0);
-    const from = own === undefined ? claims.at(-1)?.kind.place : undefined;
-    let lane = 0;
-    if (own === undefined && kind.keeps) while (claims.some((it) => it.lane === lane)) lane++;
-    else lane = claims.splice(own ?? 0, 1)[0]?.lane ?? 0;
-    if (kind.effect !== "release") claims.push({ lane, kind });
-    if (kind.effect === "exit") this.all.delete(id);
-    else this.all.set(id, claims);
-    return [lane, from];
+/** Returns the id of the item that makes the visit with this key. */
+export function itemOf(visit: number): number {
+  return visit % KEYS_IN_A_SLOT;
+}
+
+interface OpenVisit {
+  slot: number;
+  latest: EventType;
+}
+
+/** The visits that items have begun and not ended. */
+export class OpenVisits {
+  /** Each item's visits are in the order of their latest events. */
+  private readonly byItem = new Map<number, OpenVisit[]>();
+
+  /**
+   * Applies an event. Returns the slot of its visit, and the place that the item came from if it has moved.
+   */
+  apply(item: number, event: EventType): { slot: number; from: number | undefined } {
+    const visits = this.byItem.get(item) ?? [];
+    const continued = continuedVisit(visits, event);
+    const from = continued === undefined ? visits.at(-1)?.latest.place : undefined;
+    const addsVisit = continued === undefined && event.keeps;
+    const slot = addsVisit ? lowestFreeSlot(visits) : (visits.splice(continued ?? 0, 1)[0]?.slot ?? 0);
+    if (event.effect !== "release") visits.push({ slot, latest: event });
+    if (event.effect === "exit") this.byItem.delete(item);
+    else this.byItem.set(item, visits);
+    return { slot, from };
   }
+}
+
+/** Returns the index of the visit that an event continues at its own station, if there is one. */
+function continuedVisit(visits: OpenVisit[], event: EventType): number | undefined {
+  const hasReneged = event.effect === "release" && event.detour?.why === "timeout";
+  for (const effect of hasReneged ? ["queue"] : (FOLLOWS[event.effect] ?? [])) {
+    const index = visits.findIndex(({ latest }) => latest.effect === effect && latest.place === event.place);
+    if (index >= 0) return index;
+  }
+  return undefined;
+}
+
+function lowestFreeSlot(visits: OpenVisit[]): number {
+  let slot = 0;
+  while (visits.some((visit) => visit.slot === slot)) slot++;
+  return slot;
 }

@@ -1,127 +1,87 @@
-/** The fixed part of the stage: cards and routes. `figures/stage.html` draws the stills to match. */
+/** All of the stage but its items: the shapes of a layout, as elements that follow their readings. */
 
-import type { InForce } from "../log/actions.ts";
-import type { Card, Layout, Point } from "../site.ts";
+import type { Edge, Layout, Reading, Shape } from "../generated/kernel-types.ts";
+import { routeKey } from "../log/actions.ts";
 import { assign, svg } from "../ui/dom.ts";
+import { applyRules, type Readings } from "./rules.ts";
 
-const SAMPLES = 24;
+/** The shapes that follow one place or one edge. */
+class ShapeGroup {
+  readonly members: { shape: Shape; element: SVGElement }[] = [];
+  private shown: Readings | undefined;
 
-export interface CardView {
-  card: Card;
-  group: SVGGElement;
-  /** What a station has waiting, or what a source or an exit has counted. */
-  count: SVGTextElement;
-  busy: SVGTextElement;
-  seats: SVGRectElement[];
-  /** A level's bar. */
-  gauge: SVGRectElement | undefined;
+  /** Returns the first element that has this tag. */
+  find<Tag extends keyof SVGElementTagNameMap>(tag: Tag): SVGElementTagNameMap[Tag] | undefined {
+    return this.members.find(({ shape }) => shape.tag === tag)?.element as
+      | SVGElementTagNameMap[Tag]
+      | undefined;
+  }
+
+  show(readings: Readings): void {
+    const { shown } = this;
+    if (shown && (Object.keys(readings) as Reading[]).every((name) => readings[name] === shown[name])) return;
+    this.shown = readings;
+    for (const { shape, element } of this.members) applyRules(element, shape, readings);
+  }
 }
 
 export class Diagram {
   readonly root: SVGSVGElement;
-  readonly cards: CardView[];
-  private readonly paths = new Map<string, SVGPathElement>();
-  private readonly shares = new Map<string, SVGTextElement>();
-  private readonly sampled = new Map<string, Point[]>();
+  private readonly places: ShapeGroup[];
+  private readonly edges: ShapeGroup[];
 
   constructor(
     readonly layout: Layout,
     title: string,
   ) {
     const { width, height } = layout;
+    this.places = layout.places.map(() => new ShapeGroup());
+    this.edges = layout.edges.map(() => new ShapeGroup());
     this.root = svg("svg", { viewBox: `0 0 ${width} ${height}`, width, role: "img", "aria-label": title });
     if (layout.scroll_width) assign(this.root, { class: "scrolls", width: layout.scroll_width });
-    for (const edge of layout.edges) {
-      const path = svg("path", {
-        class: edge.detour ? "route detour" : "route",
-        d: edge.path,
-        "marker-end": "url(#arrow)",
-      });
-      this.paths.set(`${edge.from} ${edge.to}`, this.root.appendChild(path));
-    }
-    for (const { from, to, x, y, label } of layout.edges) {
-      this.shares.set(`${from} ${to}`, this.root.appendChild(svg("text", { class: "share", x, y }, label)));
-    }
-    this.cards = layout.places.map((card) => this.drawCard(card));
-    const sources = layout.places.filter(({ kind }) => kind === "source");
-    for (const [index, { x, y, height }] of sources.length > 1 ? sources.entries() : []) {
-      this.root.append(
-        svg("circle", { class: `item from series-${index % 6}`, cx: x + 14, cy: y + height - 16, r: 4 }),
-      );
+    for (const shape of layout.shapes) this.root.append(this.create(shape, undefined));
+  }
+
+  showPlace(place: number, readings: Readings): void {
+    this.places[place]?.show(readings);
+  }
+
+  showEdge(edge: number, readings: Readings): void {
+    this.edges[edge]?.show(readings);
+  }
+
+  /** Returns the element that holds the card of the place with this name. */
+  cardElement(name: string | undefined): SVGGElement | undefined {
+    return this.places[this.layout.places.findIndex((card) => card.name === name)]?.find("g");
+  }
+
+  /** Returns the element that draws an edge. */
+  pathElement(edge: number): SVGPathElement | undefined {
+    return this.edges[edge]?.find("path");
+  }
+
+  /** Lights the cards of these places, and no others. */
+  highlight(names: string[]): void {
+    for (const [place, { name }] of this.layout.places.entries()) {
+      this.places[place]?.find("g")?.classList.toggle("lit", names.includes(name));
     }
   }
 
-  private drawCard(card: Card): CardView {
-    const { width, height, pitch, area } = card;
-    const station = card.kind === "station";
-    const x = station ? 12 : width / 2;
-    const count = svg("text", { class: "count", x, y: height - 12 });
-    const busy = svg("text", { class: "busy", x: width - 12, y: height - 12 });
-    const group = svg(
-      "g",
-      { class: `card ${card.kind}`, transform: `translate(${card.x} ${card.y})`, "data-place": card.name },
-      svg("rect", { class: "frame", width, height, rx: station ? 10 : 16 }),
-      ...card.lines.map((line, row) => svg("text", { class: "name", x, y: 22 + 16 * row }, line)),
-      count,
-      busy,
-    );
-    let gauge: SVGRectElement | undefined;
-    if (area) {
-      const [x, y, width, height] = area;
-      const box = { x, y, width, height, rx: station ? 7 : 4 };
-      group.append(svg("rect", { class: card.queue.length ? "lane" : "floor", ...box }));
-      if (!station) gauge = group.appendChild(svg("rect", { class: "gauge", ...box }));
+  /** Gives routes the labels that they have among the edges of another layout. */
+  relabel(edges: Edge[]): void {
+    const labels = new Map(edges.map(({ from, to, label }) => [routeKey(from, to), label]));
+    for (const [edge, { from, to }] of this.layout.edges.entries()) {
+      const label = labels.get(routeKey(from, to));
+      if (label !== undefined) this.edges[edge]?.find("text")?.replaceChildren(label);
     }
-    const size = pitch * 0.84;
-    const seats = (card.queue.length ? card.seats : []).map(([x, y]) => {
-      const corner = { x: x - size / 2, y: y - size / 2 };
-      return group.appendChild(
-        svg("rect", { class: "seat", ...corner, width: size, height: size, rx: size / 3.5 }),
-      );
-    });
-    this.root.append(group);
-    return { card, group, count, busy, seats, gauge };
   }
 
-  light(places: string[]): void {
-    for (const { card, group } of this.cards) group.classList.toggle("lit", places.includes(card.name));
-  }
-
-  relabel(edges: Layout["edges"]): void {
-    for (const { from, to, label } of edges) this.shares.get(`${from} ${to}`)?.replaceChildren(label);
-  }
-
-  /** Show which stations have crashed and which routes are unbound. */
-  mark({ down, unbound }: InForce): void {
-    for (const { card, group } of this.cards) group.classList.toggle("down", down.has(card.name));
-    for (const [route, path] of this.paths) path.classList.toggle("unbound", unbound.has(route));
-  }
-
-  /** Points along the shortest way between two places: one route, or several when a queue was full. */
-  way(from: Card, to: Card): Point[] {
-    const reached = new Map<Card, Card[]>([[from, []]]);
-    for (const [card, before] of reached) {
-      const onward = this.layout.places.filter(({ name }) => this.paths.has(`${card.name} ${name}`));
-      if (onward.includes(to)) {
-        return [...before, card].flatMap((stop, index, stops) => this.route(stop, stops[index + 1] ?? to));
-      }
-      for (const next of onward) if (!reached.has(next)) reached.set(next, [...before, card]);
-    }
-    return [];
-  }
-
-  /** Points along the route between two places. */
-  private route(from: Card, to: Card): Point[] {
-    const key = `${from.name} ${to.name}`;
-    const path = this.paths.get(key);
-    if (path && !this.sampled.has(key)) {
-      const length = path.getTotalLength();
-      const at = (_: unknown, index: number): Point => {
-        const { x, y } = path.getPointAtLength((length * index) / SAMPLES);
-        return [x, y];
-      };
-      this.sampled.set(key, Array.from({ length: SAMPLES + 1 }, at));
-    }
-    return this.sampled.get(key) ?? [];
+  private create(shape: Shape, parentGroup: ShapeGroup | undefined): SVGElement {
+    const element = svg(shape.tag as keyof SVGElementTagNameMap, shape.attributes);
+    const group = this.places[shape.place ?? -1] ?? this.edges[shape.edge ?? -1] ?? parentGroup;
+    group?.members.push({ shape, element });
+    if (shape.text) element.append(shape.text);
+    for (const child of shape.children ?? []) element.append(this.create(child, group));
+    return element;
   }
 }

@@ -1,206 +1,103 @@
-/** Draws the items of a fold on the diagram. A dot travels only when the log moves its item. */
+/** The live stage: a diagram that shows the state of a fold, with a dot for each item. */
 
-import { inForceAt } from "../log/actions.ts";
+import type { Layout } from "../generated/kernel-types.ts";
+import { inForceAt, routeKey } from "../log/actions.ts";
 import type { Fold } from "../log/fold.ts";
-import { countUpTo } from "../log/log.ts";
-import { LANE } from "../log/visits.ts";
-import type { Card, Layout, Point } from "../site.ts";
-import { assign, svg, write } from "../ui/dom.ts";
-import { amount, decimal } from "../ui/format.ts";
-import { type CardView, Diagram } from "./diagram.ts";
+import { itemOf } from "../log/visits.ts";
+import { assign, svg } from "../ui/dom.ts";
+import { Diagram } from "./diagram.ts";
+import { addFollowedDot, addTravellingDots, type Dot, type Motion, restingDots } from "./dots.ts";
+import { between, type Point } from "./geometry.ts";
+import { RouteMap } from "./route-map.ts";
 
-/** More dots than this on the routes would only be a blur. */
-const MOST_TRAVELLERS = 120;
-const RADIUS = 5;
-
-interface Dot {
-  at: Point;
-  radius: number;
-  state: string;
-}
-
-/** How moves are drawn, in simulated time. A move is an instant in the log, and a short trip here. */
-export interface Motion {
-  now: number;
-  /** How long a trip takes, unless the item's next move comes sooner. */
-  trip: number;
-  /** How much further than `now` trips have come: after a pause, they finish. */
-  ahead: number;
-  /** The share of the way to its place that a dot covers in this frame. */
-  ease: number;
-}
+const HALO_RADIUS = 10;
+/** A click that is further than this from every dot picks none. */
+const CLICK_RADIUS = 24;
 
 export class Stage {
   readonly diagram: Diagram;
-  followed: number | undefined;
-  private journey: { id: number | undefined; events: number[] } = { id: undefined, events: [] };
-  private readonly layer = svg("g");
+  private readonly routes: RouteMap;
+  private readonly dotLayer = svg("g", { class: "items" });
   private readonly halo = svg("circle", { class: "halo", r: 0 });
-  private readonly shown = new Map<number, { element: SVGCircleElement; at: Point }>();
+  /** The dots that are on the stage, by the keys of their visits. */
+  private readonly drawn = new Map<number, { element: SVGCircleElement; position: Point }>();
+  private followed: { id: number; journey: number[] } | undefined;
 
   constructor(
     private readonly fold: Fold,
-    layout: Layout,
-    title: string,
+    readonly layout: Layout,
   ) {
-    this.diagram = new Diagram(layout, title);
-    this.diagram.root.append(this.layer, this.halo);
+    this.diagram = new Diagram(layout, "The model’s places, and the items in them");
+    this.diagram.root.append(this.dotLayer, this.halo);
+    this.routes = new RouteMap(this.diagram);
   }
 
+  /** From the next frame on, rings this item, or none. */
+  follow(id: number | undefined): void {
+    this.followed = id === undefined ? undefined : { id, journey: this.fold.log.journey(id) };
+  }
+
+  /** Draws the fold's present state. */
   draw(motion: Motion): void {
-    const dots = new Map<number, Dot>();
-    const { header } = this.fold.log;
-    if (header.actions) this.diagram.mark(inForceAt(header, motion.now));
-    this.diagram.cards.forEach((view, place) => {
-      this.drawPlace(view, place, dots);
-    });
-    this.placeFollowed(dots);
-    const travelling = this.travel(motion, dots);
-    for (const [id, { element }] of this.shown) {
-      if (dots.has(id)) continue;
+    const { fold, layout } = this;
+    this.showReadings(motion.now);
+    const dots = restingDots(fold, layout);
+    if (this.followed) addFollowedDot(dots, fold, layout, this.followed.journey);
+    addTravellingDots(dots, fold, layout, this.routes, motion);
+    for (const [visit, { element }] of this.drawn) {
+      if (dots.has(visit)) continue;
       element.remove();
-      this.shown.delete(id);
+      this.drawn.delete(visit);
     }
-    for (const [id, dot] of dots) this.drawDot(id, dot, travelling.has(id) ? 1 : motion.ease);
-    const [cx, cy] = [...this.shown].find(([id]) => id % LANE === this.followed)?.[1].at ?? [];
-    assign(this.halo, cx === undefined || cy === undefined ? { r: 0 } : { cx, cy, r: 10 });
+    for (const [visit, dot] of dots) this.drawDot(visit, dot, dot.isTravelling ? 1 : motion.easing);
+    this.drawHalo();
   }
 
-  /** The item nearest to a click, if one is near. */
-  itemAt(event: MouseEvent): number | undefined {
-    const toStage = this.diagram.root.getScreenCTM()?.inverse();
-    const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(toStage);
-    let best: { id?: number; distance: number } = { distance: 24 };
-    for (const [id, { at }] of this.shown) {
-      const distance = Math.hypot(at[0] - x, at[1] - y);
-      if (distance < best.distance) best = { id: id % LANE, distance };
+  /** Returns the id of the item that is nearest to a click, if one is near. */
+  itemAt(click: MouseEvent): number | undefined {
+    const screenToStage = this.diagram.root.getScreenCTM()?.inverse();
+    const { x, y } = new DOMPoint(click.clientX, click.clientY).matrixTransform(screenToStage);
+    let nearest: { id?: number; distance: number } = { distance: CLICK_RADIUS };
+    for (const [visit, { position }] of this.drawn) {
+      const distance = Math.hypot(position[0] - x, position[1] - y);
+      if (distance < nearest.distance) nearest = { id: itemOf(visit), distance };
     }
-    return best.id;
+    return nearest.id;
   }
 
-  private drawPlace(
-    { card, group, count, busy, seats, gauge }: CardView,
-    place: number,
-    dots: Map<number, Dot>,
-  ): void {
-    const { total, waiting, serving, held, servers } = this.fold.at(place);
-    const { queueLimit, uncounted } = this.fold.log.place(place);
-    if (gauge) {
-      const share = Math.min(1, Math.max(0, total / servers || 0));
-      assign(gauge, { width: (share * (card.area?.[2] ?? 0)).toFixed(1) });
-      write(count, `${amount(total)}${uncounted ? "" : ` of ${amount(servers)}`}`);
+  private showReadings(now: number): void {
+    const { fold, diagram } = this;
+    const { down, unbound } = inForceAt(fold.log.header, now);
+    for (const [place, { name, queue_limit, capacity }] of fold.log.catalog.places.entries()) {
+      diagram.showPlace(place, { ...fold.at(place), queue_limit, capacity, down: Number(down.has(name)) });
+    }
+    for (const [edge, { from, to }] of this.layout.edges.entries()) {
+      diagram.showEdge(edge, { unbound: Number(unbound.has(routeKey(from, to))) });
+    }
+  }
+
+  private drawDot(visit: number, dot: Dot, easing: number): void {
+    const id = itemOf(visit);
+    const before = this.drawn.get(visit);
+    const element = before?.element ?? this.dotLayer.appendChild(svg("circle", { "data-item": id }));
+    const position = before ? between(before.position, dot.position, easing) : dot.position;
+    this.drawn.set(visit, { element, position });
+    const sourceClasses = this.layout.item_classes[this.fold.log.sourceOf(id)];
+    const classes = sourceClasses ? `item ${dot.state} ${sourceClasses}` : `item ${dot.state}`;
+    assign(element, {
+      class: classes,
+      cx: position[0].toFixed(1),
+      cy: position[1].toFixed(1),
+      r: dot.radius,
+    });
+  }
+
+  private drawHalo(): void {
+    for (const [visit, { position }] of this.drawn) {
+      if (itemOf(visit) !== this.followed?.id) continue;
+      assign(this.halo, { cx: position[0], cy: position[1], r: HALO_RADIUS });
       return;
     }
-    if (card.kind !== "station") {
-      write(count, decimal(total));
-      return;
-    }
-    const limited = Number.isFinite(servers);
-    const places = Number.isFinite(queueLimit) ? `/${decimal(queueLimit)}` : "";
-    write(count, limited ? `${decimal(waiting)}${places} waiting` : "");
-    count.classList.toggle("long", waiting > card.queue.length || waiting >= Math.max(1, queueLimit));
-    const working = `${decimal(serving)}${limited && !uncounted ? `/${decimal(servers)} busy` : " in service"}`;
-    const trouble = held > 0 ? `${decimal(held)} blocked` : group.classList.contains("down") && "down";
-    write(busy, trouble || working);
-    busy.classList.toggle("held", !!trouble);
-    for (const [index, seat] of seats.entries()) seat.classList.toggle("off", index >= servers);
-    const queue = this.fold.queue(place);
-    for (const spot of card.queue) {
-      const id = queue.next().value;
-      if (id === undefined) break;
-      dots.set(id, { at: within(card, spot), radius: RADIUS, state: "queue" });
-    }
-    const radius = Math.min(RADIUS + 1, card.pitch * 0.3);
-    for (const { stay, seat, held } of this.fold.seated(place)) {
-      const spot = card.seats[seat];
-      if (spot) dots.set(stay, { at: within(card, spot), radius, state: held ? "hold" : "serve" });
-    }
+    assign(this.halo, { r: 0 });
   }
-
-  /** The followed item is drawn even when its station has no spot for it. */
-  private placeFollowed(dots: Map<number, Dot>): void {
-    const { log, count } = this.fold;
-    if (this.journey.id !== this.followed)
-      this.journey = { id: this.followed, events: log.journey(this.followed ?? -1) };
-    const latest = this.journey.events[countUpTo(this.journey.events, count - 1) - 1];
-    if (latest === undefined) return;
-    const { effect, place } = log.kind(latest);
-    if (effect === "exit" || effect === "release" || dots.has(log.stay(latest))) return;
-    dots.set(log.stay(latest), { at: backOf(this.card(place)), radius: RADIUS, state: effect });
-  }
-
-  /** Put the items that have just moved on their routes, and return them. */
-  private travel({ now, trip, ahead }: Motion, dots: Map<number, Dot>): Set<number> {
-    const { log, count } = this.fold;
-    const travelling = new Set<number>();
-    const oldest = Math.max(0, count - 8 * MOST_TRAVELLERS);
-    for (let index = count - 1; index >= oldest && travelling.size < MOST_TRAVELLERS; index--) {
-      const { t, from, place, effect, detour } = log.event(index);
-      const id = log.stay(index);
-      const age = now + ahead - t;
-      if (age >= trip) break;
-      const next = log.nextMove(index);
-      const progress = age / Math.min(trip, log.time(next) - t);
-      if (from === undefined || next < count || !(progress < 1)) continue;
-      const [origin, target] = [this.card(from), this.card(place)];
-      const end = dots.get(id) ?? { at: backOf(target), radius: RADIUS, state: effect };
-      if (detour && effect === "exit") end.state = "lost";
-      const via = detour && detour.at !== from ? this.card(detour.at) : origin;
-      const detoured = via === origin ? [] : this.diagram.way(origin, via);
-      const start = detour?.why === "timeout" ? backOf(origin) : frontOf(origin);
-      // A trip starts and ends at the edge of a source or an exit, clear of its label.
-      const points = [...detoured, ...this.diagram.way(via, target)];
-      if (origin.kind === "station") points.unshift(start);
-      if (target.kind === "station" || points.length === 0) points.push(end.at);
-      dots.set(id, { ...end, at: along(points, progress * (2 - progress)) });
-      travelling.add(id);
-    }
-    return travelling;
-  }
-
-  private card(place: number): Card {
-    return this.diagram.layout.places[place] as Card;
-  }
-
-  private drawDot(id: number, { at, radius, state }: Dot, ease: number): void {
-    const before = this.shown.get(id);
-    const element = before?.element ?? this.layer.appendChild(svg("circle", { "data-item": id % LANE }));
-    const [cx, cy] = before ? between(before.at, at, ease) : at;
-    this.shown.set(id, { element, at: [cx, cy] });
-    const { model, columns } = this.fold.log;
-    const origin =
-      model.places[1]?.kind === "source" ? ` from series-${(columns.sources[id % LANE] ?? 0) % 6}` : "";
-    assign(element, { class: `item ${state}${origin}`, cx: cx.toFixed(1), cy: cy.toFixed(1), r: radius });
-  }
-}
-
-function within(card: Card, [x, y]: Point): Point {
-  return [card.x + x, card.y + y];
-}
-
-/** Where a dot goes that has no spot of its own: the tail of the queue, or the card's middle. */
-function backOf(card: Card): Point {
-  return within(card, card.queue.at(-3) ?? card.seats.at(-1) ?? [card.width / 2, card.height / 2]);
-}
-
-function frontOf(card: Card): Point {
-  return within(card, card.seats[card.seats.length >> 1] ?? [card.width / 2, card.height / 2]);
-}
-
-function between([x1, y1]: Point, [x2, y2]: Point, share: number): Point {
-  return [x1 + (x2 - x1) * share, y1 + (y2 - y1) * share];
-}
-
-/** The point at a share of a polyline's length. */
-function along(points: Point[], share: number): Point {
-  const legs = points.slice(1).map((end, index) => {
-    const start = points[index] as Point;
-    return { start, end, length: Math.hypot(end[0] - start[0], end[1] - start[1]) };
-  });
-  let left = share * legs.reduce((sum, leg) => sum + leg.length, 0);
-  for (const { start, end, length } of legs) {
-    if (left < length) return between(start, end, left / length);
-    left -= length;
-  }
-  return points.at(-1) as Point;
 }

@@ -1,5 +1,8 @@
+/** The factory, whose model is implied by a header that has none. */
+
 import { concatBytes } from "@noble/hashes/utils.js";
 import { run } from "../engines/typescript-kernel.ts";
+import { kernel } from "./kernel.ts";
 
 export const params = {
   arrivalMean: 25,
@@ -12,9 +15,10 @@ export const params = {
   horizonMin: 20160,
 };
 
-export function factoryLog(seed, changes = {}) {
+/** Returns the bytes of the TypeScript kernel's log. */
+export function factoryLog(seed, maxEvents = Infinity) {
   const pieces = [];
-  const header = { engine: "ts-kernel", schema: 1, seed, params: { ...params, ...changes } };
-  run(header, (piece) => pieces.push(piece), Infinity);
+  const header = { engine: "ts-kernel", schema: 1, seed, params };
+  run(header, (piece) => pieces.push(piece), maxEvents, kernel.program(header));
   return concatBytes(...pieces);
 }

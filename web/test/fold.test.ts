@@ -3,16 +3,18 @@ import { createHash } from "node:crypto";
 import { test } from "node:test";
 import fc from "fast-check";
 import published from "../../tests/vectors/factory.json" with { type: "json" };
-import { columnsOf } from "../log/columns.ts";
 import { Fold } from "../log/fold.ts";
-import { Log } from "../log/log.ts";
+import { parseLog } from "../log/written-log.ts";
 import { factoryLog } from "./factory.ts";
-import { plainState, stateOf } from "./plain-fold.ts";
+import { stateOf } from "./fold-state.ts";
+import { replayable } from "./kernel.ts";
+import { plainState } from "./plain-fold.ts";
 
-const log = new Log(columnsOf(factoryLog(42)));
-const place = (name) => log.model.places.findIndex((it) => it.name === name);
+const written = parseLog(factoryLog(42));
+const log = replayable(written);
+const place = (name) => log.catalog.places.findIndex((candidate) => candidate.name === name);
 
-test("the whole fold ends at the published figures", async () => {
+test("the whole fold ends at the published figures", () => {
   const vector = published.find(({ engine, seed }) => engine === "ts" && seed === 42);
   const fold = new Fold(log);
   assert.equal(fold.inSystem, 0);
@@ -27,7 +29,7 @@ test("any seeks end in the state of going straight there", () => {
   const property = fc.property(seeks, (counts) => {
     const wandering = new Fold(log);
     for (const count of counts) wandering.seek(count);
-    assert.deepEqual(stateOf(wandering), plainState(log, counts.at(-1)));
+    assert.deepEqual(stateOf(wandering), plainState(written.events, log.catalog, counts.at(-1)));
   });
   fc.assert(property, { seed: 1, numRuns: 40 });
 });
@@ -48,6 +50,15 @@ test("items move only along the model's routes", () => {
 });
 
 test("a log with an unknown event is refused", () => {
-  const text = new TextDecoder().decode(factoryLog(1)).replace("deploy", "vanish");
-  assert.throws(() => columnsOf(new TextEncoder().encode(text)), /unknown type "vanish"/);
+  const events = written.events.with(2, { ...written.events[2], type: "vanish" });
+  assert.throws(
+    () => replayable({ ...written, events }),
+    ({ problem }) => {
+      assert.deepEqual(
+        [problem.kind, problem.within, problem.value],
+        ["unknown_name", ["event 3"], "vanish"],
+      );
+      return true;
+    },
+  );
 });

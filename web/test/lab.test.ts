@@ -1,47 +1,42 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import fc from "fast-check";
-import * as kernel from "../../simreel/assets/engine-wasm.js";
 import { actionsText, parseActions } from "../log/actions.ts";
-import { columnsOf } from "../log/columns.ts";
 import { Fold } from "../log/fold.ts";
-import { Log } from "../log/log.ts";
+import { parseLog } from "../log/written-log.ts";
 import { ActionHistory } from "../timeline/action-history.ts";
-import { recorded } from "../timeline/action-recorder.ts";
+import { withRecordedActions } from "../timeline/action-recorder.ts";
 import { Clock } from "../timeline/clock.ts";
 import { params } from "./factory.ts";
-import { stateOf } from "./plain-fold.ts";
-
-await kernel.init(readFileSync(new URL("../../simreel/assets/kernel.wasm", import.meta.url)));
+import { stateOf } from "./fold-state.ts";
+import { kernel, replayable } from "./kernel.ts";
 
 const HORIZON = 1000;
 const header = { engine: "rust-wasm-0.1.0", schema: 1, seed: 3, params: { ...params, horizonMin: HORIZON } };
 
 function logOf(actions) {
-  let bytes = new Uint8Array();
-  kernel.run({ ...header, actions }, (piece) => (bytes = piece), 1e6);
+  const bytes = kernel.record({ ...header, actions }, 1e6);
   kernel.measure(bytes);
-  return new Log(columnsOf(bytes));
+  return replayable(parseLog(bytes));
 }
 
-/** A lab without a page: a clock on a wall that the test moves, a timeline and the recorder. */
+/** Returns a lab without a page: a clock on a wall that the test moves, a history and the recorder. */
 function newLab() {
   const lab = { wall: 0, fold: new Fold(logOf([])), pending: undefined };
   lab.clock = new Clock(HORIZON, () => lab.wall);
-  lab.frame = () => lab.fold.seek(lab.fold.log.countAt(lab.clock.now()));
-  lab.timeline = new ActionHistory(
+  lab.frame = () => lab.fold.seekTime(lab.clock.now());
+  lab.history = new ActionHistory(
     [],
     async (actions) => logOf(actions),
     (log) => (lab.fold = new Fold(log)),
   );
-  lab.simulation = recorded({ now: () => lab.clock.nextTick() }, (action) => {
-    lab.pending = lab.timeline.act(action);
+  lab.simulation = withRecordedActions({ now: () => lab.clock.nextTick() }, (action) => {
+    lab.pending = lab.history.add(action);
   });
   return lab;
 }
 
-const deed = fc.oneof(
+const anyAction = fc.oneof(
   fc.tuple(fc.constantFrom("crash", "crash", "restore"), fc.constantFrom("code", "review")),
   fc.tuple(fc.constant("set_servers"), fc.constantFrom("code", "review"), fc.nat(4)),
   fc.tuple(fc.constant("publish"), fc.constant("requests"), fc.integer({ min: 1, max: 9 })),
@@ -51,7 +46,13 @@ const deed = fc.oneof(
 
 test("any seeks, actions and undoing end in the state of playing straight through", async () => {
   const moves = fc.array(
-    fc.oneof(fc.double({ min: 0, max: 999, noNaN: true }), fc.nat(999), deed, deed, fc.constant("undo")),
+    fc.oneof(
+      fc.double({ min: 0, max: 999, noNaN: true }),
+      fc.nat(999),
+      anyAction,
+      anyAction,
+      fc.constant("undo"),
+    ),
     { size: "medium" },
   );
   const property = fc.asyncProperty(moves, async (moves) => {
@@ -59,21 +60,22 @@ test("any seeks, actions and undoing end in the state of playing straight throug
     for (const move of moves) {
       const [t, before] = [lab.clock.now(), lab.fold.log];
       if (typeof move === "number") lab.clock.seek(move);
-      else if (move === "undo") await lab.timeline.undo();
+      else if (move === "undo") await lab.history.undo();
       else {
         lab.simulation[move[0]](...move.slice(1));
         await lab.pending;
-        for (let at = 0; before.time(at) < t; at++)
-          assert.deepEqual(lab.fold.log.event(at).t, before.time(at));
-        assert.ok(lab.timeline.actions.every(({ at }) => at <= lab.clock.nextTick()));
+        for (let index = 0; before.time(index) < t; index++) {
+          assert.equal(lab.fold.log.time(index), before.time(index));
+        }
+        assert.ok(lab.history.actions.every(({ at }) => at <= lab.clock.nextTick()));
       }
       lab.frame();
       const [made, ...rest] = stateOf(lab.fold);
-      const present = rest.flatMap(({ queue, seated }) => [...queue, ...seated.map((it) => it.stay)]);
+      const present = rest.flatMap(({ queue, seated }) => [...queue, ...seated.map(({ item }) => item)]);
       assert.equal(new Set(present).size, present.length, "no item is in two places");
       assert.equal(present.length + rest.at(-1).total, made.total, "no item is lost");
     }
-    const straight = new Fold(logOf(parseActions(actionsText(lab.timeline.actions))));
+    const straight = new Fold(logOf(parseActions(actionsText(lab.history.actions))));
     while (straight.log.time(straight.count) <= lab.clock.now()) straight.seek(straight.count + 1);
     assert.deepEqual(stateOf(lab.fold), stateOf(straight));
   });
@@ -81,7 +83,9 @@ test("any seeks, actions and undoing end in the state of playing straight throug
 });
 
 test("the frame rate changes neither the actions' times nor the state", async () => {
-  const presses = fc.array(fc.tuple(fc.double({ min: 1, max: 900, noNaN: true }), deed), { maxLength: 8 });
+  const presses = fc.array(fc.tuple(fc.double({ min: 1, max: 900, noNaN: true }), anyAction), {
+    maxLength: 8,
+  });
   const property = fc.asyncProperty(presses, fc.integer({ min: 1, max: 400 }), async (presses, period) => {
     const play = async (frame) => {
       const lab = newLab();
@@ -95,7 +99,7 @@ test("the frame rate changes neither the actions' times nor the state", async ()
         await lab.pending;
       }
       lab.frame();
-      return [lab.timeline.actions, stateOf(lab.fold)];
+      return [lab.history.actions, stateOf(lab.fold)];
     };
     assert.deepEqual(await play(period), await play(1000 / 60));
   });
@@ -103,15 +107,18 @@ test("the frame rate changes neither the actions' times nor the state", async ()
 });
 
 test("undo brings back what a branch dropped, and a refused action changes nothing", async () => {
-  const { timeline } = newLab();
+  const { history } = newLab();
   const [late, early] = [500, 100].map((at) => ({ action: "crash", args: ["code"], at }));
-  await timeline.act(late);
-  await timeline.act(early);
-  assert.deepEqual(timeline.actions, [early]);
-  await assert.rejects(timeline.act({ ...early, args: ["ci"] }), /a number of servers/);
-  await timeline.replace([{ ...early }]);
-  await timeline.undo();
-  assert.deepEqual(timeline.actions, [late]);
+  await history.add(late);
+  await history.add(early);
+  assert.deepEqual(history.actions, [early]);
+  await assert.rejects(
+    history.add({ ...early, args: ["ci"] }),
+    ({ problem }) => problem.kind === "unknown_name" && problem.value === "ci",
+  );
+  await history.replace([{ ...early }]);
+  await history.undo();
+  assert.deepEqual(history.actions, [late]);
 });
 
 test("the recorder passes through all that is not an action", () => {
@@ -122,7 +129,7 @@ test("the recorder passes through all that is not an action", () => {
       return this.t;
     },
   };
-  const simulation = recorded(target, (action) => records.push(action));
+  const simulation = withRecordedActions(target, (action) => records.push(action));
   const { now } = simulation;
   assert.deepEqual([now(), simulation.t, records], [7, 7, []]);
   simulation.publish("door", 2);

@@ -1,48 +1,71 @@
-/** Applying events one by one, as docs/logs.md tells it, to check the quick fold by. */
+/**
+ * Applying a log's events one by one, as docs/logs.md tells it, to check the page's fold by.
+ *
+ * It imports nothing. It reads the written events and the kernel's catalog, and keeps one list of visits.
+ */
 
-export function plainState(log, count) {
-  const places = log.model.places.map(({ servers }) => ({ total: 0, servers, queue: [], seats: [] }));
-  const seen = new Set();
-  for (let index = 0; index < count; index++) {
-    const [{ effect, place, value, id }, stay] = [log.event(index), log.stay(index)];
-    const here = places[place];
-    if (value !== undefined) {
-      here[effect === "level" ? "total" : "servers"] = value;
+/** Returns the state of each place after the first `count` events. */
+export function plainState(events, catalog, count) {
+  const places = catalog.places.map(({ servers }) => ({ total: 0, servers }));
+  const sourceOfItem = new Map();
+  // Each is an item's latest event at a station, and they are in the order of those events.
+  let visits = [];
+  for (const { id: item, type, source, value } of events.slice(0, count)) {
+    const meaning = catalog.events.find(({ name }) => name === type);
+    const { effect, place } = meaning;
+    if (effect === "level" || effect === "capacity") {
+      places[place][effect === "level" ? "total" : "servers"] = value;
       continue;
     }
-    if (!seen.has(id)) places[log.columns.sources[id]].total++;
-    seen.add(id);
-    if (effect === "hold") {
-      here.seats.find((it) => it?.stay === stay).held = true;
-      continue;
+    if (!sourceOfItem.has(item)) {
+      sourceOfItem.set(item, source ? catalog.places.findIndex(({ name }) => name === source) : 0);
+      places[sourceOfItem.get(item)].total++;
     }
-    for (const other of places) {
-      other.queue = other.queue.filter((it) => it.stay !== stay);
-      other.seats = other.seats.map((it) => (it?.stay === stay ? undefined : it));
+    const ended = endedVisit(
+      visits.filter((visit) => visit.item === item),
+      meaning,
+    );
+    visits = visits.filter((visit) => visit !== ended);
+    if (effect === "exit") {
+      places[place].total++;
+    } else if (effect === "serve") {
+      visits.push({ item, place, effect, seat: lowestFreeSeat(visits, place) });
+    } else if (effect === "hold") {
+      visits.push({ item, place, effect, seat: ended.seat });
+    } else if (effect !== "release") {
+      visits.push({ item, place, effect, priority: catalog.places[sourceOfItem.get(item)].priority });
     }
-    const { priority } = log.place(log.columns.sources[id]);
-    const seat = [...here.seats, undefined].indexOf(undefined);
-    if (effect === "exit") here.total++;
-    if (effect === "serve") here.seats[seat] = { stay, seat, held: false };
-    if (effect === "requeue") here.queue.unshift({ stay, priority: -Infinity });
-    if (effect === "queue")
-      here.queue.splice(here.queue.findLastIndex((it) => it.priority <= priority) + 1, 0, { stay, priority });
   }
-  return places.map(({ total, servers, queue, seats }) => {
-    const seated = seats.filter(Boolean);
-    const counts = {
-      waiting: queue.length,
-      serving: seated.length,
-      held: seated.filter((it) => it.held).length,
-    };
-    return { total, servers, ...counts, queue: queue.map((it) => it.stay), seated };
-  });
+  return places.map((place, index) => ({
+    ...place,
+    ...occupants(visits.filter((visit) => visit.place === index)),
+  }));
 }
 
-export function stateOf(fold) {
-  return fold.log.model.places.map((_, place) => ({
-    ...fold.at(place),
-    queue: [...fold.queue(place)],
-    seated: fold.seated(place).sort((a, b) => a.seat - b.seat),
-  }));
+/** Returns the one of an item's visits that an event takes the place of, if there is one. */
+function endedVisit(visits, { effect, place, keeps, detour }) {
+  const oldestHere = (state) => visits.find((visit) => visit.place === place && visit.effect === state);
+  if (effect === "release" && detour?.why === "timeout") return oldestHere("queue");
+  if (effect === "release") return oldestHere("serve") ?? oldestHere("queue");
+  if (effect === "hold" || effect === "requeue") return oldestHere("serve") ?? oldestHere("hold");
+  const waiting = effect === "serve" ? (oldestHere("requeue") ?? oldestHere("queue")) : undefined;
+  return waiting ?? (keeps ? undefined : visits[0]);
+}
+
+function lowestFreeSeat(visits, place) {
+  let seat = 0;
+  while (visits.some((visit) => visit.place === place && visit.seat === seat)) seat++;
+  return seat;
+}
+
+function occupants(visits) {
+  const interrupted = visits.filter(({ effect }) => effect === "requeue").reverse();
+  const others = visits.filter(({ effect }) => effect === "queue").sort((a, b) => a.priority - b.priority);
+  const queue = [...interrupted, ...others].map(({ item }) => item);
+  const seated = visits
+    .filter(({ seat }) => seat !== undefined)
+    .map(({ item, seat, effect }) => ({ item, seat, isHeld: effect === "hold" }))
+    .sort((a, b) => a.seat - b.seat);
+  const held = seated.filter(({ isHeld }) => isHeld).length;
+  return { waiting: queue.length, serving: seated.length, held, queue, seated };
 }

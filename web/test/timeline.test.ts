@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { Calendar } from "../engines/calendar.ts";
 import { Clock } from "../timeline/clock.ts";
 import { speedsFor } from "../timeline/speeds.ts";
 
@@ -29,14 +28,4 @@ test("the clock stops at the end", () => {
 test("speeds are in the model's own unit", () => {
   const rates = Object.fromEntries(speedsFor("min", 20160).map(({ label, rate }) => [label, rate]));
   assert.deepEqual([rates["1 min/s"], rates["1 h/s"], rates["1 day/s"]], [1, 60, 1440]);
-});
-
-test("the calendar is a stable sort", () => {
-  const property = fc.property(fc.array(fc.nat(5)), (times) => {
-    const calendar = new Calendar();
-    for (const [index, time] of times.entries()) calendar.schedule(time, index);
-    const expected = [...times.keys()].sort((a, b) => times[a] - times[b]);
-    assert.deepEqual([...times.map(() => calendar.pull().value), calendar.pull()], [...expected, undefined]);
-  });
-  fc.assert(property, { seed: 1 });
 });

@@ -1,62 +1,74 @@
 /** A lab's history. It holds only actions: any state comes from running them again from the start. */
 
-import { type Action, actionsText } from "../log/actions.ts";
+import type { Action } from "../generated/page-types.ts";
+import { actionsText } from "../log/actions.ts";
 
-/** As many as an address can share. */
+/** This is as many as an address can share. */
 export const MOST_ACTIONS = 200;
 
 type Actions = readonly Action[];
 
+interface State {
+  actions: Actions;
+  /** The lists that `undo` goes back to, the latest last. */
+  undoable: Actions[];
+}
+
+/** A change rejects if its actions cannot be run, and then leaves the history as it was. */
 export class ActionHistory<Result> {
-  /** The lists that `undo` goes back to. */
-  private earlier: Actions[] = [];
-  /** Both as they were when a result was last shown. */
-  private sound: [Actions, Actions[]];
+  private state: State;
+  private lastShown: State;
 
   /** `run` gives the result of a list of actions, and `show` takes the latest to be asked for. */
   constructor(
-    public actions: Actions,
+    actions: Actions,
     private readonly run: (actions: Actions) => Promise<Result>,
     private readonly show: (result: Result) => void,
   ) {
-    this.sound = [actions, []];
+    this.state = { actions, undoable: [] };
+    this.lastShown = this.state;
+  }
+
+  get actions(): Actions {
+    return this.state.actions;
   }
 
   get canUndo(): boolean {
-    return this.earlier.length > 0;
+    return this.state.undoable.length > 0;
   }
 
-  /** Acting after a rewind branches: the actions later than this one are dropped. */
-  async act(action: Action): Promise<void> {
+  /** Adds an action. After a rewind this makes a branch: the actions that are later than it are dropped. */
+  async add(action: Action): Promise<void> {
     const kept = this.actions.filter(({ at }) => at <= action.at);
     if (kept.length >= MOST_ACTIONS) throw new Error(`a page takes up to ${MOST_ACTIONS} actions`);
     return this.replace([...kept, action]);
   }
 
+  /** Changes to another list, in a way that can be undone. */
   replace(actions: Actions): Promise<void> {
-    if (actionsText(actions) === actionsText(this.actions)) return this.swap(actions);
-    return this.become(actions, [...this.earlier, this.actions]);
+    if (actionsText(actions) === actionsText(this.actions)) return this.overwrite(actions);
+    return this.changeTo({ actions, undoable: [...this.state.undoable, this.actions] });
   }
 
-  /** Like `replace`, but the present list is not worth going back to. */
-  swap(actions: Actions): Promise<void> {
-    return this.become(actions, [...this.earlier]);
+  /** Changes to another list, and forgets the present one. */
+  overwrite(actions: Actions): Promise<void> {
+    return this.changeTo({ actions, undoable: this.state.undoable });
   }
 
   undo(): Promise<void> {
-    return this.become(this.earlier.at(-1) ?? this.actions, this.earlier.slice(0, -1));
+    const { actions, undoable } = this.state;
+    return this.changeTo({ actions: undoable.at(-1) ?? actions, undoable: undoable.slice(0, -1) });
   }
 
-  /** A list that cannot be run leaves the timeline as it was. */
-  private async become(actions: Actions, earlier: Actions[]): Promise<void> {
-    [this.actions, this.earlier] = [actions, earlier];
+  private async changeTo(state: State): Promise<void> {
+    this.state = state;
     try {
-      const result = await this.run(actions);
-      if (this.earlier !== earlier) return;
-      this.sound = [actions, earlier];
+      const result = await this.run(state.actions);
+      if (this.state !== state) return;
+      this.lastShown = state;
       this.show(result);
     } catch (error) {
-      if (this.earlier === earlier) [this.actions, this.earlier] = this.sound;
+      if (this.state === state) this.state = this.lastShown;
       throw error;
     }
   }

@@ -1,14 +1,16 @@
 /** The one way for a view to reach a simulation, so that none can act and forget to record it. */
 
-import type { Action } from "../log/actions.ts";
+import type { Action } from "../generated/page-types.ts";
 
-export const ACTIONS = ["crash", "restore", "set_servers", "set_param", "publish", "bind", "unbind"] as const;
+const ACTIONS = ["crash", "restore", "set_servers", "set_param", "publish", "bind", "unbind"] as const;
 
 export type ActionName = (typeof ACTIONS)[number];
 export type Recorded<Simulation> = Simulation & Record<ActionName, (...args: Action["args"]) => void>;
 
-/** A listed action goes to `record` with the simulation's time. All else passes through. */
-export function recorded<Simulation extends { now(): number }>(
+/**
+ * Returns the simulation with a method for each action, which goes to `record` with the simulation's time.
+ */
+export function withRecordedActions<Simulation extends { now(): number }>(
   simulation: Simulation,
   record: (action: Action) => void,
 ): Recorded<Simulation> {

@@ -1,14 +1,15 @@
 /** The replay's clock. It moves in whole ticks, so where it stands never depends on the frame rate. */
 
 export class Clock {
-  /** Simulated time units in one second of playing. */
+  /** The simulated time in one second of playing. */
   speed = 1;
   /** The step in which it moves: a power of ten, about a millionth of the run. */
   readonly tick: number;
   private time = 0;
+  /** While it plays, this has the wall time and the simulated time at which it began to. */
   private anchor: { wall: number; time: number } | undefined;
   private playedBefore = 0;
-  /** Where playing halts. */
+  /** The time at which playing halts. */
   stop: number;
 
   /** `wall` gives milliseconds. */
@@ -24,7 +25,7 @@ export class Clock {
     return this.anchor !== undefined;
   }
 
-  /** Seconds spent playing. */
+  /** The seconds that it has spent playing. */
   get played(): number {
     return this.playedBefore + (this.anchor ? (this.wall() - this.anchor.wall) / 1000 : 0);
   }
@@ -35,12 +36,12 @@ export class Clock {
     return Math.min(this.stop, Math.max(this.anchor.time, this.snap(exact)));
   }
 
-  /** The latest tick that is not after `t`. */
+  /** Returns the latest tick that is not after `t`. */
   snap(t: number): number {
     return Number((Math.floor(t / this.tick + 1e-6) * this.tick).toFixed(6));
   }
 
-  /** The present time if it is on a tick, and otherwise the tick after it. */
+  /** Returns the present time if it is on a tick, and otherwise the tick after it. */
   nextTick(): number {
     const now = this.now();
     return this.snap(now) < now ? this.snap(now + this.tick) : this.snap(now);
@@ -52,7 +53,8 @@ export class Clock {
   }
 
   pause(): void {
-    [this.time, this.playedBefore] = [this.now(), this.played];
+    this.time = this.now();
+    this.playedBefore = this.played;
     this.anchor = undefined;
   }
 
@@ -69,9 +71,9 @@ export class Clock {
   }
 
   private whilePaused(change: () => void): void {
-    const resume = this.playing;
+    const wasPlaying = this.playing;
     this.pause();
     change();
-    if (resume) this.play(this.stop);
+    if (wasPlaying) this.play(this.stop);
   }
 }

@@ -1,7 +1,8 @@
 /** Replay speeds, in concrete units. */
 
-import type { TimeUnit } from "../log/header.ts";
+import type { TimeUnit } from "../generated/kernel-types.ts";
 
+/** The seconds in each unit. */
 export const SECONDS: Record<TimeUnit, number> = { s: 1, min: 60, h: 3600, day: 86400 };
 
 export interface Speed {
@@ -10,7 +11,7 @@ export interface Speed {
   rate: number;
 }
 
-const LADDER: [number, string, number][] = [
+const LADDER: [count: number, unit: string, unitSeconds: number][] = [
   [1, "ms", 1e-3],
   [10, "ms", 1e-3],
   [100, "ms", 1e-3],
@@ -26,17 +27,18 @@ const LADDER: [number, string, number][] = [
   [365, "days", 86400],
 ];
 
-/** The speeds at which a run of this length takes from a few seconds to a few hours. */
+/** Returns the speeds at which a run of this length takes from a few seconds to a few hours. */
 export function speedsFor(unit: TimeUnit, horizon: number): Speed[] {
-  const all = LADDER.map(([n, name, seconds]) => ({
-    label: `${n} ${name}/s`,
-    rate: (n * seconds) / SECONDS[unit],
+  const all = LADDER.map(([count, name, seconds]) => ({
+    label: `${count} ${name}/s`,
+    rate: (count * seconds) / SECONDS[unit],
   }));
   const fitting = all.filter(({ rate }) => horizon / rate >= 3 && horizon / rate <= 6 * 3600);
-  return fitting.length > 0 ? fitting : [nearest(all, horizon / 60)];
+  return fitting.length > 0 ? fitting : [nearestSpeed(all, horizon / 60)];
 }
 
-export function nearest(speeds: Speed[], rate: number): Speed {
+/** Returns the speed whose rate differs from this one by the smallest factor. */
+export function nearestSpeed(speeds: Speed[], rate: number): Speed {
   const distance = (speed: Speed) => Math.abs(Math.log(speed.rate / rate));
   return speeds.reduce((best, speed) => (distance(speed) < distance(best) ? speed : best));
 }

@@ -2,9 +2,9 @@
 
 export interface Playhead {
   now(): number;
-  /** Play on to `stop`, halt there, and call `then`. */
-  run(stop: number, then: () => void): void;
-  stop(): void;
+  /** Plays on to `stop`, halts there, and calls `then`. */
+  playUntil(stop: number, then: () => void): void;
+  pause(): void;
   seek(t: number): void;
 }
 
@@ -13,6 +13,7 @@ export interface Span {
   end: number;
 }
 
+/** How long the last frame is held before the span repeats. */
 const HOLD_MS = 1500;
 
 export class StepPlayer {
@@ -20,15 +21,15 @@ export class StepPlayer {
   /** It stays true while the last frame is held. */
   playing = false;
   private span: Span = { start: 0, end: 0 };
-  private hold: ReturnType<typeof setTimeout> | undefined;
+  private holdTimer: ReturnType<typeof setTimeout> | undefined;
 
-  /** `changed` is called when it starts or stops playing. */
+  /** `onChange` is called when it starts or stops playing. */
   constructor(
-    private readonly head: Playhead,
-    private readonly changed: () => void,
+    private readonly playhead: Playhead,
+    private readonly onChange: () => void,
   ) {}
 
-  /** False for a span that takes no time. */
+  /** A span that takes no time has no bar to drag. */
   get hasBar(): boolean {
     return this.span.end > this.span.start;
   }
@@ -36,35 +37,35 @@ export class StepPlayer {
   load(span: Span): void {
     this.pause();
     this.span = span;
-    this.head.seek(span.start);
+    this.playhead.seek(span.start);
   }
 
   play(): void {
     if (!this.hasBar) return;
-    if (this.head.now() >= this.span.end) this.head.seek(this.span.start);
-    this.run();
+    if (this.playhead.now() >= this.span.end) this.playhead.seek(this.span.start);
+    this.playToEnd();
   }
 
   pause(): void {
-    clearTimeout(this.hold);
+    clearTimeout(this.holdTimer);
     this.playing = false;
-    this.head.stop();
-    this.changed();
+    this.playhead.pause();
+    this.onChange();
   }
 
   /** It goes on playing if it was playing. */
   seek(t: number): void {
-    this.head.stop();
-    this.head.seek(Math.min(this.span.end, Math.max(this.span.start, t)));
-    if (this.playing) this.run();
+    this.playhead.pause();
+    this.playhead.seek(Math.min(this.span.end, Math.max(this.span.start, t)));
+    if (this.playing) this.playToEnd();
   }
 
-  private run(): void {
-    clearTimeout(this.hold);
+  private playToEnd(): void {
+    clearTimeout(this.holdTimer);
     this.playing = true;
-    this.changed();
-    this.head.run(this.span.end, () => {
-      this.hold = setTimeout(() => (this.looping ? this.play() : this.pause()), HOLD_MS);
+    this.onChange();
+    this.playhead.playUntil(this.span.end, () => {
+      this.holdTimer = setTimeout(() => (this.looping ? this.play() : this.pause()), HOLD_MS);
     });
   }
 }

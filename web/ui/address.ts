@@ -1,14 +1,18 @@
 /** A figure's share of the page's address, in the query string so that links to headings still work. */
 
-import { part, say } from "./dom.ts";
+import { part } from "./dom.ts";
+import { showStatus } from "./status.ts";
 
+/** Copies a link to a figure as it stands. If the browser does not allow that, the status shows the link. */
 export async function copyLink(address: Address, figure: HTMLElement, what = "moment"): Promise<void> {
-  const link = Object.assign(address.flush(), { hash: figure.id }).href;
+  const url = address.flush();
+  url.hash = figure.id;
+  const link = url.href;
   try {
     await navigator.clipboard.writeText(link);
-    say(part(figure, "status"), `Copied a link to this ${what}.`);
+    showStatus(part(figure, "status"), `Copied a link to this ${what}.`);
   } catch {
-    say(part(figure, "status"), `The link to this ${what} is ${link}`);
+    showStatus(part(figure, "status"), `The link to this ${what} is ${link}`);
   }
 }
 
@@ -23,13 +27,14 @@ export class Address {
     return new URLSearchParams(location.search).get(this.prefix + key);
   }
 
-  /** Browsers limit how often the address may change, so this waits for a lull. */
+  /** Sets keys, and removes those that are undefined. Browsers limit such changes, so it waits for a lull. */
   set(changes: Record<string, string | undefined>): void {
     Object.assign(this.changes, changes);
     clearTimeout(this.timer);
     this.timer = setTimeout(() => this.flush(), 200);
   }
 
+  /** Makes the changes that are waiting, and returns the whole address. */
   flush(): URL {
     const url = new URL(location.href);
     for (const [key, value] of Object.entries(this.changes)) {

@@ -1,16 +1,21 @@
-/** Estimates in words, with the digits that their intervals can bear. `simreel/studies/metric_wording.py` does the same. */
+/** Estimates in words. `simreel/studies/metric_wording.py` writes the stills the same way. */
 
-import type { Estimate } from "../site.ts";
+import type { Estimate } from "../generated/kernel-types.ts";
 import { decimal } from "./format.ts";
 
-export function estimateText(metric: string, { mean, low, high }: Estimate, signed = false) {
-  const [scale, unit] = metric.endsWith(".utilisation") ? [100, "%"] : [1, ""];
-  const width = (((high ?? 0) - (low ?? 0)) / 2 || Math.abs(mean ?? 0) / 100) * scale;
-  const digits = width > 1e-9 ? Math.min(6, Math.max(0, 1 - Math.floor(Math.log10(width)))) : 0;
+/** Returns an estimate's mean and interval, with the digits that the interval can bear. */
+export function estimateText(metric: string, { mean, low, high }: Estimate, { signed = false } = {}) {
+  const isShare = metric.endsWith(".utilisation");
+  const scale = isShare ? 100 : 1;
+  const halfWidth = ((high ?? 0) - (low ?? 0)) / 2;
+  const precision = (halfWidth || Math.abs(mean ?? 0) / 100) * scale;
+  const digits = precision > 1e-9 ? Math.min(6, Math.max(0, 1 - Math.floor(Math.log10(precision)))) : 0;
   const text = (value: number | null) => {
     if (value === null) return "–";
     const rounded = Number((value * scale).toFixed(digits));
-    return `${rounded < 0 ? "−" : signed && rounded > 0 ? "+" : ""}${decimal(Math.abs(rounded), digits)}${unit}`;
+    const magnitude = `${decimal(Math.abs(rounded), digits)}${isShare ? "%" : ""}`;
+    if (rounded < 0) return `−${magnitude}`;
+    return signed && rounded > 0 ? `+${magnitude}` : magnitude;
   };
   return { mean: text(mean), interval: `${text(low)} to ${text(high)}` };
 }

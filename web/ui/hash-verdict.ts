@@ -1,13 +1,15 @@
 /** What a run's hash proves. */
 
-import type { Run } from "../site.ts";
+import type { Run } from "../producers.ts";
+import type { Tone } from "./status.ts";
 
 export interface Verdict {
   word: "match" | "mismatch" | "new";
-  tone: "good" | "bad" | "plain";
+  tone: Tone;
   sentence: string;
 }
 
+/** Returns how a run's hash compares with the build's. */
 export function verdictOf(run: Run): Verdict {
   if (run.expected === undefined) {
     const sentence = `The build did not run seed ${run.seed}, so it has no hash to compare with.`;

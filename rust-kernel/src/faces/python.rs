@@ -2,21 +2,10 @@
 
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyBytes;
+use pyo3::types::{PyBytes, PyString};
 
 use crate::{Error, Input};
-
-impl From<Error> for PyErr {
-    fn from(error: Error) -> Self {
-        match error {
-            // An exception from a Python sink or stream comes back out as itself.
-            Error::Io(error) => error.into(),
-            other => PyValueError::new_err(other.to_string()),
-        }
-    }
-}
 
 /// A Python object that takes or gives pieces of bytes.
 struct Object(Py<PyAny>);
@@ -56,16 +45,25 @@ mod simreel_native {
 
     /// See `Call` in simreel/_kernel/faces.py.
     #[pyfunction]
-    fn call(request: &str, input: Bound<PyAny>, sink: Option<Py<PyAny>>) -> PyResult<Vec<u8>> {
+    fn call<'py>(
+        request: &str,
+        input: Bound<'py, PyAny>,
+        sink: Option<Py<PyAny>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
         let (bytes, mut stream) = (input.extract::<&[u8]>().ok(), Object(input.clone().unbind()));
-        let mut answer = Vec::new();
-        input.py().detach(|| {
+        let (py, mut answer) = (input.py(), Vec::new());
+        let outcome = py.detach(|| {
             let input = bytes.map_or(Input::Stream(&mut stream), Input::Bytes);
             match sink {
                 Some(sink) => crate::faces::call_in_pieces(request, input, Object(sink)),
                 None => crate::call(request, input, &mut answer),
             }
-        })?;
-        Ok(answer)
+        });
+        match outcome {
+            Ok(()) => Ok(PyBytes::new(py, &answer).into_any()),
+            // An exception from a Python sink or stream comes back out as itself.
+            Err(Error::Io(error)) => Err(error.into()),
+            Err(error) => Ok(PyString::new(py, &crate::faces::failure_text(&error)).into_any()),
+        }
     }
 }

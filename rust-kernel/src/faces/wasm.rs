@@ -5,10 +5,10 @@
 
 use std::cell::RefCell;
 
-use crate::{Error, Input};
+use crate::{Error, Input, Kind};
 
 /// Five little-endian words of 32 bits. The host writes the lengths of the request and of its input. The
-/// kernel then writes whether the call failed, and the address and length of its answer or else its message.
+/// kernel then writes whether the call failed, and the address and length of its answer or else its problem.
 type Frame = [[u8; 4]; 5];
 
 thread_local! {
@@ -36,11 +36,11 @@ fn respond(call: impl FnOnce(&str, &[u8], &mut Vec<u8>) -> crate::Result<()>) {
     let frame = frame.as_chunks_mut().0;
     let (request, rest) = question.split_at(u32::from_le_bytes(frame[0]) as usize);
     let input = &rest[..u32::from_le_bytes(frame[1]) as usize];
-    let request = str::from_utf8(request).map_err(|_| Error::invalid("the request is not UTF-8"));
+    let request = str::from_utf8(request).map_err(|_| Error::new(Kind::Syntax, "the request is not UTF-8"));
     answer.clear();
     let failure = request.and_then(|request| call(request, input, &mut answer)).err();
     if let Some(error) = &failure {
-        answer = error.to_string().into_bytes();
+        answer = super::failure_text(error).into_bytes();
     }
     let outcome = [failure.is_some().into(), answer.as_ptr() as usize, answer.len()];
     frame[2..].copy_from_slice(&outcome.map(|word| (word as u32).to_le_bytes()));

@@ -2,59 +2,86 @@
 
 use serde::Serialize;
 
-const PADDING: f64 = 12.0;
-const LINE: f64 = 16.0;
+use crate::log::catalog::{Place, PlaceKind};
+
+pub(super) const PADDING: f64 = 12.0;
+pub(super) const LINE: f64 = 16.0;
 const BODY_HEIGHT: f64 = 46.0;
 const SERVER_AREA: f64 = 80.0;
 const QUEUE_PITCH: f64 = 13.0;
+const ITEM_RADIUS: f64 = 5.0;
 
 /// Positions inside a card are measured from its corner.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub(super) struct Card {
     pub(super) name: String,
-    kind: &'static str,
+    kind: PlaceKind,
     /// Its label.
-    lines: Vec<String>,
+    pub(super) lines: Vec<String>,
     pub(super) x: f64,
     pub(super) y: f64,
     pub(super) width: f64,
     pub(super) height: f64,
     /// The outline of the waiting area, an unlimited station's floor or a level's bar: x, y, width, height.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    area: Option<[f64; 4]>,
+    pub(super) area: Option<[f64; 4]>,
     /// Where waiting items stand, the head first. The rest are only counted.
-    queue: Vec<[f64; 2]>,
+    pub(super) queue: Vec<[f64; 2]>,
     /// Where items in service stand.
-    seats: Vec<[f64; 2]>,
+    pub(super) seats: Vec<[f64; 2]>,
     /// The distance between seats.
-    pitch: f64,
+    pub(super) pitch: f64,
+    /// The radius of an item that waits or travels, and of one in a seat.
+    item_radius: f64,
+    seated_radius: f64,
 }
 
 impl Card {
-    /// A place with only its label. A compact one is narrower, and may take more lines.
-    pub(super) fn new(kind: &'static str, name: &str, label: &str, compact: bool) -> Self {
-        let (least, longest) = match (kind, compact) {
-            ("station", false) => (184.0, 230.0),
-            ("station", true) => (156.0, 140.0),
+    /// A place's card, at the origin. A compact one is narrower, and its label may take more lines.
+    pub(super) fn new(place: &Place, label: &str, compact: bool) -> Self {
+        let (least, longest) = match (place.kind, compact) {
+            (PlaceKind::Station, false) => (184.0, 230.0),
+            (PlaceKind::Station, true) => (156.0, 140.0),
             (_, false) => (84.0, 170.0),
             (_, true) => (72.0, 84.0),
         };
         let lines = wrap(label, longest);
-        let width = lines.iter().map(|line| measure(line) + 2.0 * PADDING).fold(least, f64::max);
-        let height = 54.0 + LINE * (lines.len() - 1) as f64;
-        Self { name: name.to_owned(), kind, lines, width, height, ..Self::default() }
+        let labelled = Self {
+            name: place.name.clone(),
+            kind: place.kind,
+            x: 0.0,
+            y: 0.0,
+            width: lines.iter().map(|line| measure(line) + 2.0 * PADDING).fold(least, f64::max),
+            height: 54.0 + LINE * (lines.len() - 1) as f64,
+            lines,
+            area: None,
+            queue: Vec::new(),
+            seats: Vec::new(),
+            pitch: 0.0,
+            item_radius: ITEM_RADIUS,
+            seated_radius: ITEM_RADIUS,
+        };
+        match place.kind {
+            PlaceKind::Station => {
+                let card = labelled
+                    .with_servers((!place.is_unlimited).then_some(place.most as u64), place.queue_limit);
+                Self { seated_radius: (ITEM_RADIUS + 1.0).min((card.pitch * 3.0).round() / 10.0), ..card }
+            }
+            PlaceKind::Level => labelled.with_gauge(),
+            PlaceKind::Source | PlaceKind::Exit => labelled,
+        }
     }
 
     /// Adds the bar that shows a level.
-    pub(super) fn with_gauge(mut self) -> Self {
+    fn with_gauge(mut self) -> Self {
         self.width = self.width.max(116.0);
         self.area = Some([PADDING, self.height - 23.0, self.width - 2.0 * PADDING, 12.0]);
         self.height += 18.0;
         self
     }
 
-    /// Adds a station's waiting area and servers.
-    pub(super) fn furnish(mut self, servers: Option<u64>, queue_limit: Option<u64>) -> Self {
+    /// Adds a station's waiting area and servers, which are unlimited if there is no number.
+    fn with_servers(mut self, servers: Option<u64>, queue_limit: Option<u64>) -> Self {
         let top = self.height - 21.0;
         let middle = top + BODY_HEIGHT / 2.0;
         self.height += 54.0;

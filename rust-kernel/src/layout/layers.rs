@@ -15,7 +15,7 @@ struct Cell {
     breadth: f64,
     /// The position of its middle, across the flow.
     across: f64,
-    /// How hard it holds its wish when neighbours push.
+    /// How hard it holds its target when neighbours push.
     weight: f64,
     /// The cells that it wants to be level with.
     peers: Vec<usize>,
@@ -54,7 +54,8 @@ impl Layers {
                     // Nodes line up with the flow, not with the loops and detours beside it.
                     if !aside
                         || a >= sizes.len()
-                        || (a == link.to && !links.iter().any(|it| it.to == a && !it.shares.is_empty()))
+                        || (a == link.to
+                            && !links.iter().any(|other| other.to == a && !other.shares.is_empty()))
                     {
                         cells[a].peers.push(b);
                     }
@@ -85,17 +86,13 @@ impl Layers {
         for sweep in 0..SWEEPS {
             for step in 0..rows.len() {
                 let layer = if sweep % 2 == 0 { step } else { rows.len() - 1 - step };
-                let mut wishes: Vec<(usize, f64)> =
-                    rows[layer].iter().map(|&i| (i, self.wish(i, sweep))).collect();
+                let mut targets: Vec<(usize, f64)> =
+                    rows[layer].iter().map(|&i| (i, self.target(i, sweep))).collect();
                 if sweep < SWEEPS / 2 {
-                    // An insertion sort: layers are short, and the library's would add much to the wasm.
-                    for end in 1..wishes.len() {
-                        let place = wishes[..end].partition_point(|other| other.1 <= wishes[end].1);
-                        wishes[place..=end].rotate_right(1);
-                    }
-                    rows[layer] = wishes.iter().map(|wish| wish.0).collect();
+                    targets.sort_by(|a, b| a.1.partial_cmp(&b.1).unwrap_or(std::cmp::Ordering::Equal));
+                    rows[layer] = targets.iter().map(|target| target.0).collect();
                 }
-                self.pack(&wishes);
+                self.pack(&targets);
             }
         }
         let low =
@@ -104,7 +101,7 @@ impl Layers {
     }
 
     /// On the first sweep only the layers before a cell have been placed.
-    fn wish(&self, index: usize, sweep: usize) -> f64 {
+    fn target(&self, index: usize, sweep: usize) -> f64 {
         let cell = &self.cells[index];
         let peers = cell.peers.iter().map(|&peer| &self.cells[peer]);
         let (sum, count) = peers
@@ -116,16 +113,16 @@ impl Layers {
         if count > 0.0 { sum / count } else { first_linked().unwrap_or(cell).across }
     }
 
-    /// Puts cells as near their wishes as their order and sizes allow (pooling adjacent violators).
-    fn pack(&mut self, wishes: &[(usize, f64)]) {
+    /// Puts cells as near their targets as their order and sizes allow (pooling adjacent violators).
+    fn pack(&mut self, targets: &[(usize, f64)]) {
         let mut offsets = Vec::new();
         // Runs of touching cells: how many, their weight, and where the layer would start for them.
         let mut pools: Vec<(usize, f64, f64)> = Vec::new();
         let mut used = 0.0;
-        for &(index, wish) in wishes {
+        for &(index, target) in targets {
             let Cell { breadth, weight, .. } = self.cells[index];
             offsets.push(used + breadth / 2.0);
-            let mut pool = (1, weight, wish - used - breadth / 2.0);
+            let mut pool = (1, weight, target - used - breadth / 2.0);
             used += breadth + NODE_GAP;
             while let Some(before) = pools.pop_if(|before| before.2 > pool.2) {
                 let weight = before.1 + pool.1;
@@ -134,7 +131,7 @@ impl Layers {
             pools.push(pool);
         }
         let starts = pools.iter().flat_map(|pool| std::iter::repeat_n(pool.2, pool.0));
-        for ((&(index, _), offset), start) in wishes.iter().zip(offsets).zip(starts) {
+        for ((&(index, _), offset), start) in targets.iter().zip(offsets).zip(starts) {
             self.cells[index].across = start + offset;
         }
     }

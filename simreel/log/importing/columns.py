@@ -4,9 +4,8 @@ import re
 from collections.abc import Mapping
 
 from simreel.log.importing.table import Table
-from simreel.portable.errors import InputError, suggest
+from simreel.portable.errors import InputError, list_choices, no_such
 
-# Patterns for a heading's words in lower case, the likeliest first. A space matches none too.
 _WHEN = "( (time stamp|date time|time|date|at|ts))?"
 _ROLES = {
     "run": ("run( (number|id|no))?|replication( number)?|trial|iteration",),
@@ -37,97 +36,151 @@ _ROLES = {
     ),
     **{name: (name.replace("_", " "),) for name in ("source", "exit", "servers", "time_unit", "horizon")},
 }
-TIMES = ("time", "queued", "start", "end")
+"""Each role has patterns for a heading's words in lower case, the likeliest first. A space is optional."""
+TIME_ROLES = ("time", "queued", "start", "end")
 _UNITS = {"s": "s|secs?|seconds?", "min": "mins?|minutes?", "h": "h|hrs?|hours?", "day": "days"}
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?", re.I)
 _DAY = re.compile(r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}")
+_NO_COLUMN = -1
+"""The index of a role that the user has said no column has."""
+
+_Values = Mapping[int, set[str]]
+"""The distinct texts of each column that has any, by its index."""
 
 
 def plain(heading: str) -> str:
+    """Return a heading, or any other name, in lower case and with only its letters and digits."""
     return re.sub(r"[\W_]", "", heading.casefold())
 
 
-def _words(heading: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading[:100]))).casefold()
-
-
 def unit_in(heading: str) -> str | None:
-    return next((unit for unit, it in _UNITS.items() if re.search(f" ({it})$", _words(heading))), None)
+    """Return the time unit that ends a heading such as `start (s)`, or None if none does."""
+    words = _words(heading)
+    return next((unit for unit, pattern in _UNITS.items() if re.search(f" ({pattern})$", words)), None)
 
 
-def is_ours(table: Table) -> bool:
-    """Whether `simreel export` wrote it, in its default format."""
+def is_own_export(table: Table) -> bool:
+    """Return whether `simreel export` wrote a table, in its default format."""
     return {"caseid", "time", "event", "effect", "place"} <= set(map(plain, table.header))
 
 
-def _guess(headings: Mapping[int, str], chosen: Mapping[str, int]) -> dict[str, int]:
-    """In XES, a heading that starts `case:` is about the whole case."""
+def header_score(cells: list[str], given: Mapping[str, str]) -> int:
+    """Return how much a row looks like the header. A heading that the user has given counts the most."""
+    given_headings = {heading.casefold() for heading in given.values()}
+    named = [cell for cell in cells if cell and cell.casefold() in given_headings]
+    guessed = _match_roles({index: cell for index, cell in enumerate(cells[:500]) if cell}, {})
+    return 2 * len(named) + len(guessed)
+
+
+def guess_columns(table: Table, given: Mapping[str, str]) -> dict[str, int]:
+    """Return the index of the column that has each role.
+
+    `given` has a heading, or `none`, for each role that the user chose. Where days and times of day are in
+    separate columns, this joins them in the table. Raises InputError if a given heading is not there, or no
+    column is found for the case, the activity or the time.
+    """
+    chosen = {role: _index_of(heading, table) for role, heading in given.items()}
+    all_values = {index: {row[index] for row in table.rows} - {""} for index in range(len(table.header))}
+    values = {index: texts for index, texts in all_values.items() if texts}
+    for index, texts in values.items():
+        if index not in chosen.values() and _holds_transitions(table.header[index], texts):
+            chosen.setdefault("lifecycle", index)
+    usable = set(all_values) if is_own_export(table) else values.keys() - _join_dates(table, values)
+    headings = {index: heading for index, heading in enumerate(table.header) if index in usable}
+    found = {role: index for role, index in _match_roles(headings, chosen).items() if index != _NO_COLUMN}
+    for role in ("start", "end"):
+        is_guess = role in found and role not in given
+        if is_guess and ("time" in given or not _has_digits(values.get(found[role], set()))):
+            del found[role]
+    empty_columns = {index: heading for index, heading in enumerate(table.header) if index not in values}
+    _settle_times(found, has_empty_end="end" in _match_roles(empty_columns, {}))
+    for role in ("case", "activity", "start" if "start" in found else "time"):
+        if role not in found:
+            options = "--time, or --start and --end" if role == "time" else f"--{role}"
+            hint = f"name it with {options}; {list_choices(filter(None, headings.values()))}"
+            message = f"no column with values looks like the {role}"
+            raise InputError(message, kind="missing", file=table.name, value=role, hint=hint)
+    return found
+
+
+def _index_of(heading: str, table: Table) -> int:
+    in_lower_case = [name.casefold() for name in table.header]
+    if heading.casefold() in in_lower_case:
+        return in_lower_case.index(heading.casefold())
+    if heading.casefold() == "none":
+        return _NO_COLUMN
+    raise no_such("column", heading, filter(None, table.header), file=table.name)
+
+
+def _holds_transitions(heading: str, texts: set[str]) -> bool:
+    is_state = heading.casefold() in ("status", "state", "type", "phase")
+    return is_state and {"start", "complete"} <= set(map(plain, texts))
+
+
+def _has_digits(texts: set[str]) -> bool:
+    return any(character.isdigit() for text in texts for character in text)
+
+
+def _settle_times(found: dict[str, int], has_empty_end: bool) -> None:
+    """Leave in `found` either the one time of each row, or else its start and its end."""
+    if "start" in found and "end" not in found:
+        if "time" in found:
+            found["end"] = found.pop("time")
+        elif not has_empty_end:
+            found["time"] = found.pop("start")
+    if "start" in found:
+        found.pop("time", None)
+        found.pop("lifecycle", None)
+    elif "end" in found:
+        found.setdefault("time", found.pop("end"))
+
+
+def _words(heading: str) -> str:
+    """Return a heading's words in lower case, with a space between each. A capital starts a word."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading[:100])
+    return " ".join(re.findall(r"[^\W_]+", spaced)).casefold()
+
+
+def _match_roles(headings: Mapping[int, str], chosen: Mapping[str, int]) -> dict[str, int]:
+    """Return `chosen`, with a column for each other role whose patterns one of the headings matches."""
     found = dict(chosen)
-    words = {index: _words(re.sub(r"[(\[].*[)\]]$", "", it)) for index, it in headings.items()}
+    words = {index: _words(re.sub(r"[(\[].*[)\]]$", "", heading)) for index, heading in headings.items()}
     for role, patterns in _ROLES.items():
-        for pattern in (re.compile(it.replace(" ", " ?")) for it in patterns):
+        for pattern in patterns:
+            matcher = re.compile(pattern.replace(" ", " ?"))
             for index, heading in headings.items():
-                suits = role == "case" or not heading.casefold().startswith("case:")
-                if suits and index not in found.values() and pattern.fullmatch(words[index]):
+                # In XES, a heading that starts with `case:` is about the whole case.
+                suits_role = role == "case" or not heading.casefold().startswith("case:")
+                if suits_role and index not in found.values() and matcher.fullmatch(words[index]):
                     found.setdefault(role, index)
     return found
 
 
-def score(cells: list[str], given: Mapping[str, str]) -> int:
-    """How much a row looks like the header."""
-    named = sum(cell.casefold() in map(str.casefold, given.values()) for cell in cells if cell)
-    return 2 * named + len(_guess({n: it for n, it in enumerate(cells[:500]) if it}, {}))
-
-
-def _join_dates(table: Table, values: Mapping[int, set[str]]) -> set[int]:
-    """Put the day before each time of day, where it has a column of its own. Returns those columns."""
-    days, clocks = (
-        [n for n, own in values.items() if all(map(it.fullmatch, own))] for it in (_DAY, _TIME_OF_DAY)
-    )
-    named = {n: set(_words(table.header[n]).split()) - {"date", "day", "time"} for n in (*days, *clocks)}
-    used = set()
+def _join_dates(table: Table, values: _Values) -> set[int]:
+    """Put the day before each time of day, where days have a column of their own. Return those columns."""
+    days = [index for index, texts in values.items() if all(map(_DAY.fullmatch, texts))]
+    clocks = [index for index, texts in values.items() if all(map(_TIME_OF_DAY.fullmatch, texts))]
+    joined = set()
     for clock in clocks:
-        fitting = [n for n in days if named[n] == named[clock]] or [n for n in days if not named[n]]
-        for day in fitting[:1] or (days if len(days) == 1 and "birth" not in named[days[0]] else []):
-            used.add(day)
-            for row in (it for it in table.rows if it[clock]):
+        day = _day_column(table, clock, days)
+        if day is None:
+            continue
+        joined.add(day)
+        for row in table.rows:
+            if row[clock]:
                 row[clock] = f"{row[day]} {row[clock]}"
-    return used
+    return joined
 
 
-def guess_columns(table: Table, given: Mapping[str, str]) -> dict[str, int]:
-    """`given` has a heading, or `none`, for each role that the user chose."""
-    lowered, chosen = [it.casefold() for it in table.header], {}
-    for role, heading in given.items():
-        if heading.casefold() not in (*lowered, "none"):
-            choices = suggest(heading, filter(None, table.header))
-            raise InputError(f"{table.name}: there is no column `{heading}`{choices}")
-        chosen[role] = lowered.index(heading.casefold()) if heading.casefold() in lowered else -1
-    values = {n: own for n in range(len(lowered)) if (own := {row[n] for row in table.rows} - {""})}
-    for index, own in values.items():
-        is_state = lowered[index] in ("status", "state", "type", "phase") and index not in chosen.values()
-        if is_state and {"start", "complete"} <= set(map(plain, own)):
-            chosen.setdefault("lifecycle", index)
-    usable = set(range(len(lowered))) if is_ours(table) else values.keys() - _join_dates(table, values)
-    filled = {n: it for n, it in enumerate(table.header) if n in usable}
-    found = {role: index for role, index in _guess(filled, chosen).items() if index >= 0}
-    for role in ("start", "end"):
-        has_digits = any(letter.isdigit() for it in values.get(found.get(role, -1), ()) for letter in it)
-        if role not in given and ("time" in given or not has_digits):
-            found.pop(role, None)
-    blank = {n: it for n, it in enumerate(table.header) if n not in values}
-    if "start" in found and "end" not in found and ("time" in found or "end" not in _guess(blank, {})):
-        if "time" in found:
-            found["end"] = found.pop("time")
-        else:
-            found["time"] = found.pop("start")
-    if "start" in found:
-        found = {role: index for role, index in found.items() if role not in ("time", "lifecycle")}
-    elif "end" in found:
-        found.setdefault("time", found.pop("end"))
-    for role in ("case", "activity", "start" if "start" in found else "time"):
-        if role not in found:
-            advice = f"name it with --{role}" + ", or --start and --end" * (role == "time")
-            choices = suggest("", filter(None, filled.values()))
-            raise InputError(f"{table.name}: no column with values looks like the {role}; {advice}{choices}")
-    return found
+def _day_column(table: Table, clock: int, days: list[int]) -> int | None:
+    """Return the column of days that goes with one of times, as `Start Date` does with `Start Time`."""
+
+    def subject(index: int) -> set[str]:
+        return set(_words(table.header[index]).split()) - {"date", "day", "time"}
+
+    fitting = [day for day in days if subject(day) == subject(clock)] or [
+        day for day in days if not subject(day)
+    ]
+    if fitting:
+        return fitting[0]
+    return days[0] if len(days) == 1 and "birth" not in subject(days[0]) else None

@@ -7,58 +7,89 @@ from collections.abc import Mapping
 from simreel.log.importing.columns import plain
 from simreel.log.importing.table import Table
 from simreel.model.schema import NAME
-from simreel.portable.trace.assembly import KINDS, Assembly, Kind, Place
+from simreel.portable.trace.assembly import PLACE_KINDS, Assembly, EventType, Place
 
-_PLACES = dict.fromkeys(("queue", "requeue", "serve", "hold", "release", "capacity"), "station") | {
-    "exit": "exit",
-    "level": "level",
-}
+_STATION_EFFECTS = ("queue", "requeue", "serve", "hold", "release", "capacity")
+_PLACE_KIND_OF_EFFECT = dict.fromkeys(_STATION_EFFECTS, "station") | {"exit": "exit", "level": "level"}
+_OPTIONAL_COLUMNS = ("label", "value", "keeps", "why", "at", "source", "servers")
 
 
-def figure(text: str) -> float:
-    """A number that we wrote, perhaps saved again with a decimal comma. Raises ValueError."""
-    if not math.isfinite(value := float(text.replace(",", "."))):
+def parse_number(text: str) -> float:
+    """Return a number that we wrote, perhaps saved again with a decimal comma. Raises ValueError."""
+    value = float(text.replace(",", "."))
+    if not math.isfinite(value):
         raise ValueError
     return value
 
 
-def servers_of(text: str) -> int | str | None:
-    if text and text.casefold() != "unlimited" and not 0 <= figure(text) < 1e15:
+def parse_servers(text: str) -> int | str | None:
+    """Return a count, `unlimited`, or None for an empty cell. Raises ValueError for anything else."""
+    if not text:
+        return None
+    if text.casefold() == "unlimited":
+        return "unlimited"
+    count = parse_number(text)
+    if not 0 <= count < 1e15:
         raise ValueError
-    return None if not text else "unlimited" if text.casefold() == "unlimited" else int(figure(text))
+    return int(count)
+
+
+class _Places:
+    """The places that the rows have named so far."""
+
+    def __init__(self) -> None:
+        self.in_order: list[Place] = []
+        self._known: dict[tuple[str, str], Place] = {}
+
+    def find(self, kind: str, name: str) -> Place:
+        if (kind, name) not in self._known:
+            self._known[kind, name] = Place(kind, name, name=name if re.fullmatch(NAME, name) else "")
+            self.in_order.append(self._known[kind, name])
+        return self._known[kind, name]
 
 
 def assemble(table: Table, rows: list[int], times: Mapping[str, float]) -> Assembly:
-    assembly, places, headings = Assembly([]), dict[tuple[str, str], Place](), [*map(plain, table.header)]
+    """Return the events of these rows. `times` has the value of each time's text.
 
-    def place(kind: str, name: str) -> Place:
-        if (kind, name) not in places:
-            places[kind, name] = Place(kind, name, name=name if re.fullmatch(NAME, name) else "")
-            assembly.places.append(places[kind, name])
-        return places[kind, name]
-
-    clock = headings.index("time")
-    for number in sorted(rows, key=lambda it: times.get(table.rows[it][clock], math.inf)):
-        row = dict.fromkeys(("label", "value", "keeps", "why", "at", "source", "servers"), "")
-        row |= zip(headings, table.rows[number], strict=True)
-        effect = row["effect"].casefold()
-        kind = row["event"].casefold() if effect == "unused" else _PLACES.get(effect)
-        if kind not in KINDS or not (row["time"] in times or effect == "unused"):
-            raise table.error(number, f"this row needs a time and an effect, one of {', '.join(_PLACES)}")
-        here = place(kind, row["place"])
-        here.label = row["label"] or here.label
-        source = place("source", row["source"] or "arrivals") if row["caseid"] else None
-        at = (source if row["at"] == row["source"] else place("station", row["at"])) if row["why"] else None
-        meaning = Kind(effect, here, bool(row["keeps"]), row["why"].casefold() or None, at, row["event"])
+    Raises InputError for a row that lacks something, or has text for a number.
+    """
+    places = _Places()
+    assembly = Assembly(places.in_order)
+    headings = [plain(heading) for heading in table.header]
+    time_column = headings.index("time")
+    for row in sorted(rows, key=lambda row: times.get(table.rows[row][time_column], math.inf)):
+        cells = dict.fromkeys(_OPTIONAL_COLUMNS, "") | dict(zip(headings, table.rows[row], strict=True))
+        effect = cells["effect"].casefold()
+        # An `unused` row declares a place that has no events, and gives its kind as its event.
+        is_unused = effect == "unused"
+        kind = cells["event"].casefold() if is_unused else _PLACE_KIND_OF_EFFECT.get(effect)
+        if kind not in PLACE_KINDS or not (cells["time"] in times or is_unused):
+            message = f"this row needs a time and an effect, one of {', '.join(_PLACE_KIND_OF_EFFECT)}"
+            raise table.error(row, message, kind="missing")
+        place = places.find(kind, cells["place"])
+        place.label = cells["label"] or place.label
+        source = places.find("source", cells["source"] or "arrivals") if cells["caseid"] else None
+        at = None
+        if cells["why"]:
+            at = source if cells["at"] == cells["source"] else places.find("station", cells["at"])
+        why = cells["why"].casefold() or None
+        event_type = EventType(effect, place, bool(cells["keeps"]), why, at, name=cells["event"])
         try:
-            here.servers = servers_of(row["servers"]) if kind == "station" else None
-            here.capacity = figure(row["servers"]) if kind == "level" and row["servers"] else None
+            _set_size(place, cells["servers"])
             if effect in ("capacity", "level"):
-                assembly.set_value(times[row["time"]], meaning, figure(row["value"]))
-            elif source and effect != "unused":
-                assembly.move(times[row["time"]], row["caseid"], source, meaning)
-            elif effect != "unused":
-                raise table.error(number, "this row has no case")
+                assembly.set_value(times[cells["time"]], event_type, parse_number(cells["value"]))
+            elif not is_unused:
+                if source is None:
+                    raise table.error(row, "this row has no case", kind="missing")
+                assembly.move(times[cells["time"]], cells["caseid"], source, event_type)
         except ValueError:
-            raise table.error(number, "its `value` or its `servers` is not a number") from None
+            raise table.error(row, "its `value` or its `servers` is not a number", kind="bad_value") from None
     return assembly
+
+
+def _set_size(place: Place, text: str) -> None:
+    """The `servers` column holds a station's servers, or a level's capacity."""
+    if place.kind == "station":
+        place.servers = parse_servers(text)
+    elif place.kind == "level":
+        place.capacity = parse_number(text) if text else None

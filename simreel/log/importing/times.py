@@ -1,10 +1,11 @@
 """Reading a file's times, all in one manner. Where two manners fit and disagree, it asks."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import partial
 from zoneinfo import ZoneInfo
 
 from simreel.log.importing.table import Table
@@ -23,6 +24,7 @@ _DATE = re.compile(
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _COMPACT = re.compile(r"(19|20)\d\d(0[1-9]|1[012])[0-3]\d(\d{4}|\d{6})?")
 _SPREADSHEET_1970 = 25569
+"""The number that a spreadsheet gives to 1 January 1970."""
 ORDERS = ("dmy", "mdy", "ymd")
 
 Written = Mapping[str, int]
@@ -31,9 +33,12 @@ Written = Mapping[str, int]
 
 @dataclass(frozen=True)
 class Times:
+    """A file's times, as numbers."""
+
     values: dict[str, float]
-    """From time zero, in the time unit."""
+    """The value of each text, counted from time zero in the time unit."""
     how: str
+    """How they were read, in words."""
     start: str | None = None
     """The date and time of time zero, if it has one."""
 
@@ -41,164 +46,217 @@ class Times:
 def read_times(
     table: Table, written: Written, unit: str | None, decimal: str | None, order: str | None, zone: str | None
 ) -> Times:
-    """Without a `unit`, it is minutes."""
+    """Return the times, read in the manner of the first. Without a `unit`, they are in minutes.
+
+    Raises InputError if one cannot be read so, or if two readings fit and no choice settles which is meant.
+    """
     first = next(iter(written))
     if _NUMBER.fullmatch(first) and not (_DATE.fullmatch(first) or _COMPACT.fullmatch(first)):
         return _numbers(table, written, unit, decimal)
     unit = unit or "min"
     if re.fullmatch(_CLOCK, first, re.I):
-        seconds = _all(
-            table, written, lambda text: _seconds(re.fullmatch(_CLOCK, text, re.I)), "a time of day"
-        )
-        return Times(
-            {text: it / SECONDS[unit] for text, it in seconds.items()}, "times of day, counted from midnight"
-        )
+        seconds = _read_all(table, written, _time_of_day, "a time of day")
+        values = {text: count / SECONDS[unit] for text, count in seconds.items()}
+        return Times(values, "times of day, counted from midnight")
     return _dates(table, written, unit, order, zone)
 
 
-def _all(table: Table, written: Written, read: Callable[[str], float], what: str) -> dict[str, float]:
+def _read_all(table: Table, written: Written, read: Callable[[str], float], what: str) -> dict[str, float]:
     values = {}
     for text, row in written.items():
         try:
             values[text] = read(text)
         except (ValueError, OverflowError):
-            raise table.error(row, f"`{text[:60]}` is not {what}, as the times above it are") from None
+            message = f"`{text[:60]}` is not {what}, as the times above it are"
+            raise table.error(row, message, kind="bad_value", value=text[:60]) from None
     return values
 
 
-def number(text: str, decimal: str) -> float:
+def _number(text: str, decimal: str) -> float:
+    """Return a number that has this decimal mark, and perhaps groups of thousands. Raises ValueError."""
     group = r"[,' \u00a0\u202f’]" if decimal == "." else r"[.' \u00a0\u202f’]"
-    if not re.fullmatch(
-        rf"[-+]?(\d*|[1-9]\d{{0,2}}({group}\d{{3}})+)([{decimal}]\d*)?(e[-+]?\d\d?)?", text, re.I
-    ):
+    pattern = rf"[-+]?(\d*|[1-9]\d{{0,2}}({group}\d{{3}})+)([{decimal}]\d*)?(e[-+]?\d\d?)?"
+    if not re.fullmatch(pattern, text, re.I):
         raise ValueError
     return float(re.sub(group, "", text).replace(",", "."))
 
 
-def _numbers(table: Table, written: Written, unit: str | None, decimal: str | None) -> Times:
-    readings, failures = {}, []
-    for mark in decimal or ".,":
+def _readings_by_mark(table: Table, written: Written, marks: str) -> dict[str, dict[str, float]]:
+    """Return the numbers as read with each of the decimal marks that fits them all."""
+    readings = {}
+    failures = []
+    for mark in marks:
         try:
-            readings[mark] = _all(table, written, lambda text: number(text, mark), "a number")  # noqa: B023
+            readings[mark] = _read_all(table, written, partial(_number, decimal=mark), "a number")
         except InputError as error:
             failures.append(error)
     if not readings:
-        raise max(failures, key=lambda error: int(re.findall(r":(\d+): ", str(error))[0]))
+        # The mark that got furthest down the file is likeliest to be the right one.
+        raise max(failures, key=lambda error: error.problems[0].line or 0)
+    return readings
+
+
+def _numbers(table: Table, written: Written, unit: str | None, decimal: str | None) -> Times:
+    readings = _readings_by_mark(table, written, decimal or ".,")
     mark, values = next(iter(readings.items()))
-    unsure = next((text for text in written if readings.get(",", values)[text] != values[text]), None)
+    with_comma = readings.get(",", values)
+    unsure = next((text for text in written if with_comma[text] != values[text]), None)
     # In a file of commas, points are decimal points. Elsewhere 1.234 may be over a thousand.
     if unsure and (table.delimiter != "," or "," in unsure):
-        raise table.error(
-            written[unsure],
-            f"`{unsure}` may have decimals or thousands; give the mark with --decimal . or --decimal ,",
-        )
+        message = f"`{unsure}` may have decimals or thousands"
+        hint = "give the mark with --decimal . or --decimal ,"
+        raise table.error(written[unsure], message, kind="ambiguous", value=unsure, hint=hint)
     least = min(values.values())
-    if 30_000 < least <= max(values.values()) < 60_000 and unit in (None, "day"):
-        if unit is None:
-            advice = "give --time-unit day if so, and otherwise the unit that it is in"
-            raise table.error(0, f"`{next(iter(written))}` may be a spreadsheet’s date; {advice}")
-        seconds = {text: round((it - _SPREADSHEET_1970) * 86400) for text, it in values.items()}
+    may_be_spreadsheet_dates = 30_000 < least <= max(values.values()) < 60_000
+    if may_be_spreadsheet_dates and unit is None:
+        first = next(iter(written))
+        hint = "give --time-unit day if so, and otherwise the unit that it is in"
+        raise table.error(
+            0, f"`{first}` may be a spreadsheet’s date", kind="ambiguous", value=first, hint=hint
+        )
+    if may_be_spreadsheet_dates and unit == "day":
+        seconds = {text: round((days - _SPREADSHEET_1970) * 86400) for text, days in values.items()}
         return _from_first(seconds, unit, "a spreadsheet’s dates")
     unit = unit or "min"
-    if 1e9 <= least < 4e9 or 1e12 <= least < 4e12:
-        scale, what = (1, "seconds") if least < 4e9 else (1000, "milliseconds")
-        return _from_first({text: it / scale for text, it in values.items()}, unit, f"{what} since 1970")
+    if 1e9 <= least < 4e9:
+        return _from_first(values, unit, "seconds since 1970")
+    if 1e12 <= least < 4e12:
+        return _from_first(
+            {text: count / 1000 for text, count in values.items()}, unit, "milliseconds since 1970"
+        )
     how = f"numbers with a decimal {'point' if mark == '.' else 'comma'}, taken as {unit}"
-    return Times({text: it - min(0, least) for text, it in values.items()}, how)
+    return Times({text: value - min(0, least) for text, value in values.items()}, how)
 
 
 def _from_first(seconds: Mapping[str, float], unit: str, how: str) -> Times:
+    """Return times that count from the earliest, given the seconds since 1970 of each."""
     zero = min(seconds.values())
     start = (datetime(1970, 1, 1) + timedelta(seconds=zero)).isoformat()
-    values = {text: round(it - zero, 6) / SECONDS[unit] for text, it in seconds.items()}
+    values = {text: round(count - zero, 6) / SECONDS[unit] for text, count in seconds.items()}
     return Times(values, f"{how}, in {unit} from {start}", start)
 
 
-def _seconds(found: re.Match[str] | None) -> float:
-    if found is None or int(found["m"] or 0) > 59 or (found["half"] and int(found["h"]) > 12):
+def _time_of_day(text: str) -> float:
+    found = re.fullmatch(_CLOCK, text, re.I)
+    if found is None:
         raise ValueError
-    hour = (
-        int(found["h"]) % 12 + 12 * (found["half"].lower() == "p") if found["half"] else int(found["h"] or 0)
-    )
-    return hour * 3600 + int(found["m"] or 0) * 60 + float((found["s"] or "0").replace(",", "."))
+    return _seconds_from_midnight(found)
+
+
+def _seconds_from_midnight(clock: re.Match[str]) -> float:
+    hour = int(clock["h"] or 0)
+    minute = int(clock["m"] or 0)
+    if minute > 59 or (clock["half"] and hour > 12):
+        raise ValueError
+    if clock["half"]:
+        hour = hour % 12 + (12 if clock["half"].lower() == "p" else 0)
+    return hour * 3600 + minute * 60 + float((clock["s"] or "0").replace(",", "."))
 
 
 def _moment(text: str, order: str) -> datetime:
+    """Return a date and time. `order` counts unless the year is plainly first. Raises ValueError."""
     if _COMPACT.fullmatch(text):
         return datetime.strptime(text.ljust(14, "0"), "%Y%m%d%H%M%S")
     if text[4:5] == "-":
         with suppress(ValueError):
             return datetime.fromisoformat(text)
-    if not (found := _DATE.fullmatch(text)):
+    found = _DATE.fullmatch(text)
+    if found is None:
         raise ValueError
-    parts = dict(
-        zip("ymd" if len(found[1]) == 4 and found[1].isdigit() else order, found.groups(), strict=False)
-    )
+    is_year_first = len(found[1]) == 4 and found[1].isdigit()
+    parts = dict(zip("ymd" if is_year_first else order, found.groups(), strict=False))
     if len(parts["y"]) not in (2, 4) or len(parts["d"]) > 2 or int(found["h"] or 0) > 24:
         raise ValueError
-    month = (
-        parts["m"]
-        if parts["m"].isdigit()
-        else [it[: len(parts["m"])] for it in _MONTHS].index(parts["m"].lower()) + 1
+    day = datetime(
+        _year(parts["y"]), _month(parts["m"]), int(parts["d"]), tzinfo=_written_zone(found["zone"])
     )
-    year = int(parts["y"]) + (len(parts["y"]) == 2) * (2000 if int(parts["y"]) < 70 else 1900)
-    zone = None
-    if offset := re.search(r"([-+])(\d\d?):?(\d\d)?$", found["zone"]):
-        zone = timezone(timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0)) * int(f"{offset[1]}1"))
-    day = datetime(year, int(month), int(parts["d"]), tzinfo=zone or (UTC if found["zone"] else None))
-    return day + timedelta(seconds=_seconds(found))
+    return day + timedelta(seconds=_seconds_from_midnight(found))
 
 
-def _zone(name: str | None) -> tzinfo:
+def _year(text: str) -> int:
+    year = int(text)
+    if len(text) == 2:
+        year += 2000 if year < 70 else 1900
+    return year
+
+
+def _month(text: str) -> int:
+    """Return the number of a month that is written as one, or as the start of its name."""
+    if text.isdigit():
+        return int(text)
+    return [name[: len(text)] for name in _MONTHS].index(text.lower()) + 1
+
+
+def _written_zone(text: str) -> tzinfo | None:
+    found = re.search(r"([-+])(\d\d?):?(\d\d)?$", text)
+    if found is None:
+        return UTC if text else None
+    sign, hours, minutes = found.groups()
+    offset = timedelta(hours=int(hours), minutes=int(minutes or 0))
+    return timezone(-offset if sign == "-" else offset)
+
+
+def _named_zone(name: str | None) -> tzinfo:
     try:
         return ZoneInfo(name) if name and name.upper() != "UTC" else UTC
     except (KeyError, ValueError, OSError):
-        raise InputError(f"--time-zone {name}: there is no such zone; write one like Europe/Paris") from None
+        raise InputError(
+            "there is no such zone",
+            kind="unknown_name",
+            within=f"--time-zone {name}",
+            value=name,
+            hint="write one like Europe/Paris",
+        ) from None
 
 
-def _dates(table: Table, written: Written, unit: str, wanted: str | None, zone: str | None) -> Times:
-    readings: dict[str, dict[str, datetime]] = {}
-    for order in [wanted] if wanted else ORDERS:
-        readings[order] = {}
+def _readings_by_order(
+    table: Table, written: Written, orders: Sequence[str]
+) -> dict[str, dict[str, datetime]]:
+    """Return the dates as read in each of the orders that fits them all."""
+    readings: dict[str, dict[str, datetime]] = {order: {} for order in orders}
+    for order, moments in readings.items():
         with suppress(ValueError, OverflowError):
             for text in written:
-                readings[order][text] = _moment(text, order)
-    whole = {order: it for order, it in readings.items() if len(it) == len(written)}
-    if not whole:
-        order = max(readings, key=lambda it: len(readings[it]))
-        text = list(written)[len(readings[order])]
-        manner = (
-            "in the manner of the times above it"
-            if readings[order]
-            else "that can be read; write it like 2024-03-31 14:05:00"
-        )
-        raise table.error(written[text], f"`{text[:60]}` is not a date or time {manner}")
-    order, moments = next(iter(whole.items()))
-    for text in (text for other in whole.values() for text in written if other[text] != moments[text]):
-        choices = " or ".join(f"--date-order {name} ({it[text].date()})" for name, it in whole.items())
-        raise table.error(
-            written[text], f"the order of day, month and year in `{text}` is ambiguous; give {choices}"
-        )
-    local, zoned = (
-        [text for text, it in moments.items() if not it.tzinfo],
-        any(it.tzinfo for it in moments.values()),
+                moments[text] = _moment(text, order)
+    fitting = {order: moments for order, moments in readings.items() if len(moments) == len(written)}
+    if fitting:
+        return fitting
+    furthest = max(map(len, readings.values()))
+    text = list(written)[furthest]
+    manner = "in the manner of the times above it" if furthest else "that can be read"
+    hint = None if furthest else "write it like 2024-03-31 14:05:00"
+    message = f"`{text[:60]}` is not a date or time {manner}"
+    raise table.error(written[text], message, kind="bad_value", value=text[:60], hint=hint)
+
+
+def _dates(table: Table, written: Written, unit: str, chosen_order: str | None, zone: str | None) -> Times:
+    readings = _readings_by_order(table, written, [chosen_order] if chosen_order else ORDERS)
+    order, moments = next(iter(readings.items()))
+    disputed = next(
+        (text for other in readings.values() for text in written if other[text] != moments[text]), None
     )
-    if local and zoned and not zone:
+    if disputed:
+        options = (f"--date-order {name} ({other[disputed].date()})" for name, other in readings.items())
+        message = f"the order of day, month and year in `{disputed}` is ambiguous"
+        hint = f"give {' or '.join(options)}"
+        raise table.error(written[disputed], message, kind="ambiguous", value=disputed, hint=hint)
+    has_zones = any(moment.tzinfo for moment in moments.values())
+    local = next((text for text, moment in moments.items() if not moment.tzinfo), None)
+    if local and has_zones and not zone:
+        message = f"`{local}` has no time zone, and other times have"
         raise table.error(
-            written[local[0]],
-            f"`{local[0]}` has no time zone, and other times have; give it one with --time-zone",
+            written[local], message, kind="ambiguous", value=local, hint="give it one with --time-zone"
         )
-    where = _zone(zone)
-    how = (
-        "dates"
-        + f" in the order {order}" * (len(whole) == 1)
-        + (" in UTC" if zoned or zone else " with no time zone")
-    )
+    local_zone = _named_zone(zone)
     epoch = datetime(1970, 1, 1, tzinfo=UTC)
     seconds = {
-        text: (it.replace(tzinfo=it.tzinfo or where) - epoch).total_seconds() for text, it in moments.items()
+        text: (moment.replace(tzinfo=moment.tzinfo or local_zone) - epoch).total_seconds()
+        for text, moment in moments.items()
     }
+    what = f"dates in the order {order}" if len(readings) == 1 else "dates"
+    how = f"{what} in UTC" if has_zones or zone else f"{what} with no time zone"
     try:
         return _from_first(seconds, unit, how)
     except OverflowError:
-        raise InputError(f"{table.name}: its first date is before the calendar starts") from None
+        message = "its first date is before the calendar starts"
+        raise InputError(message, kind="bad_value", file=table.name) from None

@@ -1,217 +1,161 @@
-"""Each case's stays at stations, from rows of any shape. The order of the rows never matters."""
+"""Each case's visits to stations, whatever the shape of its rows. The order of the rows never matters."""
 
 import math
-import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import NamedTuple
-
-from simreel.portable.errors import InputError, suggest
-
-_TRANSITIONS = {
-    "queue": ("schedule", "scheduled", "enqueue", "queued", "enabled", "ready"),
-    "start": ("start", "started", "begin", "resume"),
-    "end": ("complete", "completed", "end", "ended", "finish", "finished", "suspend", ""),
-    "abort": (
-        "withdraw",
-        "ateabort",
-        "piabort",
-        "abort",
-        "aborted",
-        "cancel",
-        "cancelled",
-        "autoskip",
-        "manualskip",
-    ),
-    "ignore": ("assign", "reassign", "unknown"),
-}
-_SUFFIX = re.compile(
-    r"([_ -](use|queue|wait|waiting))*([_ -](begins?|starts?|started|ends?|ended|completed?|finished))?$",
-    re.I,
-)
-VIDIGI = {"arrivaldeparture", "queue", "resourceuse", "resourceuseend"}
 
 
 class Row(NamedTuple):
+    """A row of the table that has one time."""
+
     number: int
     activity: str
     transition: str
-    """In lower case without punctuation."""
+    """This is in lower case, without punctuation."""
     t: float
 
 
 @dataclass
-class Stay:
+class Visit:
+    """One case's time at one station. At least one of its times is known."""
+
     station: str
     queued: float | None = None
     start: float | None = None
     end: float | None = None
     aborted: bool = False
+    """Whether the case reneged or was interrupted."""
 
     @property
-    def first(self) -> float:
-        return next(it for it in (self.queued, self.start, self.end) if it is not None)
+    def first_time(self) -> float:
+        """The first of its times that is known."""
+        return next(t for t in (self.queued, self.start, self.end) if t is not None)
 
 
 @dataclass
 class Case:
+    """All that the table says of one item."""
+
     rows: list[Row] = field(default_factory=list)
-    stays: list[Stay] = field(default_factory=list)
+    visits: list[Visit] = field(default_factory=list)
     source: str = "arrivals"
     arrival: float | None = None
     departure: float | None = None
     exit: str | None = None
 
 
-Complain = Callable[[int, str], InputError]
+class Phase(IntEnum):
+    """What a row can say of a visit. Rows of one instant are taken in this order."""
+
+    QUEUE = 0
+    START = 1
+    END = 2
+    ABORT = 3
 
 
-def _pair(station: str, times: dict[str, list[float]]) -> list[Stay]:
-    """Match one case's queueings, starts and ends at one station, first with first."""
-    order = {"queue": 0, "start": 1, "end": 2, "abort": 3}
-    stays: list[Stay] = []
-    unended: list[Stay] = []
-    for t, _, what in sorted((t, order[what], what) for what, all_times in times.items() for t in all_times):
-        started = next((it for it in unended if it.start is not None), None)
-        waiting = next((it for it in unended if it.start is None), None)
-        stay = {"queue": None, "start": waiting, "end": started or waiting, "abort": waiting or started}[what]
-        if stay is None:
-            stays.append(stay := Stay(station, t if what == "queue" else None))
-            unended.append(stay)
-        if stay.start is None and what in ("start", "end"):
-            stay.start = t
-        if what in ("end", "abort"):
-            stay.end, stay.aborted = t, what == "abort"
-            unended[:] = [it for it in unended if it is not stay]
-    return stays
+class Mark(NamedTuple):
+    """A time at which a case reached a phase of some visit to a station."""
+
+    station: str
+    t: float
+    phase: Phase
 
 
-def from_lifecycle(cases: Iterable[Case], complain: Complain) -> None:
-    """A row with no transition is an activity that took no time."""
-    meanings = {word: what for what, words in _TRANSITIONS.items() for word in words}
-    for case in cases:
-        times: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-        for row in case.rows:
-            if row.transition not in meanings:
-                advice = suggest(row.transition, ["schedule", "start", "complete", "withdraw"])
-                raise complain(
-                    row.number,
-                    f"`{row.transition}` is no transition (--lifecycle none ignores them){advice}",
-                )
-            if meanings[row.transition] != "ignore":
-                times[row.activity][meanings[row.transition]].append(row.t)
-        case.stays = [stay for station, own in times.items() for stay in _pair(station, own)]
+def visits_from(marks: Iterable[Mark]) -> list[Visit]:
+    """Return one case's visits. At each station it matches queueings, starts and ends, first with first."""
+    by_station = defaultdict(list)
+    for mark in marks:
+        by_station[mark.station].append(mark)
+    return [visit for at_station in by_station.values() for visit in _match(sorted(at_station))]
 
 
-def station_of(event: str) -> str:
-    return event[:-40] + _SUFFIX.sub("", event[-40:]) or event
+def _match(marks: list[Mark]) -> list[Visit]:
+    visits: list[Visit] = []
+    unended: list[Visit] = []
+    for station, t, phase in marks:
+        visit = _continued_by(phase, unended)
+        if visit is None:
+            visit = Visit(station, queued=t if phase is Phase.QUEUE else None)
+            visits.append(visit)
+            unended.append(visit)
+        if visit.start is None and phase in (Phase.START, Phase.END):
+            visit.start = t
+        if phase in (Phase.END, Phase.ABORT):
+            visit.end = t
+            visit.aborted = phase is Phase.ABORT
+            unended = [other for other in unended if other is not visit]
+    return visits
 
 
-def _likeliest(votes: Counter[tuple[str, str]]) -> dict[str, str]:
-    """For each event, the station with the most similar name, and of those the one most often beside it."""
-
-    def merit(pair: tuple[str, str]) -> tuple[bool, bool, int, str]:
-        event, station = (it.casefold() for it in pair)
-        alike = station in event or event[:4] == station[:4]
-        return station_of(event) == station, alike, votes[pair], station
-
-    return dict(sorted(votes, key=merit))
-
-
-def from_vidigi(cases: list[Case], complain: Complain) -> None:
-    """Its queue and end events have names of their own, so their neighbours tell their stations."""
-    ahead, behind = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
-    for case in cases:
-        uses = sorted(
-            (row.t, station_of(row.activity)) for row in case.rows if row.transition == "resourceuse"
-        )
-        later = sorted(row.t for row in case.rows if row.transition == "queue")
-        for row in case.rows:
-            if row.transition == "queue":
-                limit = next((t for t in later if t > row.t), math.inf)
-                near = [
-                    name
-                    for t, name in uses
-                    if row.t <= t < limit or (t == limit and name == station_of(row.activity))
-                ]
-                ahead.update((row.activity, name) for name in near)
-            elif row.transition == "resourceuseend":
-                behind.update((row.activity, name) for t, name in uses if t <= row.t)
-    stations = {"queue": _likeliest(ahead), "resourceuseend": _likeliest(behind), "resourceuse": {}}
-    ended = set(stations["resourceuseend"].values())
-    for case in cases:
-        times: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-        for row in case.rows:
-            if row.transition in stations:
-                what = {"queue": "queue", "resourceuse": "start", "resourceuseend": "end"}[row.transition]
-                times[stations[row.transition].get(row.activity) or station_of(row.activity)][what].append(
-                    row.t
-                )
-            elif row.transition == "arrivaldeparture":
-                _note_passage(case, row, complain)
-        case.stays = [stay for station, own in times.items() for stay in _pair(station, own)]
-        _end_by_moving_on(case, ended, set(stations["queue"].values()))
-
-
-def _note_passage(case: Case, row: Row, complain: Complain) -> None:
-    which = "arrival" if row.activity.casefold().startswith(("arriv", "enter")) else "departure"
-    if getattr(case, which) not in (None, row.t):
-        raise complain(
-            row.number,
-            f"this case has a second {which}; if it is of another run, name that column with --run-column",
-        )
-    setattr(case, which, row.t)
-
-
-def _end_by_moving_on(case: Case, ended: set[str], served: set[str]) -> None:
-    """vidigi has no event for leaving a queue unserved, and older logs have none for leaving a server."""
-    onward = sorted(
-        [*(stay.first for stay in case.stays), *([] if case.departure is None else [case.departure])]
-    )
-    for stay in case.stays:
-        if stay.end is None and (stay.start is None or stay.station not in ended):
-            since = stay.first if stay.start is None else stay.start
-            stay.end = next((t for t in onward if t > since or t == case.departure), None)
-            if stay.start is None and stay.station not in served:
-                stay.start = stay.queued  # A queue that leads to no resource is only a step on the way.
-            stay.aborted = stay.start is None
+def _continued_by(phase: Phase, unended: list[Visit]) -> Visit | None:
+    in_service = next((visit for visit in unended if visit.start is not None), None)
+    waiting = next((visit for visit in unended if visit.start is None), None)
+    match phase:
+        case Phase.QUEUE:
+            return None
+        case Phase.START:
+            return waiting
+        case Phase.END:
+            return in_service or waiting
+        case Phase.ABORT:
+            return waiting or in_service
 
 
 def put_in_order(cases: list[Case], infer_queues: bool) -> None:
-    """Stays of one instant go in the order that their stations usually have.
+    """Sort each case's visits. Those of one instant go in the order that their stations usually have.
 
     With `infer_queues`, a case waits for each activity from the end of those before it.
     """
-    positions = defaultdict(list)
+    usual_offsets = _usual_offsets(cases)
     for case in cases:
-        zero = min((stay.first for stay in case.stays), default=0)
-        for stay in case.stays:
-            positions[stay.station].append(stay.first - zero)
-    usual = {station: math.fsum(all) / len(all) for station, all in positions.items()}
-    for case in cases:
-        case.stays.sort(
-            key=lambda it: (it.first, math.inf if it.end is None else it.end, usual[it.station], it.station)
+        case.visits.sort(
+            key=lambda visit: (visit.first_time, _end_of(visit), usual_offsets[visit.station], visit.station)
         )
-        free = None
-        for stay in case.stays if infer_queues else ():
-            if stay.queued is None and free is not None and free <= stay.first:
-                stay.queued = free
-            free = max(free or 0, math.inf if stay.end is None else stay.end)
+        if infer_queues:
+            _infer_queues(case)
+
+
+def _end_of(visit: Visit) -> float:
+    return math.inf if visit.end is None else visit.end
+
+
+def _usual_offsets(cases: list[Case]) -> dict[str, float]:
+    """Return, for each station, the mean time from a case's first visit to a visit there."""
+    offsets = defaultdict(list)
+    for case in cases:
+        zero = min((visit.first_time for visit in case.visits), default=0)
+        for visit in case.visits:
+            offsets[visit.station].append(visit.first_time - zero)
+    return {station: math.fsum(times) / len(times) for station, times in offsets.items()}
+
+
+def _infer_queues(case: Case) -> None:
+    free_from = None
+    for visit in case.visits:
+        if visit.queued is None and free_from is not None and free_from <= visit.first_time:
+            visit.queued = free_from
+        free_from = max(free_from or 0, _end_of(visit))
 
 
 def last_activities(cases: Iterable[Case]) -> list[str]:
-    """Those that end a case more often than not, and in any event the one that ends most."""
-    seen, last = Counter[str](), Counter[str]()
+    """Return the activities that end a case more often than not, and always the one that ends the most."""
+    visit_counts = Counter[str]()
+    final_counts = Counter[str]()
     for case in cases:
-        seen.update(stay.station for stay in case.stays)
-        last.update([final.station] if (final := final_stay(case)) else [])
-    most = max(last.values(), default=0)
-    return sorted(name for name, count in last.items() if 2 * count > seen[name] or count == most)
+        visit_counts.update(visit.station for visit in case.visits)
+        if final := final_visit(case):
+            final_counts[final.station] += 1
+    most = max(final_counts.values(), default=0)
+    return sorted(
+        name for name, count in final_counts.items() if 2 * count > visit_counts[name] or count == most
+    )
 
 
-def final_stay(case: Case) -> Stay | None:
-    """The last to end, if all have."""
-    if not case.stays or any(stay.end is None for stay in case.stays):
+def final_visit(case: Case) -> Visit | None:
+    """Return the last of a case's visits to end, or None unless they all have ended."""
+    if not case.visits or any(visit.end is None for visit in case.visits):
         return None
-    return max(reversed(case.stays), key=lambda stay: stay.end or 0)
+    return max(reversed(case.visits), key=_end_of)

@@ -1,1 +1,35 @@
-"""The engines that are Python libraries. Each turns a program into a log."""
+"""The engines that are Python libraries. Each module's `run` takes a program, a seed and a log to write."""
+
+import json
+from collections.abc import Callable
+from functools import lru_cache
+from importlib import import_module
+from types import SimpleNamespace
+from typing import cast
+
+from simreel.portable.canonical import LogWriter
+from simreel.portable.program import Program
+from simreel.portable.spec import Json, Limits, Sink
+
+
+@lru_cache(maxsize=16)
+def read_program(text: str | bytes) -> Program:
+    """Return the program in the kernel's JSON. Its parts only have the fields of the generated classes."""
+    return cast(Program, json.loads(text, object_hook=lambda fields: SimpleNamespace(**fields)))
+
+
+def load_library(name: str) -> Callable[[Program, Json, Sink, Limits], None]:
+    """Import an engine, and return a function that writes the canonical log of a program and its header."""
+    engine = import_module(f"{__name__}.{name}_engine")
+
+    def write_log(program: Program, header: Json, sink: Sink, limits: Limits) -> None:
+        log = LogWriter(sink, limits)
+        engine.run(program, header["seed"], log)
+        log.finish(header)
+
+    return write_log
+
+
+def source_tag(program: Program, source: int) -> str | None:
+    """Return what an item's first event says of its source, which is nothing when there is only one."""
+    return program.sources[source].name if len(program.sources) > 1 else None

@@ -1,4 +1,4 @@
-"""Any model as a Ciw network: a customer class for each source, and a node for each station."""
+"""A program as a Ciw network: a customer class for each source, and a node for each station."""
 
 from functools import partial
 from typing import Any
@@ -6,16 +6,15 @@ from typing import Any
 import ciw
 
 from simreel.portable.canonical import LogWriter
+from simreel.portable.engines import source_tag
 from simreel.portable.engines.ciw_randomness import own_generator
 from simreel.portable.engines.sampling import choose, log_moments, shape_and_scale
-from simreel.portable.plan import Distribution, Plan, Rates, Route, Source, Station
-from simreel.portable.spec import Limits, Sink, Spec
-
-ENGINE_ID = "ciw-3.2.7"
+from simreel.portable.program import Distribution, Move, Program, Source
 
 
 def _distribution(time: Distribution) -> Any:
-    match time.kind, time.args:
+    # JSON writes a whole number without a point, and Ciw tells its times by their type.
+    match time.kind, [float(argument) for argument in time.args]:
         case "fixed", (value,):
             return ciw.dists.Deterministic(value)
         case "exponential", (mean,):
@@ -35,34 +34,41 @@ def _distribution(time: Distribution) -> Any:
 
 
 def _arrivals(source: Source, horizon: float) -> Any:
-    if not isinstance(rates := source.arrivals, Rates):
-        return _distribution(rates)
+    if source.arrivals.kind == "every":
+        return _distribution(source.arrivals.gap)
+    rates = source.arrivals.rates
     ends = [rates.step * (index + 1) for index in range(len(rates.arrivals))]
     return ciw.dists.PoissonIntervals([expected / rates.step for expected in rates.arrivals], ends, horizon)
 
 
-def _send(simulation: Any, customer: Any, way: Route) -> Any:
-    """The node that a way leads to, past any full queues. The customer keeps the way, for the log."""
-    while (node := simulation.named.get(way.to)) and node.station.when_full:
-        if node.number_of_individuals < node.node_capacity:
-            break
-        way = node.station.when_full
-    customer.way = way
-    return node or simulation.nodes[-1]
+def _send(simulation: Any, customer: Any, move: Move) -> Any:
+    """Return the node that a move leads to, past any full queues.
+
+    The customer keeps the move, for the log.
+    """
+    while move.step is not None:
+        node = simulation.transitive_nodes[move.step]
+        if not node.step.balking or node.number_of_individuals < node.node_capacity:
+            customer.move = move
+            return node
+        move = node.step.balking
+    customer.move = move
+    return simulation.nodes[-1]
 
 
-def _emit(simulation: Any, customer: Any, event: str, origin: str | None = None) -> None:
-    simulation.log.emit(customer.id_number, float(simulation.current_time), event, origin)
+def _emit(simulation: Any, customer: Any, event: int, source: str | None = None) -> None:
+    name = simulation.program.events[event]
+    simulation.log.emit(customer.id_number, float(simulation.current_time), name, source)
 
 
 class _Router(ciw.routing.NodeRouting):
     def next_node(self, customer: Any) -> Any:
-        routes = self.node.station.work[customer.customer_class].next
+        routes = self.node.step.work[self.simulation.source_of_class[customer.customer_class]].routes
         return _send(self.simulation, customer, choose(routes, self.simulation.uniform))
 
     def next_node_for_jockeying(self, customer: Any) -> Any:
-        node = _send(self.simulation, customer, self.node.station.on_timeout)
-        _emit(self.simulation, customer, customer.way.event)
+        node = _send(self.simulation, customer, self.node.step.reneging.leave)
+        _emit(self.simulation, customer, customer.move.event)
         return node
 
 
@@ -71,58 +77,65 @@ class _Entrance(ciw.ArrivalNode):
 
     def release_individual(self, _: Any, customer: Any) -> None:
         simulation = self.simulation
-        source = next(it for it in simulation.plan.sources if it.name == customer.customer_class)
-        node = _send(simulation, customer, choose(source.next, simulation.uniform))
-        _emit(simulation, customer, customer.way.event, simulation.plan.origin(source))
+        source = simulation.source_of_class[customer.customer_class]
+        node = _send(
+            simulation, customer, choose(simulation.program.sources[source].routes, simulation.uniform)
+        )
+        _emit(simulation, customer, customer.move.event, source_tag(simulation.program, source))
         self.send_individual(node, customer)
 
 
 class _Node(ciw.Node):
-    def __init__(self, stations: list[Station], number: int, simulation: Any) -> None:
+    def __init__(self, program: Program, number: int, simulation: Any) -> None:
         super().__init__(number, simulation)
-        self.station = stations[number - 1]
+        self.step = program.steps[number - 1]
 
     def get_service_time(self, customer: Any) -> Any:
-        if customer.way.event:
-            _emit(self.simulation, customer, self.station.start)
+        if customer.move.event is not None:
+            _emit(self.simulation, customer, self.step.start_event)
         return super().get_service_time(customer)
 
     def block_individual(self, customer: Any, next_node: Any) -> None:
-        _emit(self.simulation, customer, f"{self.station.name}_blocked")
+        assert self.step.blocked_event is not None
+        _emit(self.simulation, customer, self.step.blocked_event)
         super().block_individual(customer, next_node)
 
     def release(self, customer: Any, next_node: Any, reroute: bool = False) -> None:
         # Ciw refills this server before the customer gets there, so a silent route's start is logged now.
-        _emit(self.simulation, customer, customer.way.event or next_node.station.start)
+        is_silent = customer.move.event is None
+        _emit(self.simulation, customer, next_node.step.start_event if is_silent else customer.move.event)
         super().release(customer, next_node, reroute)
 
 
-def _network(plan: Plan) -> Any:
-    stations, endless = list(plan.stations.values()), float("inf")
-    ranks = sorted({source.priority for source in plan.sources})
-    others = [None] * (len(stations) - 1)
-    names = [source.name for source in plan.sources]
+def _network(program: Program) -> Any:
+    steps, endless = program.steps, float("inf")
+    no_arrivals = [None] * (len(steps) - 1)
+    names = [source.name for source in program.sources]
     return ciw.create_network(
-        arrival_distributions={it.name: [_arrivals(it, plan.horizon), *others] for it in plan.sources},
+        arrival_distributions={
+            source.name: [_arrivals(source, program.horizon), *no_arrivals] for source in program.sources
+        },
         service_distributions={
-            name: [_distribution(it.work[name].service) for it in stations] for name in names
+            name: [_distribution(step.work[index].service) for step in steps]
+            for index, name in enumerate(names)
         },
         reneging_time_distributions={
-            name: [it.patience and _distribution(it.patience) for it in stations] for name in names
+            name: [_distribution(step.reneging.patience) if step.reneging else None for step in steps]
+            for name in names
         },
-        routing={name: ciw.routing.NetworkRouting([_Router() for _ in stations]) for name in names},
-        priority_classes={source.name: ranks.index(source.priority) for source in plan.sources},
-        number_of_servers=[it.servers or endless for it in stations],
-        queue_capacities=[endless if it.queue_limit is None else it.queue_limit for it in stations],
+        routing={name: ciw.routing.NetworkRouting([_Router() for _ in steps]) for name in names},
+        priority_classes={source.name: source.rank for source in program.sources},
+        number_of_servers=[program.resources[step.resource].units or endless for step in steps],
+        queue_capacities=[endless if step.queue_limit is None else step.queue_limit for step in steps],
     )
 
 
-def run(spec: Spec, sink: Sink, limits: Limits) -> None:
-    plan, log = Plan(spec), LogWriter(sink, limits)
-    with own_generator(spec.seed) as generator:
-        node = partial(_Node, list(plan.stations.values()))
-        simulation = ciw.Simulation(_network(plan), node_class=node, arrival_node_class=_Entrance)
-        simulation.plan, simulation.log, simulation.uniform = plan, log, generator.random
-        simulation.named = dict(zip(plan.stations, simulation.transitive_nodes, strict=True))
-        simulation.simulate_until_max_time(plan.horizon)
-    log.finish(spec.header(ENGINE_ID))
+def run(program: Program, seed: int, log: LogWriter) -> None:
+    """Run a program to its horizon. Raises RunError past the log's limits."""
+    with own_generator(seed) as generator:
+        simulation = ciw.Simulation(
+            _network(program), node_class=partial(_Node, program), arrival_node_class=_Entrance
+        )
+        simulation.program, simulation.log, simulation.uniform = program, log, generator.random
+        simulation.source_of_class = {source.name: index for index, source in enumerate(program.sources)}
+        simulation.simulate_until_max_time(program.horizon)

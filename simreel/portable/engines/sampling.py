@@ -5,15 +5,16 @@ from collections.abc import Callable
 from itertools import accumulate
 from math import exp, fmod, log, sqrt
 
-from simreel.portable.plan import Distribution, Rates, Route
+from simreel.portable.program import Distribution, Move, Rates, Routes
 
 Uniform = Callable[[], float]
 """Draws in [0, 1)."""
 
 
 def sample(distribution: Distribution, u: Uniform) -> float:
+    """Return one draw from a distribution."""
     match distribution.kind, distribution.args:
-        case "fixed", (time,):
+        case "fixed", [time]:
             return time
         case "exponential", (mean,):
             return -mean * log(1 - u())
@@ -49,6 +50,7 @@ def log_moments(mean: float, sd: float) -> tuple[float, float]:
 
 
 def shape_and_scale(mean: float, sd: float) -> tuple[float, float]:
+    """Return the parameters of the gamma distribution with this mean and standard deviation."""
     return (mean / sd) * (mean / sd), sd * (sd / mean)
 
 
@@ -71,14 +73,14 @@ def _gamma(shape: float, u: Uniform) -> float:
             return d * v
 
 
-def choose(routes: tuple[Route, ...], u: Uniform) -> Route:
-    """Takes a route. With only one, it draws nothing."""
-    if len(routes) > 1:
+def choose(routes: Routes, u: Uniform) -> Move:
+    """Draw a route, and return its move. With only one, nothing is drawn."""
+    if len(routes.options) > 1:
         share = u()
-        for route in routes:
+        for route in routes.options:
             if route.cumulative > share:
-                return route
-    return routes[-1]
+                return route.to
+    return routes.options[-1].to
 
 
 class RateClock:
@@ -90,6 +92,7 @@ class RateClock:
         self._expected = 0.0
 
     def next_time(self, u: Uniform) -> float:
+        """Return the time of the next arrival."""
         before, steps = self._before, len(self._before) - 1
         self._expected -= log(1 - u())
         rest = fmod(self._expected, before[-1])

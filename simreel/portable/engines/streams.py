@@ -1,12 +1,13 @@
 """Where the draws of a Python engine come from: one `random.Random`, or keyed streams."""
 
-from collections import Counter
 from collections.abc import Callable
 from functools import cache, reduce
+from math import log
 from random import Random
+from typing import NamedTuple
 
 from simreel.portable.engines.sampling import RateClock, Uniform, choose, sample
-from simreel.portable.plan import Distribution, Plan, Rates, Route, Source, Station
+from simreel.portable.program import Distribution, Move, Program, Routes, Source, Step
 
 _WORD = (1 << 64) - 1
 _GOLDEN = 0x9E3779B97F4A7C15
@@ -23,88 +24,89 @@ def _fold(key: int, word: int) -> int:
 
 
 @cache
-def _purpose(place: str, what: str) -> int:
+def _purpose_key(place: str, what: str) -> int:
     return reduce(_fold, f"{place}.{what}".encode(), 0)
 
 
-def keyed_stream(seed: int, place: str, what: str, source: str, number: int, visit: int) -> Uniform:
-    """SplitMix64, started from a hash of who is asking. See docs/engines.md."""
-    state: int | None = None
-
+def _splitmix(state: int) -> Uniform:
     def draw() -> float:
         nonlocal state
-        if state is None:
-            item = _fold(_purpose(source, "every"), number)
-            state = reduce(_fold, (seed, item, visit), _purpose(place, what))
         state = state + _GOLDEN & _WORD
         return (_mix(state) >> 11) / 2**53
 
     return draw
 
 
-class Streams:
-    def __init__(self, plan: Plan, seed: int) -> None:
-        self._keyed, self._seed = plan.keyed, seed
-        self.random = Random(seed)
+class ItemStreams(NamedTuple):
+    """What an item's own random numbers depend on. See docs/engines.md."""
 
-    def uniform(self, place: str, what: str, source: str, number: int, visit: int) -> Uniform:
-        return (
-            keyed_stream(self._seed, place, what, source, number, visit)
-            if self._keyed
-            else self.random.random
+    key: int
+    visits: dict[int, int]
+    """How often it has joined the queue at each place. The engine keeps the count."""
+
+
+DrawTime = Callable[[ItemStreams], float]
+DrawMove = Callable[[ItemStreams], Move]
+
+
+class StepDraws(NamedTuple):
+    """How one step draws for the items of one source."""
+
+    service: DrawTime
+    route: DrawMove
+    patience: DrawTime | None
+
+
+class Streams:
+    """Makes the functions that draw. Each is made once for a run, and called for every item."""
+
+    def __init__(self, program: Program, seed: int) -> None:
+        self._places, self._is_keyed, self._seed = program.places, program.keyed_streams, seed
+        self._shared = Random(seed).random
+
+    def for_item(self, source: int, number: int) -> ItemStreams:
+        """Return the streams of a source's `number`th item."""
+        return ItemStreams(
+            _fold(_purpose_key(self._places[source], "every"), number) if self._is_keyed else 0, {}
         )
 
-    def time(self, distribution: Distribution, u: Uniform) -> float:
-        if distribution.kind == "exponential" and not self._keyed:
-            return self.random.expovariate(1 / distribution.args[0])
-        return sample(distribution, u)
+    def _stream(self, place: int, what: str) -> Callable[[ItemStreams], Uniform]:
+        if not self._is_keyed:
+            return lambda item: self._shared
+        key = _fold(_purpose_key(self._places[place], what), self._seed)
+        return lambda item: _splitmix(_fold(_fold(key, item.key), item.visits.get(place, 0)))
+
+    def _time(self, place: int, what: str, distribution: Distribution) -> DrawTime:
+        first, shared, stream = distribution.args[0], self._shared, self._stream(place, what)
+        if distribution.kind == "fixed":
+            return lambda item: first
+        if distribution.kind == "exponential" and not self._is_keyed:
+            # This is `random.expovariate`, which divides by the rate. Multiplying would round otherwise.
+            rate = 1 / first
+            return lambda item: -log(1.0 - shared()) / rate
+        return lambda item: sample(distribution, stream(item))
+
+    def route(self, routes: Routes) -> DrawMove:
+        """Return the function that draws one of these routes."""
+        only, stream = routes.options[0].to, self._stream(routes.origin, "next")
+        if len(routes.options) == 1:
+            return lambda item: only
+        return lambda item: choose(routes, stream(item))
+
+    def step(self, step: Step) -> list[StepDraws]:
+        """Return a step's draws for the items of each source."""
+        place = step.work[0].routes.origin
+        patience = self._time(place, "patience", step.reneging.patience) if step.reneging else None
+        return [
+            StepDraws(self._time(place, "service", work.service), self.route(work.routes), patience)
+            for work in step.work
+        ]
 
     def gaps(self, source: Source) -> Callable[[int, float], float]:
-        """Gives the gap before a source's `number`th item, from `now`."""
-        name, arrivals = source.name, source.arrivals
-        if isinstance(arrivals, Rates):
-            clock = RateClock(arrivals)
-            return lambda number, now: max(
-                0, clock.next_time(self.uniform(name, "every", name, number, 0)) - now
-            )
-        return lambda number, now: self.time(arrivals, self.uniform(name, "every", name, number, 0))
-
-
-class Luck:
-    """The draws of one item."""
-
-    def __init__(self, streams: Streams, source: Source, number: int) -> None:
-        self._streams, self.source, self._number = streams, source, number
-        self.visits: Counter[str] = Counter()
-        """The engine counts a visit when the item joins the queue."""
-
-    def _uniform(self, place: str, what: str) -> Uniform:
-        return self._streams.uniform(place, what, self.source.name, self._number, self.visits[place])
-
-    def first_route(self) -> Route:
-        return choose(self.source.next, self._uniform(self.source.name, "next"))
-
-    def route(self, station: Station) -> Route:
-        return choose(station.work[self.source.name].next, self._uniform(station.name, "next"))
-
-    def service(self, station: Station) -> float:
-        return self._streams.time(
-            station.work[self.source.name].service, self._uniform(station.name, "service")
-        )
-
-    def patience(self, station: Station) -> float:
-        assert station.patience
-        return self._streams.time(station.patience, self._uniform(station.name, "patience"))
-
-    def divert(
-        self, plan: Plan, way: Route, has_room: Callable[[Station], bool] = lambda station: True
-    ) -> Route:
-        """Follow retry limits and overflows to the way that the item really takes."""
-        while station := plan.stations.get(way.to):
-            if station.on_max_visits and self.visits[way.to] >= (station.max_visits or 0):
-                way = station.on_max_visits
-            elif station.when_full and not has_room(station):
-                way = station.when_full
-            else:
-                break
-        return way
+        """Return the function that gives the gap before a source's `number`th item, from `now`."""
+        place, arrivals = source.routes.origin, source.arrivals
+        if arrivals.kind == "every":
+            gap = self._time(place, "every", arrivals.gap)
+            return lambda number, now: gap(self.for_item(place, number))
+        clock, stream = RateClock(arrivals.rates), self._stream(place, "every")
+        return lambda number, now: max(0, clock.next_time(stream(self.for_item(place, number))) - now)

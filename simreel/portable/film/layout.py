@@ -1,5 +1,6 @@
 """Where salabim's animation objects go: a row for each station, between a clock and the totals."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -10,21 +11,30 @@ import salabim as sim
 from PIL import ImageFont
 
 from simreel.portable import wording
-from simreel.portable.engines.salabim_engine import Item, Run
-from simreel.portable.plan import Station
+from simreel.portable.engines.salabim_engine import Item, Simulation
+from simreel.portable.program import Step
 
 WIDTH = 640
 FONT = str(Path(sim.__file__).with_name("DejaVuSansMono.ttf"))
 
-_LEFT, _RIGHT, _GATE = 20, 620, 384
-_HEAD, _TOTALS_LINE, _LEAST_ROW = 54, 22, 66
-_TOKEN, _PITCH = 13, 30
+_LEFT = 20
+_RIGHT = 620
+_GATE = 384
+"""Where a station's queue ends and its servers begin."""
+_HEAD_HEIGHT = 54
+_TOTALS_LINE_HEIGHT = 22
+_LEAST_ROW_HEIGHT = 66
+_HALF_TOKEN = 13
+_PITCH = 30
+"""The distance from one token to the next."""
 _SMALLEST_TYPE = 9
 _ADVANCE = 0.62
 """The width of a letter over the font's size, rounded up."""
 
 
 class Colours(NamedTuple):
+    """The colours of one theme."""
+
     panel: str
     well: str
     wash: str
@@ -42,7 +52,7 @@ THEMES = {
 
 
 @dataclass(frozen=True)
-class Script:
+class FilmSettings:
     """All that a film depends on besides its run."""
 
     title: str
@@ -52,18 +62,28 @@ class Script:
     fps: int
 
 
+class _TokenColours(NamedTuple):
+    fill: str
+    ink: str
+
+
+class _FittedText(NamedTuple):
+    text: str
+    size: int
+
+
 class Token(Item):
     """An item that can draw itself."""
 
-    def animation_objects(self, id: tuple[str, str], screen_coordinates: bool = True) -> tuple[Any, ...]:
-        fill, ink = id
+    def animation_objects(self, id: _TokenColours, screen_coordinates: bool = True) -> tuple[Any, ...]:
+        """Return the width, the height and the box that salabim draws for this item in a queue."""
         text = str(self.number)[-3:]
         box = sim.AnimateRectangle(
-            (-_TOKEN, -_TOKEN + 2, _TOKEN, _TOKEN - 2),
-            fillcolor=fill,
+            (-_HALF_TOKEN, -_HALF_TOKEN + 2, _HALF_TOKEN, _HALF_TOKEN - 2),
+            fillcolor=id.fill,
             linewidth=0,
             text=text,
-            textcolor=ink,
+            textcolor=id.ink,
             font=FONT,
             fontsize=12,
             screen_coordinates=screen_coordinates,
@@ -79,36 +99,44 @@ def _has_glyph(letter: str) -> bool:
 
 
 def _legible(text: str, otherwise: str) -> str:
-    """The one font that we may ship has no Chinese, for one. A plain name is better than empty boxes."""
+    """Return `text` if the font can draw it, and `otherwise` if not.
+
+    The one font that we may ship has no Chinese, for one, and a plain name is better than empty boxes.
+    """
     text = " ".join(text.split())
     return text if all(map(_has_glyph, text)) else otherwise
 
 
-def _fitted(text: str, width: float, size: int) -> tuple[str, int]:
-    """Text and a size at which it fits. It is cut short only when small type will not do."""
+def _fitted(text: str, width: float, size: int) -> _FittedText:
+    """Return text with a size at which it fits. It is cut short only when small type will not do."""
     size = max(_SMALLEST_TYPE, min(size, int(width / (max(1, len(text)) * _ADVANCE))))
     most = int(width / (size * _ADVANCE))
-    return text if len(text) <= most else text[: most - 1] + "…", size
+    return _FittedText(text if len(text) <= most else text[: most - 1] + "…", size)
 
 
 class Scene:
-    """Positions here are measured from the top, and salabim's from the bottom."""
+    """The objects of a film, which salabim redraws for each frame.
 
-    def __init__(self, run: Run, script: Script) -> None:
-        self.run, self.env = run, run.env
-        self.colours = THEMES[script.theme]
-        self.labels = {name: _legible(label, name) for name, label in script.labels.items()}
-        longest = max(len(self.labels[name]) for name in run.passed) * 13 * _ADVANCE + 64
-        self.across = max(1, min(4, len(run.passed), int((_RIGHT - _LEFT) / longest)))
+    Positions here are measured from the top, and salabim's from the bottom.
+    """
+
+    def __init__(self, simulation: Simulation, settings: FilmSettings) -> None:
+        self.simulation = simulation
+        self.program = simulation.program
+        self.env = simulation.env
+        self.colours = THEMES[settings.theme]
+        self.labels = [_legible(settings.labels[name], name) for name in self.program.places]
+        longest = max(len(self.labels[place]) for place in simulation.totals) * 13 * _ADVANCE + 64
+        self.across = max(1, min(4, len(simulation.totals), int((_RIGHT - _LEFT) / longest)))
         """How many totals stand in a line."""
-        foot = 14 + _TOTALS_LINE * -(-len(run.passed) // self.across)
-        self.height = max(360, _HEAD + _LEAST_ROW * len(run.resources) + foot)
+        foot = 14 + _TOTALS_LINE_HEIGHT * math.ceil(len(simulation.totals) / self.across)
+        self.height = max(360, _HEAD_HEIGHT + _LEAST_ROW_HEIGHT * len(self.program.steps) + foot)
         # salabim's own captions are set in Calibri, which a site does not have.
         self.env.an_objects.clear()
-        self._head(_legible(script.title, ""))
-        row = min(110, (self.height - _HEAD - foot) // max(1, len(run.resources)))
-        for index, station in enumerate(run.plan.stations.values()):
-            self._station(station, _HEAD + index * row + (row - _LEAST_ROW) // 2)
+        self._head(_legible(settings.title, ""))
+        row_height = min(110, (self.height - _HEAD_HEIGHT - foot) // max(1, len(self.program.steps)))
+        for index, step in enumerate(self.program.steps):
+            self._station(step, _HEAD_HEIGHT + index * row_height + (row_height - _LEAST_ROW_HEIGHT) // 2)
         self._totals(self.height - foot)
 
     def _text(
@@ -135,76 +163,83 @@ class Scene:
         )
 
     def _head(self, title: str) -> None:
-        plan, colours = self.run.plan, self.colours
+        program = self.program
+        colours = self.colours
 
         def now() -> float:
-            return min(float(self.env.now()), plan.horizon)
+            return min(float(self.env.now()), program.horizon)
 
         title, size = _fitted(title, 440, 16)
         self._text(title, _LEFT, 24, size, colours.ink)
         self._text(
-            lambda: wording.clock(now(), plan.time_unit, plan.horizon), _RIGHT, 24, 16, colours.ink, "e"
+            lambda: wording.clock(now(), program.time_unit, program.horizon), _RIGHT, 24, 16, colours.ink, "e"
         )
         self._box(_LEFT, 42, _RIGHT, 44, colours.well)
-        self._box(_LEFT, 42, lambda: _LEFT + 1 + round(now() / plan.horizon * 599), 44, colours.accent)
+        self._box(_LEFT, 42, lambda: _LEFT + 1 + round(now() / program.horizon * 599), 44, colours.accent)
 
-    def _station(self, station: Station, top: int) -> None:
-        servers, colours = self.run.resources[station.name], self.colours
-        waiting, serving = servers.requesters(), servers.claimers()
-        routes = self._routes(station)
-        label, size = _fitted(self.labels[station.name], 580 - min(240, len(routes) * 11 * _ADVANCE), 14)
+    def _station(self, step: Step, top: int) -> None:
+        colours = self.colours
+        servers = self.simulation.resources[step.resource]
+        units = self.program.resources[step.resource].units
+        waiting = servers.requesters()
+        serving = servers.claimers()
+        routes = self._routes(step)
+        room_for_routes = min(240, len(routes) * 11 * _ADVANCE)
+        label, size = _fitted(self.labels[step.work[0].routes.origin], 580 - room_for_routes, 14)
         self._text(label, _LEFT, top + 10, size, colours.ink)
         routes, size = _fitted(routes, _RIGHT - _LEFT - 16 - len(label) * size * _ADVANCE, 11)
         self._text(routes, _RIGHT, top + 10, size, colours.muted, "e")
 
         def busy() -> str:
-            return (
-                f"{len(serving)} in service"
-                if station.servers is None
-                else f"{len(serving)}/{station.servers} busy"
-            )
+            return f"{len(serving)} in service" if units is None else f"{len(serving)}/{units} busy"
 
-        left, seats = (_GATE + 4, min(station.servers, 4)) if station.servers else (_LEFT, 15)
-        if station.servers:
+        left = _GATE + 4 if units else _LEFT
+        seats = min(units, 4) if units else 15
+        if units:
             self._box(_LEFT, top + 23, _GATE - 4, top + 55, colours.well)
             self._text(lambda: f"{len(waiting)} waiting", _LEFT + 8, top + 39, 12, colours.muted)
-            self._queue(waiting, _GATE - 22, top + 39, "w", 8, (colours.waiting, THEMES["light"].ink))
+            self._queue(
+                waiting, _GATE - 22, top + 39, "w", 8, _TokenColours(colours.waiting, THEMES["light"].ink)
+            )
         self._box(left, top + 23, left + 6 + seats * _PITCH, top + 55, colours.wash)
-        self._queue(serving, left + 18, top + 39, "e", seats, (colours.accent, colours.on_accent))
+        self._queue(
+            serving, left + 18, top + 39, "e", seats, _TokenColours(colours.accent, colours.on_accent)
+        )
         beyond = left + 9 + seats * _PITCH
         self._text(
-            lambda: f"+{len(serving) - seats}" * (len(serving) > seats), beyond, top + 39, 11, colours.accent
+            lambda: f"+{len(serving) - seats}" if len(serving) > seats else "",
+            beyond,
+            top + 39,
+            11,
+            colours.accent,
         )
         self._text(busy, _RIGHT, top + 39, 11, colours.muted, "e")
 
     def _queue(
-        self, queue: sim.Queue, x: int, y: int, direction: str, most: int, look: tuple[str, str]
+        self, queue: sim.Queue, x: int, y: int, direction: str, most: int, colours: _TokenColours
     ) -> None:
         sim.AnimateQueue(
-            queue, x, self.height - y, direction, max_length=most, title="", titlefont=FONT, id=look
+            queue, x, self.height - y, direction, max_length=most, title="", titlefont=FONT, id=colours
         )
 
-    def _routes(self, station: Station) -> str:
-        routes, *others = dict.fromkeys(work.next for work in station.work.values())
-        if others:
+    def _routes(self, step: Step) -> str:
+        options = step.work[0].routes.options
+        if len(options) > 1 and all(work.routes.options == options for work in step.work):
             return "→ " + ", ".join(
-                dict.fromkeys(self.labels[it.to] for ways in (routes, *others) for it in ways)
+                f"{self.labels[route.to.place]} {route.probability:.0%}" for route in options
             )
-        before = [0.0, *(route.cumulative for route in routes)]
-        shares = [f" {route.cumulative - done:.0%}" for route, done in zip(routes, before, strict=False)]
-        ways = (
-            self.labels[it.to] + share * (len(routes) > 1) for it, share in zip(routes, shares, strict=True)
-        )
-        return "→ " + ", ".join(ways)
+        destinations = (self.labels[route.to.place] for work in step.work for route in work.routes.options)
+        return "→ " + ", ".join(dict.fromkeys(destinations))
 
     def _totals(self, top: int) -> None:
         self._box(_LEFT, top, _RIGHT, top + 1, self.colours.well)
         width = (_RIGHT - _LEFT) // self.across
-        for index, name in enumerate(self.run.passed):
-            label, size = _fitted(self.labels[name], width - 64, 13)
+        for index, place in enumerate(self.simulation.totals):
+            label, size = _fitted(self.labels[place], width - 64, 13)
             line, column = divmod(index, self.across)
-            x, y = _LEFT + column * width, top + 17 + line * _TOTALS_LINE
-            self._text(self._total(label, name), x, y, size, self.colours.ink)
+            x = _LEFT + column * width
+            y = top + 17 + line * _TOTALS_LINE_HEIGHT
+            self._text(self._total(label, place), x, y, size, self.colours.ink)
 
-    def _total(self, label: str, name: str) -> Callable[[], str]:
-        return lambda: f"{label} {self.run.passed[name]}"
+    def _total(self, label: str, place: int) -> Callable[[], str]:
+        return lambda: f"{label} {self.simulation.totals[place]}"

@@ -9,10 +9,105 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from types import FrameType
+from types import FrameType, ModuleType
 
 _VAGUE = {"resource", "res", "server", "servers", "r", "queue"}
 _MOST_SEARCHED = 2000
+_MOST_FRAMES = 4
+
+
+@dataclass
+class NameClues:
+    """What the script shows of one resource's name."""
+
+    variable: str
+    """The variable, attribute or keyword that the resource was first given to."""
+    qualifier: str | None = None
+    """What tells it from others with that variable: its key, or its owner's name."""
+    is_decisive: bool = False
+    """Whether the qualifier is its name in any case."""
+    frames: list[FrameType] = field(default_factory=list)
+
+    @classmethod
+    def gather(cls, resource: object, is_authors: Callable[[str], bool]) -> "NameClues":
+        """Return the clues in the call stack. Call this while the resource is being made.
+
+        `is_authors` says whether a source file is the script's own.
+        """
+        frames = _authors_frames(resource, is_authors)
+        # Newer Pythons give a comprehension no frame of its own.
+        functions = [frame for frame in frames if not frame.f_code.co_name.endswith("comp>")]
+        targets = [target for target in map(_assignment_target, frames[:1] + functions[1:2]) if target]
+        is_made_by_owner = bool(functions) and functions[0].f_code.co_name in ("__init__", "__post_init__")
+        variable = targets[0] if targets else type(resource).__name__.lower()
+        owner = targets[1] if is_made_by_owner and len(targets) > 1 else None
+        return cls(variable, owner, frames=functions[:2])
+
+    def settle(self, resource: object) -> "NameClues":
+        """Return the final clues. Call this at its first use, when the script has put it where it belongs."""
+        scopes = [dict(frame.f_locals) for frame in self.frames]
+        variables = [value for scope in scopes for name, value in scope.items() if not name.startswith("__")]
+
+        def key_of(thing: object) -> str | None:
+            return next((key for value in variables for key in _keys_of(thing, value, depth=1)), None)
+
+        name = _own_name(resource) or key_of(resource)
+        if name:
+            return NameClues(self.variable, name, is_decisive=True)
+        owner = _self_of(self.frames[0]) if self.frames else None
+        owners_name = None if owner is None else _own_name(owner) or key_of(owner)
+        return NameClues(self.variable, owners_name or self.qualifier)
+
+
+def labels(all_clues: Sequence[NameClues]) -> list[str]:
+    """Return a label for each resource. Those that would share one are numbered, in the order given."""
+    variable_counts = Counter(clues.variable for clues in all_clues)
+    plain_labels = [_label(clues, is_shared=variable_counts[clues.variable] > 1) for clues in all_clues]
+    label_counts = Counter(plain_labels)
+    seen = Counter[str]()
+    numbered = []
+    for label in plain_labels:
+        seen[label] += 1
+        numbered.append(f"{label} {seen[label]}" if label_counts[label] > 1 else label)
+    return numbered
+
+
+def forget_sources() -> None:
+    """Drop what has been parsed, since the next script may have files of the same names."""
+    _parents.cache_clear()
+    _target_at.cache_clear()
+
+
+def _label(clues: NameClues, is_shared: bool) -> str:
+    variable = clues.variable.strip("_")
+    if clues.qualifier and (clues.is_decisive or variable in _VAGUE):
+        return clues.qualifier
+    return f"{clues.qualifier} {variable}" if clues.qualifier and is_shared else variable
+
+
+def _authors_frames(resource: object, is_authors: Callable[[str], bool]) -> list[FrameType]:
+    """Return the script's innermost frames, without the constructors of the resource's own classes."""
+    frames: list[FrameType] = []
+    frame = sys._getframe()
+    while frame.f_back and len(frames) < _MOST_FRAMES:
+        frame = frame.f_back
+        code = frame.f_code
+        if is_authors(code.co_filename) and not (code.co_name == "__init__" and _self_of(frame) is resource):
+            frames.append(frame)
+    return frames
+
+
+def _self_of(frame: FrameType) -> object:
+    """Return the object whose method a frame runs, or None if it runs no method."""
+    code = frame.f_code
+    is_method = code.co_argcount and "." in code.co_qualname.rpartition("<locals>.")[2]
+    return frame.f_locals.get(code.co_varnames[0]) if is_method else None
+
+
+def _assignment_target(frame: FrameType) -> str | None:
+    """Return the name that will be given the result of the call that a frame is making."""
+    _, end_line, _, end_column = next(islice(frame.f_code.co_positions(), frame.f_lasti // 2, None))
+    return _target_at(frame.f_code.co_filename, end_line, end_column)
 
 
 @cache
@@ -23,48 +118,32 @@ def _parents(file: str) -> dict[ast.AST, ast.AST]:
     return {}
 
 
-def forget_sources() -> None:
-    _parents.cache_clear()
-    _target_at.cache_clear()
-
-
-def _word(node: ast.AST | None) -> str | None:
-    match node:
-        case ast.Name(id=word) | ast.Attribute(attr=word) | ast.Constant(value=str(word)):
-            return word
-        case ast.Subscript(value=owner, slice=key):
-            return _word(key) if isinstance(key, ast.Constant) and _word(key) else _word(owner)
-    return None
-
-
 @cache
 def _target_at(file: str, line: int | None, column: int | None) -> str | None:
-    """The name that the value of the call which ends here is given."""
+    """Return the name that is given the result of the call that ends at this line and column."""
     parents = _parents(file)
-    calls = (
-        it
-        for it in parents
-        if isinstance(it, ast.Call) and (it.end_lineno, it.end_col_offset) == (line, column)
+    calls = (node for node in parents if isinstance(node, ast.Call))
+    node: ast.AST | None = next(
+        (call for call in calls if (call.end_lineno, call.end_col_offset) == (line, column)), None
     )
-    node: ast.AST | None = next(calls, None)
     position = None
-    while node and (parent := parents.get(node)):
+    while node in parents:
+        parent = parents[node]
         match parent:
-            case ast.Assign(targets=[ast.Tuple(elts=names), *_]) if position is not None and position < len(
-                names
-            ):
-                return _word(names[position])
-            case (
-                ast.Assign(targets=[target, *_]) | ast.AnnAssign(target=target) | ast.NamedExpr(target=target)
-            ):
-                return _word(target)
-            case ast.keyword(arg=str(word)):
-                return word
+            case ast.Assign(targets=[target, *_]):
+                if isinstance(target, ast.Tuple) and position is not None and position < len(target.elts):
+                    return _name_in(target.elts[position])
+                return _name_in(target)
+            case ast.AnnAssign(target=assigned) | ast.NamedExpr(target=assigned):
+                return _name_in(assigned)
+            case ast.keyword(arg=str(keyword)):
+                return keyword
             case ast.Dict(keys=keys, values=values) if node in values:
-                if isinstance(key := keys[values.index(node)], ast.Constant) and _word(key):
-                    return _word(key)
-            case ast.Call(func=ast.Attribute(attr="append" | "setdefault", value=owner)):
-                return _word(owner)
+                key = keys[values.index(node)]
+                if isinstance(key, ast.Constant) and _name_in(key):
+                    return _name_in(key)
+            case ast.Call(func=ast.Attribute(attr="append" | "setdefault", value=collection)):
+                return _name_in(collection)
             case ast.Tuple(elts=members) if node in members:
                 position = members.index(node)
             case ast.stmt():
@@ -73,87 +152,34 @@ def _target_at(file: str, line: int | None, column: int | None) -> str | None:
     return None
 
 
-def _target(frame: FrameType) -> str | None:
-    _, line, _, column = next(islice(frame.f_code.co_positions(), frame.f_lasti // 2, None))
-    return _target_at(frame.f_code.co_filename, line, column)
-
-
-def _self(frame: FrameType) -> object:
-    """The object whose method this is, if it is one."""
-    code = frame.f_code
-    is_method = code.co_argcount and "." in code.co_qualname.rpartition("<locals>.")[2]
-    return frame.f_locals.get(code.co_varnames[0]) if is_method else None
+def _name_in(node: ast.AST | None) -> str | None:
+    """Return the last name in an expression such as `shop.till` or `rooms["x-ray"]`."""
+    match node:
+        case ast.Name(id=name) | ast.Attribute(attr=name) | ast.Constant(value=str(name)):
+            return name
+        case ast.Subscript(value=collection, slice=key):
+            return _name_in(key) if isinstance(key, ast.Constant) and _name_in(key) else _name_in(collection)
+    return None
 
 
 def _own_name(thing: object) -> str | None:
-    fields = getattr(thing, "__dict__", {})
-    return next((it for key in ("name", "label") if isinstance(it := fields.get(key), str) and it), None)
+    """Return an object's `name` or `label` attribute, if it has one that is text."""
+    attributes = getattr(thing, "__dict__", {})
+    for attribute in ("name", "label"):
+        text = attributes.get(attribute)
+        if isinstance(text, str) and text:
+            return text
+    return None
 
 
-def _keys_of(wanted: Sequence[object], value: object, depth: int) -> Iterator[str]:
-    """The text keys under which dictionaries within `value` hold one of `wanted`."""
-    is_table = isinstance(value, dict)
-    members = value if isinstance(value, dict) else getattr(value, "__dict__", None)
-    if isinstance(members, dict) and not (isinstance(value, type | type(sys)) or callable(value)):
-        for key, inner in islice(members.items(), _MOST_SEARCHED):
-            if is_table and isinstance(key, str) and any(inner is it for it in wanted):
-                yield key
-            elif depth and not str(key).startswith("_"):
-                yield from _keys_of(wanted, inner, depth - 1)
-
-
-@dataclass
-class Clues:
-    variable: str
-    """The variable, attribute or keyword that the resource was first given to."""
-    qualifier: str | None = None
-    """What tells it from others with that variable: its key, or its owner's name."""
-    decisive: bool = False
-    """Whether the qualifier is its name in any case."""
-    frames: list[FrameType] = field(default_factory=list)
-
-    @classmethod
-    def gather(cls, resource: object, is_theirs: Callable[[str], bool]) -> "Clues":
-        """Called while the resource is being made."""
-        frames, frame = list[FrameType](), sys._getframe()
-        while frame.f_back and len(frames) < 4:
-            frame = frame.f_back
-            code = frame.f_code
-            if is_theirs(code.co_filename) and not (code.co_name == "__init__" and _self(frame) is resource):
-                frames.append(frame)
-        # Newer Pythons give a comprehension no frame of its own.
-        plain = [it for it in frames if not it.f_code.co_name.endswith("comp>")]
-        targets = [*filter(None, map(_target, frames[:1] + plain[1:2]))]
-        made_by_owner = bool(plain) and plain[0].f_code.co_name in ("__init__", "__post_init__")
-        owner = targets[1] if made_by_owner and len(targets) > 1 else None
-        return cls(targets[0] if targets else type(resource).__name__.lower(), owner, frames=plain[:2])
-
-    def settle(self, resource: object) -> "Clues":
-        """Called at its first use, when the script has put it where it belongs."""
-        scopes = [dict(frame.f_locals) for frame in self.frames]
-        owner = _self(self.frames[0]) if scopes else None
-
-        def key(thing: object) -> str | None:
-            values = (it for scope in scopes for name, it in scope.items() if not name.startswith("__"))
-            return next((found for it in values for found in _keys_of([thing], it, 1)), None)
-
-        if own := _own_name(resource) or key(resource):
-            return Clues(self.variable, own, decisive=True)
-        return Clues(
-            self.variable, _own_name(owner) or (key(owner) if owner is not None else None) or self.qualifier
-        )
-
-
-def labels(all_clues: Sequence[Clues]) -> list[str]:
-    """For resources in the order of their making."""
-    shared = Counter(it.variable for it in all_clues)
-
-    def label(it: Clues) -> str:
-        variable = it.variable.strip("_")
-        if it.qualifier and (it.decisive or variable in _VAGUE):
-            return it.qualifier
-        return f"{it.qualifier} {variable}" if it.qualifier and shared[it.variable] > 1 else variable
-
-    found, seen = [*map(label, all_clues)], Counter[str]()
-    counts = Counter(found)
-    return [f"{it} {seen.update([it]) or seen[it]}" if counts[it] > 1 else it for it in found]
+def _keys_of(wanted: object, value: object, depth: int) -> Iterator[str]:
+    """Yield the text keys under which dictionaries within `value` hold `wanted`."""
+    is_dictionary = isinstance(value, dict)
+    members = value if is_dictionary else getattr(value, "__dict__", None)
+    if not isinstance(members, dict) or isinstance(value, type | ModuleType) or callable(value):
+        return
+    for key, member in islice(members.items(), _MOST_SEARCHED):
+        if is_dictionary and isinstance(key, str) and member is wanted:
+            yield key
+        elif depth and not str(key).startswith("_"):
+            yield from _keys_of(wanted, member, depth - 1)

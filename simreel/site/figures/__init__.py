@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from simreel.model.toml_document import Table, explain
-from simreel.portable.errors import InputError, suggest
+from simreel.model.tables import Table, explain
+from simreel.portable.errors import InputError, list_choices, no_such, suggestion
 from simreel.site.figures.base import Figure
 from simreel.site.figures.bench import Bench
 from simreel.site.figures.capacity import Capacity
@@ -40,32 +40,41 @@ FIGURES: dict[str, type[Figure]] = {
 
 
 def read_figure(directive: Directive, files: Mapping[str, Path], previous: str | None) -> Figure:
-    """A directive's options, checked as far as they can be before anything has run.
+    """Return a directive's figure. Raises InputError for what can be seen before anything has run.
 
     `previous` is the model of the figure above, which this one takes unless it names its own.
     """
     if directive.name not in FIGURES:
-        raise InputError(
-            f"there is no figure `{directive.name}`{suggest(directive.name, [*FIGURES, 'step'])}"
-        )
+        raise no_such("figure", directive.name, [*FIGURES, "step"])
     kind = FIGURES[directive.name]
     options = directive.options
     models = files.keys()
     usual = [name for name, path in files.items() if path.suffix == ".toml"] or list(models)
     if "model" not in options:
         if previous is None and len(usual) != 1:
-            raise InputError(f"say which model with `model=`{suggest('', models)}")
+            raise InputError("say which model with `model=`", kind="missing", hint=list_choices(models))
         options = {"model": previous or usual[0], **options}
     if options["model"] not in models:
-        raise InputError(f"there is no models/{options['model']}.toml{suggest(options['model'], models)}")
-    if (suffix := files[options["model"]].suffix) not in kind.suffixes:
+        raise InputError(
+            f"there is no models/{options['model']}.toml",
+            kind="unknown_name",
+            value=options["model"],
+            hint=suggestion(options["model"], models),
+        )
+    suffix = files[options["model"]].suffix
+    if suffix not in kind.suffixes:
         what = "a script" if suffix == ".py" else "a log"
-        raise InputError(f"`{options['model']}` is {what}, and a `{directive.name}` figure cannot use one")
+        raise InputError(
+            f"`{options['model']}` is {what}, and a `{directive.name}` figure cannot use one",
+            kind="unsupported",
+            value=options["model"],
+        )
     return read_options(kind, options)
 
 
 def read_options(kind: type[Options], options: dict[str, str]) -> Options:
+    """Return a directive's options as a table. Raises InputError with each one that is wrong."""
     try:
         return kind.model_validate(options, strict=False)
     except ValidationError as failure:
-        raise InputError("; ".join(explain(error, kind) for error in failure.errors())) from None
+        raise InputError([explain(error, kind) for error in failure.errors()]) from None

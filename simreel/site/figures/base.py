@@ -1,15 +1,15 @@
 """What every figure has in common."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
 from pydantic import AfterValidator, ConfigDict
 
-from simreel.engines import ENGINES
+from simreel.engines import get_engine
 from simreel.model.schema import Name
-from simreel.model.toml_document import Table
-from simreel.portable.errors import InputError, suggest
+from simreel.model.tables import Table
 from simreel.portable.spec import Json
 from simreel.site.context import Site
 from simreel.site.pages.references import Origin
@@ -17,9 +17,7 @@ from simreel.site.runs.results import Results
 
 
 def _engine(name: str) -> str:
-    if name not in ENGINES:
-        raise InputError(f"there is no engine `{name}`{suggest(name, ENGINES)}")
-    return name
+    return get_engine(name).name
 
 
 EngineName = Annotated[str, AfterValidator(_engine)]
@@ -27,9 +25,11 @@ EngineName = Annotated[str, AfterValidator(_engine)]
 
 @dataclass(frozen=True)
 class Drawing:
+    """A figure, in each of its three forms."""
+
     still: Json
     """For the figure's template."""
-    live: Json
+    live: Mapping[str, object]
     """For its script. A figure with none stays a still."""
     text: str
     """Markdown, for the page's twin."""
@@ -45,15 +45,22 @@ class Figure(Table):
 
     model: str
 
+    @property
+    def named_engine(self) -> str | None:
+        """The engine that its options ask for, which the build then runs however slow it is."""
+        return None
+
     @abstractmethod
     def draw(self, results: Results, site: Site) -> Drawing:
-        """Raises InputError when the options do not suit the model."""
+        """Return its drawing. Raises InputError when the options do not suit the model."""
 
 
 class Quotable(Figure):
+    """A figure whose results the prose can quote."""
+
     name: Name | None = None
     """What the prose calls its results."""
 
     @abstractmethod
     def quotable(self, results: Results, site: Site) -> tuple[Json, Origin]:
-        """The values that references to `name` can reach, and their origin."""
+        """Return the values that references to `name` can reach, and their origin. Raises as `draw` does."""

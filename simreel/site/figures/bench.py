@@ -3,14 +3,20 @@
 from collections import Counter
 from itertools import pairwise
 
+from markupsafe import Markup
+from typing_extensions import override
+
 from simreel.engines import ENGINES, ON_SERVER
-from simreel.portable.errors import InputError, suggest
+from simreel.model.program import program_of
+from simreel.portable.errors import no_such
 from simreel.portable.spec import Json
 from simreel.portable.wording import per, rate
 from simreel.site.context import Site
 from simreel.site.figures.axis import Axis
 from simreel.site.figures.base import Drawing, Figure
+from simreel.site.pages.markdown import parser
 from simreel.site.pages.markdown_twin import table
+from simreel.site.pages.page_types import BenchOptions
 from simreel.site.pages.references import log_file
 from simreel.site.runs.results import Results
 
@@ -19,60 +25,72 @@ _WHERE = {"wasm": "WebAssembly", "pyodide": "Python, in Pyodide", None: "at buil
 
 
 class Bench(Figure):
-    station: str | None = None
-    """The station whose utilisation and queue are shown; by default the constraint."""
+    """A table with a row for each engine, under a plot of their throughputs."""
 
+    station: str | None = None
+    """The station whose utilisation and queue are shown; by default the bottleneck."""
+
+    @override
     def draw(self, results: Results, site: Site) -> Drawing:
-        solved, band = results.closed_form, results.band
+        solved = results.closed_form
         if self.station is not None and self.station not in solved.stations:
-            raise InputError(f"there is no station `{self.station}`{suggest(self.station, solved.stations)}")
-        station = self.station or next(iter(solved.constraint), None)
-        rows = [
-            {
+            raise no_such("station", self.station, solved.stations)
+        station = self.station or next(iter(solved.bottleneck), None)
+        paths = results.paths
+        rows = {
+            path.engine.id: {
                 "name": name,
-                "results": it,
-                "where": _WHERE.get(it.engine.in_browser if site.download(it.engine) else None, "JavaScript"),
+                "results": path,
+                "where": _WHERE.get(
+                    path.engine.in_browser if site.download(path.engine) else None, "JavaScript"
+                ),
                 "file": log_file(results.name, name, results.seed),
-                "log": it.logs[results.seed],
-                "station": it.logs[results.seed].stats.stations.get(station or ""),
-                "payload": site.payload(it.engine),
+                "log": path.logs[results.seed],
+                "station": path.logs[results.seed].stats.stations.get(station or ""),
+                "payload": site.payload(path.engine),
             }
-            for name, it in results.paths.items()
-        ]
-        runs = (log.stats.throughput for it in results.paths.values() for log in it.logs.values())
+            for name, path in paths.items()
+        }
+        runs = [log.stats.throughput for path in paths.values() for log in path.logs.values()]
+        band = results.band
         axis = Axis.around([max(0, band.low), band.high, solved.throughput, *results.throughputs, *runs], 8)
-        left_out = {ENGINES[name].label: why for name, why in results.left_out.items() if name != "wasm"}
-        if site.single_file and any(it.engine.in_browser == "pyodide" for it in results.paths.values()):
+        if site.single_file and any(path.engine.in_browser == "pyodide" for path in paths.values()):
             site.leave_out_python()
-        by_id = {it.engine.id: row for it, row in zip(results.paths.values(), rows, strict=True)}
         still = {
-            "rows": rows,
+            "rows": list(rows.values()),
             "on_server": {
-                it: by_id[ENGINES[it].id] for it in ON_SERVER if site.api and ENGINES[it].id in by_id
+                name: rows[ENGINES[name].id] for name in ON_SERVER if site.api and ENGINES[name].id in rows
             },
-            "left_out": left_out,
+            "left_out": {
+                ENGINES[name].label: Markup(parser().renderInline(why))
+                for name, why in results.left_out.items()
+                if name != "wasm"
+            },
             "station": station,
             "axis": axis,
             "bars": _bars(results.throughputs, axis),
         }
-        return Drawing(
-            still, {"station": station, "seed": results.seed, "axis": [axis.low, axis.high]}, _text(results)
+        has_keyed_streams = program_of(results.model_file.spec()).keyed_streams
+        live = BenchOptions(
+            station=station, seed=results.seed, axis=[axis.low, axis.high], hasKeyedStreams=has_keyed_streams
         )
+        return Drawing(still, live, _text(results))
 
 
 def _text(results: Results) -> str:
-    band, period = results.band, per(results.closed_form.per)
-    logs = {it.engine.label: it.logs[results.seed] for it in results.paths.values()}
+    band = results.band
+    period = per(results.closed_form.per)
+    logs = {path.engine.label: path.logs[results.seed] for path in results.paths.values()}
     rows = ([label, rate(log.stats.throughput), log.sha256] for label, log in logs.items())
     return (
-        f"{band.n} SimPy runs give a throughput of {rate(band.mean)} {period} (sd {rate(band.sd)}), "
-        f"and a band from {rate(band.low)} to {rate(band.high)}. With seed {results.seed}:\n\n"
-        + table(["Engine", f"Throughput {period}", "SHA-256"], rows)
+        f"{band.n} {results.band_engine.label} runs give a throughput of {rate(band.mean)} {period} "
+        f"(sd {rate(band.sd)}), and a band from {rate(band.low)} to {rate(band.high)}. "
+        f"With seed {results.seed}:\n\n" + table(["Engine", f"Throughput {period}", "SHA-256"], rows)
     )
 
 
 def _bars(values: list[float], axis: Axis) -> list[Json]:
-    """A histogram. Throughput counts whole items, so each bar spans a whole number of its steps."""
+    """Return a histogram. Throughput counts whole items, so each bar spans a whole number of its steps."""
     width = (axis.high - axis.low) / _BARS
     grain = min((b - a for a, b in pairwise(sorted(set(values)))), default=width)
     if grain < 3 * width:

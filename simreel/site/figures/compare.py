@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+from typing_extensions import override
+
+from simreel.model.subject import default_label
 from simreel.portable.spec import Json
 from simreel.site.context import Site
 from simreel.site.figures.base import Drawing
@@ -16,34 +19,52 @@ from simreel.studies.scenarios import Comparison, run_comparison, setting_text
 
 
 class Compare(Replicated):
+    """Each scenario's difference from the baseline, with its interval."""
+
     scenarios: str
     """As `--scenario` takes them, with semicolons between."""
 
     def _comparison(self, results: Results, site: Site) -> Comparison:
-        job = results.model, notation.scenarios(self.scenarios.split(";")), self.design
-        return self.cached(results, site, Comparison, lambda it: run_comparison(*job, it, site.progress))
+        scenarios = notation.scenarios(self.scenarios.split(";"))
+        return self.cached(
+            results,
+            site,
+            Comparison,
+            lambda design, workers: run_comparison(
+                results.replicable, scenarios, design, workers, site.progress
+            ),
+        )
 
+    @override
     def quotable(self, results: Results, site: Site) -> tuple[Json, Origin]:
         comparison = self._comparison(results, site)
         dumped = comparison.model_dump()
         values = {"replications": comparison.replications, "baseline": dumped["baseline"]["metrics"]}
-        for name, it in dumped["scenarios"].items():
-            values[name] = it["metrics"] | {"difference": it["difference"], "params": it["params"]}
+        for name, scenario in dumped["scenarios"].items():
+            values[name] = scenario["metrics"] | {
+                "difference": scenario["difference"],
+                "params": scenario["params"],
+            }
         return values, self.origin(results, site, comparison)
 
+    @override
     def draw(self, results: Results, site: Site) -> Drawing:
-        comparison, groups = self._comparison(results, site), list[Json]()
+        comparison = self._comparison(results, site)
+        groups: list[Json] = []
         for metric, label in self.shown(results, comparison, list(comparison.baseline.metrics)).items():
-            reach = reach_of(it.difference[metric] for it in comparison.scenarios.values())
+            reach = _reach(scenario.difference[metric] for scenario in comparison.scenarios.values())
             rows = [
-                {"name": _title(name, setting_text(it.params)), "marks": marks(it.difference[metric], reach)}
-                | estimate_text(metric, it.difference[metric], signed=True)
-                for name, it in comparison.scenarios.items()
+                {
+                    "name": _title(name, setting_text(scenario.params)),
+                    "marks": _marks(scenario.difference[metric], reach),
+                }
+                | estimate_text(metric, scenario.difference[metric], signed=True)
+                for name, scenario in comparison.scenarios.items()
             ]
             baseline = estimate_text(metric, comparison.baseline.metrics[metric])["mean"]
             groups.append({"label": label, "baseline": baseline, "rows": rows})
         cells = [
-            [str(it) for it in (group["label"], row["name"], group["baseline"], row["mean"], row["interval"])]
+            [group["label"], row["name"], group["baseline"], row["mean"], row["interval"]]
             for group in groups
             for row in group["rows"]
         ]
@@ -55,16 +76,16 @@ class Compare(Replicated):
 
 
 def _title(name: str, settings: str) -> str:
-    return name if name == settings else name[0].upper() + name[1:].replace("_", " ")
+    return name if name == settings else default_label(name)
 
 
-def reach_of(differences: Iterable[Estimate]) -> float:
-    """How far from zero a scale must go to hold these intervals."""
-    return max(abs(end or 0) for it in differences for end in (it.low, it.high)) or 1
+def _reach(differences: Iterable[Estimate]) -> float:
+    """Return how far from zero a scale must go to hold these intervals."""
+    return max(abs(end or 0) for difference in differences for end in (difference.low, difference.high)) or 1
 
 
-def marks(difference: Estimate, reach: float) -> dict[str, float]:
-    """Positions, as percentages, on a scale with zero in the middle."""
+def _marks(difference: Estimate, reach: float) -> dict[str, float]:
+    """Return positions, as percentages, on a scale with zero in the middle."""
     return {
         key: round(50 + (getattr(difference, key) or 0) / reach * 46, 2) for key in ("low", "mean", "high")
     }

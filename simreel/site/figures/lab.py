@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any, cast
 
 from markupsafe import Markup
 from pydantic import Field, PrivateAttr
+from typing_extensions import override
 
 from simreel.engines import ENGINES
 from simreel.log import Log
 from simreel.log.fold import censuses
-from simreel.model.actions import Script, parse_actions
+from simreel.model.actions import ActionList, parse_actions
 from simreel.portable import wording
-from simreel.portable.plan import Plan
 from simreel.portable.spec import Json
 from simreel.site.config import Seed
 from simreel.site.context import Site, layouts
@@ -20,8 +21,10 @@ from simreel.site.figures.lab_controls import Control, default_controls, read_co
 from simreel.site.figures.lab_story import Scene, Step, tell
 from simreel.site.figures.replayer import still
 from simreel.site.pages.markdown import render
+from simreel.site.pages.page_types import Header, LabOptions, StoryStep
 from simreel.site.pages.references import Origin
-from simreel.site.runs.results import Results, run_twice
+from simreel.site.runs.model_files import run_twice
+from simreel.site.runs.results import Results
 
 _ENGINE = ENGINES["rust"]
 
@@ -39,6 +42,8 @@ class _Told:
 
 
 class Lab(Quotable):
+    """A replayer whose reader can act on the run."""
+
     seed: Seed | None = None
     controls: str | None = None
     """By default every source can publish, and every limited station can crash or change its servers."""
@@ -50,40 +55,45 @@ class Lab(Quotable):
     _told: _Told | None = PrivateAttr(default=None)
 
     def add_step(self, step: Step) -> None:
+        """Add the next step of its story."""
         self._steps.append(step)
 
-    def _set_up(self, results: Results) -> Script:
-        script = Script(results.model)
+    def _set_up(self, results: Results) -> ActionList:
+        taken = ActionList(results.model_file)
         for name, args in parse_actions(self.setup):
-            script.add(0, name, args)
-        return script
+            taken.add(0, name, args)
+        return taken
 
     def _tell(self, results: Results, site: Site) -> _Told:
         def run(actions: list[Json]) -> Log:
-            spec = results.model.spec(results.seed if self.seed is None else self.seed, actions)
+            spec = results.model_file.spec(results.seed if self.seed is None else self.seed, actions)
             return Log(site.fetch(["lab", spec.header()], lambda: [run_twice(_ENGINE, spec)[0].text])[0])
 
         if self._told is None:
-            script = self._set_up(results)
-            original, scenes = run(script.actions), tell(self._steps, script, run, site)
+            taken = self._set_up(results)
+            original = run(taken.actions)
+            scenes = tell(self._steps, taken, run, site)
             last = scenes[-1].log if scenes else original
             file = site.files.add(f"logs/{results.name}/story-{last.sha256[:8]}.json", last.text)
             self._told = _Told(original, scenes, file.path)
         return self._told
 
+    @override
     def quotable(self, results: Results, site: Site) -> tuple[Json, Origin]:
         told = self._tell(results, site)
         values = {
-            str(number): {"start": it.start, "end": it.end, "length": it.end - it.start}
-            | _counts(it.log, it.end, site)
-            | {"original": _counts(told.original, it.end, site)}
-            for number, it in enumerate(told.scenes, start=1)
+            str(number): {"start": scene.start, "end": scene.end, "length": scene.end - scene.start}
+            | _counts(scene.log, scene.end, site)
+            | {"original": _counts(told.original, scene.end, site)}
+            for number, scene in enumerate(told.scenes, start=1)
         }
         detail = f"the story’s run on the {_ENGINE.label}, seed {told.last.spec.seed}"
         return values, Origin(f"origin-{self.name}", results.model.title, detail, told.last.sha256, told.file)
 
+    @override
     def draw(self, results: Results, site: Site) -> Drawing:
-        model, told = results.model, self._tell(results, site)
+        model = results.model_file
+        told = self._tell(results, site)
         trial = self._set_up(results)
         written = default_controls(model) if self.controls is None else self.controls
         groups: dict[str, list[Control]] = defaultdict(list)
@@ -93,23 +103,26 @@ class Lab(Quotable):
         drawn = layouts(model.spec(0, [*trial.actions, *told.last.spec.actions]).header(), model.labels)
         opening, at = (told.scenes[0].log, told.scenes[0].end) if told.scenes else (told.original, 0.0)
         steps = [
-            {"start": it.start, "end": it.end, "marks": it.marks, "highlight": it.highlight}
-            | {
-                "actions": len(it.log.spec.actions),
-                "seconds": it.step.options.seconds,
-                "sha256": it.log.sha256,
-            }
-            for it in told.scenes
+            StoryStep(
+                start=scene.start,
+                end=scene.end,
+                marks=scene.marks,
+                highlight=scene.highlight,
+                actions=len(scene.log.spec.actions),
+                seconds=scene.step.options.seconds,
+                sha256=scene.log.sha256,
+            )
+            for scene in told.scenes
         ]
-        live = {
-            "header": told.original.header,
-            "sha256": told.original.sha256,
-            "layouts": drawn,
-            "story": told.last.spec.actions,
-            "steps": steps,
-            "seconds": self.seconds,
-        }
-        texts = [{"title": it.step.options.title, "body": _body(it)} for it in told.scenes]
+        live = LabOptions(
+            header=cast(Header, told.original.header),
+            sha256=told.original.sha256,
+            layouts=drawn,
+            story=cast(Any, list(told.last.spec.actions)),
+            steps=steps,
+            seconds=self.seconds,
+        )
+        texts = [{"title": scene.step.options.title, "body": _body(scene)} for scene in told.scenes]
         extras = {"layouts": drawn, "steps": texts, "groups": groups, "warnings": [], "python_size": ""}
         text = f"A lab on the {_ENGINE.label}, seed {told.last.spec.seed}, SHA-256 `{told.last.sha256}`."
         return Drawing(still(opening, model.labels, at, _ENGINE.label, site) | extras, live, text)
@@ -119,18 +132,18 @@ def _counts(log: Log, t: float, site: Site) -> Json:
     def count() -> Json:
         [census] = censuses(log, [t])
         return {
-            "waiting": {name: census["queue", name] for name in log.places.stations},
-            "left": {name: census["exit", name] for name in log.places.exits},
+            "waiting": {name: census["queue", name] for name in log.catalog.stations},
+            "left": {name: census["exit", name] for name in log.catalog.exits},
         }
 
     return dict(site.fetch_json(["counts", log.sha256, t], count))
 
 
 def _body(scene: Scene) -> Markup:
-    """A step's text, with the time of each explained event in place of its name."""
-    plan = Plan(scene.log.spec)
+    """Return a step's text, with the time of each explained event in place of its name."""
+    catalog = scene.log.catalog
     for number, ((item, code), t) in enumerate(zip(scene.step.explanations(), scene.marks, strict=True), 1):
         item.attrs |= {"data-mark": number, "value": number}
-        time = Markup("<time>{}</time>").format(wording.clock(t, plan.time_unit, plan.horizon))
+        time = Markup("<time>{}</time>").format(wording.clock(t, catalog.time_unit, catalog.horizon))
         code.type, code.content = "html_inline", str(time)
     return Markup(render(scene.step.body))

@@ -4,17 +4,15 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
-from itertools import takewhile
 
 from markdown_it.token import Token
 from pydantic import ConfigDict, Field
 
 from simreel.log import Log
 from simreel.log.fold import censuses
-from simreel.model.actions import Script, parse_actions, tick
-from simreel.model.toml_document import Table
-from simreel.portable.errors import InputError, suggest
-from simreel.portable.plan import Plan
+from simreel.model.actions import ActionList, parse_actions, tick
+from simreel.model.tables import Table
+from simreel.portable.errors import InputError, no_such, suggestion
 from simreel.portable.spec import Json
 from simreel.portable.wording import exact
 from simreel.site.context import Site
@@ -24,6 +22,8 @@ _UNTIL = "a time, +LENGTH, an event (`deploy`, or `deploy x10` for the tenth) or
 
 
 class StepOptions(Table):
+    """The options of a `step` directive."""
+
     model_config = ConfigDict(allow_inf_nan=False)
 
     title: str
@@ -38,12 +38,14 @@ class StepOptions(Table):
 
 @dataclass(frozen=True)
 class Step:
+    """A step as its author wrote it."""
+
     options: StepOptions
     line: int
     body: list[Token]
 
     def explanations(self) -> Iterator[tuple[Token, Token]]:
-        """Each item of a numbered list that opens with an event in backticks, with that event's token."""
+        """Yield each item of a numbered list that opens with an event in backticks, and that event."""
         for item, text in zip(self.body, self.body[2:], strict=False):
             first = next(iter(text.children or []), None)
             if item.type == "list_item_open" and item.info and first and first.type == "code_inline":
@@ -64,34 +66,46 @@ class Scene:
     highlight: list[str]
 
 
-def tell(steps: Sequence[Step], script: Script, run: Callable[[list[Json]], Log], site: Site) -> list[Scene]:
-    """`script` holds the actions that set the lab up, and takes the story's."""
-    scenes, start, log = [], 0.0, run(script.actions)
+def tell(
+    steps: Sequence[Step], taken: ActionList, run: Callable[[list[Json]], Log], site: Site
+) -> list[Scene]:
+    """Return each step as it turned out. Raises InputError at the line of one that cannot be told.
+
+    `taken` holds the actions that set the lab up, and the story's are added to it.
+    """
+    scenes = []
+    start = 0.0
+    log = run(taken.actions)
     for step in steps:
         with at_line(step.line):
-            before, count = log, len(script.actions)
+            before = log
+            count = len(taken.actions)
             for name, args in parse_actions(step.options.do):
-                if start >= script.plan.horizon:
-                    raise InputError("the steps before this one use up the run, so it is too late to act")
-                script.add(start, name, args)
-            log = run(script.actions) if len(script.actions) > count else log
+                if start >= taken.horizon:
+                    raise InputError(
+                        "the steps before this one use up the run, so it is too late to act", kind="bad_value"
+                    )
+                taken.add(start, name, args)
+            log = run(taken.actions) if len(taken.actions) > count else log
             scenes.append(_scene(step, log, before, start, site))
             start = scenes[-1].end
     return scenes
 
 
 def _scene(step: Step, log: Log, before: Log, start: float, site: Site) -> Scene:
-    places = [*log.places.sources, *log.places.stations, *log.places.exits]
+    places = [place.name for place in log.catalog.places]
     highlight = step.options.highlight.replace(",", " ").split()
-    for name in set(highlight).difference(places):
-        raise InputError(f"there is no place `{name}` to highlight{suggest(name, places)}")
+    for name in highlight:
+        if name not in places:
+            message = f"there is no place `{name}` to highlight"
+            raise InputError(message, kind="unknown_name", value=name, hint=suggestion(name, places))
     key = [
         "step",
         log.sha256,
         before.sha256,
         start,
         step.options.until,
-        [it.content for _, it in step.explanations()],
+        [code.content for _, code in step.explanations()],
     ]
     end, marks = site.fetch_json(key, lambda: _Stretch(log, before, start).times(step))
     return Scene(step, log, start, end, marks, highlight)
@@ -101,14 +115,20 @@ class _Stretch:
     """A log from the start of one step on."""
 
     def __init__(self, log: Log, before: Log, start: float) -> None:
-        self.log, self.start, self.plan = log, start, Plan(log.spec)
-        pairs = zip(log.events, before.events, strict=False)
-        self.first = sum(1 for _ in takewhile(lambda it: it[0] == it[1] and it[0]["t"] <= start, pairs))
+        self.log = log
+        self.start = start
+        self.first = 0
+        """The index of its first event, which follows all that the step before had by this time."""
+        for event, earlier in zip(log.events, before.events, strict=False):
+            if event != earlier or event["t"] > start:
+                break
+            self.first += 1
 
     def times(self, step: Step) -> tuple[float, list[float]]:
-        """Of its end, and of its explained events."""
+        """Return the time of its end, and those of its explained events."""
         end = self._end(step.options.until)
-        marks, index = [], self.first
+        marks = []
+        index = self.first
         for item, code in step.explanations():
             with at_line(item.map[0] + 1 if item.map else step.line):
                 index = self._find(code.content, index, end)
@@ -117,47 +137,56 @@ class _Stretch:
         return end, marks
 
     def _end(self, until: str | None) -> float:
-        horizon = self.plan.horizon
+        horizon = self.log.catalog.horizon
         if until is None:
             return self.start
         if not re.fullmatch(r"\+?\d{1,15}(\.\d+)?", until):
             return self._just_after(self._find(until, self.first, horizon))
-        end = self._on_tick(Decimal(until) + Decimal(repr(self.start)) * until.startswith("+"), ROUND_CEILING)
+        counted_from = Decimal(repr(self.start)) if until.startswith("+") else 0
+        end = self._on_tick(counted_from + Decimal(until), ROUND_CEILING)
         if not self.start <= end <= horizon:
             span = f"from its start at {exact(self.start)} to the horizon of {exact(horizon)}"
-            raise InputError(f"this step must end at a time {span}, not at {exact(end)}")
+            raise InputError(
+                f"this step must end at a time {span}, not at {exact(end)}", kind="bad_value", value=end
+            )
         return end
 
     def _find(self, wanted: str, first: int, end: float) -> int:
-        """The index of an event, looking from `first` on."""
-        events, found = self.log.events, []
+        """Return the index of an event, looking from `first` on."""
+        events = self.log.events
         if emptied := re.fullmatch(r"empty +(\S+)", wanted):
             found = self._emptyings(emptied[1], first)
         elif named := re.fullmatch(r"([A-Za-z][\w-]*)(?: +[x×]([1-9]\d{0,8}))?", wanted):
-            if named[1] not in (kinds := self.plan.effects()):
-                raise InputError(f"there is no event `{named[1]}`{suggest(named[1], kinds)}")
+            kinds = self.log.catalog.meanings
+            if named[1] not in kinds:
+                raise no_such("event", named[1], kinds)
             found = [at for at in range(first, len(events)) if events[at]["type"] == named[1]]
             found = found[int(named[2] or 1) - 1 :]
         else:
-            raise InputError(f"`{wanted}` is not {_UNTIL}")
+            raise InputError(f"`{wanted}` is not {_UNTIL}", kind="bad_value", value=wanted)
         if not found or events[found[0]]["t"] > end:
-            raise InputError(f"`{wanted}` never comes between {exact(self.start)} and {exact(end)}")
+            raise InputError(
+                f"`{wanted}` never comes between {exact(self.start)} and {exact(end)}",
+                kind="bad_value",
+                value=wanted,
+            )
         return found[0]
 
     def _emptyings(self, station: str, first: int) -> list[int]:
-        """The last event of each instant that leaves nothing waiting at a station."""
-        if station not in self.plan.stations:
-            raise InputError(f"there is no station `{station}`{suggest(station, self.plan.stations)}")
+        """Return the last event of the first instant that leaves a station's queue empty, if one does."""
+        if station not in self.log.catalog.stations:
+            raise no_such("station", station, self.log.catalog.stations)
         last = {event["t"]: index for index, event in enumerate(self.log.events) if index >= first}
         states = zip(last.values(), censuses(self.log, last), strict=True)
         return next(([index] for index, census in states if not census["queue", station]), [])
 
     def _just_after(self, index: int) -> float:
-        """A tick on, because the event's own time may be a little later than its written one."""
-        t, horizon = self.log.events[index]["t"], self.plan.horizon
+        """Return the next tick, because the event's own time may be a little later than its written one."""
+        t = self.log.events[index]["t"]
+        horizon = self.log.catalog.horizon
         after = self._on_tick(Decimal(repr(t)) + tick(horizon), ROUND_FLOOR)
         return self.start if t == self.start else min(horizon, after)
 
     def _on_tick(self, t: Decimal, rounding: str) -> float:
-        step = tick(self.plan.horizon)
+        step = tick(self.log.catalog.horizon)
         return float((t / step).to_integral_value(rounding) * step)

@@ -1,24 +1,39 @@
 """`::: python`: the reader reruns a Python engine in their own browser."""
 
+from typing_extensions import override
+
 from simreel.portable.errors import InputError
 from simreel.portable.wording import listed
 from simreel.site.context import Site
 from simreel.site.figures.base import Drawing, EngineName, Figure
+from simreel.site.pages.page_types import PythonOptions
 from simreel.site.runs.results import Results
 
 
 class PythonRerun(Figure):
+    """A button that reruns a reference log in Pyodide."""
+
     suffixes = (".toml", ".py")
 
     engine: EngineName | None = None
     """By default SimPy, or the model's own script."""
 
+    @property
+    def named_engine(self) -> str | None:
+        """Its `engine`."""
+        return self.engine
+
+    @override
     def draw(self, results: Results, site: Site) -> Drawing:
         engine = results.path(self.engine or (None if results.kind == "script" else "simpy"))
-        run, log = results.paths[engine], results.paths[engine].logs[results.seed]
+        run = results.paths[engine]
+        log = run.logs[results.seed]
         if run.engine.in_browser != "pyodide":
-            raise InputError(f"engine `{self.engine}` does not run in Pyodide")
-        download, libraries = site.download(run.engine, results), site.python.scripts.get(results.name)
+            raise InputError(
+                f"engine `{self.engine}` does not run in Pyodide", kind="unsupported", value=self.engine
+            )
+        download = site.download(run.engine, results)
+        libraries = site.python.scripts.get(results.name)
         if site.single_file:
             site.leave_out_python()
         still = {
@@ -31,4 +46,4 @@ class PythonRerun(Figure):
         }
         seed = f" on seed {results.seed}" if "seed" in log.header else ""
         text = f"{run.engine.label}{seed} gives SHA-256 `{log.sha256}`."
-        return Drawing(still, {"engine": engine} if still["download"] else {}, text)
+        return Drawing(still, PythonOptions(engine=engine) if download else {}, text)

@@ -6,54 +6,85 @@ from typing import ClassVar, TypeVar
 
 from pydantic import Field
 
+from simreel.portable.spec import Json
 from simreel.site.context import Site
 from simreel.site.figures.base import Quotable
 from simreel.site.pages.references import Origin
+from simreel.site.runs.budget import USUAL_REPLICATIONS, Budget
 from simreel.site.runs.results import Results
 from simreel.studies.metric_wording import metric_label
 from simreel.studies.replications import MOST_REPLICATIONS, Design, known_metric
 from simreel.studies.study import Report
 from simreel.studies.workers import Workers
 
-Kind = TypeVar("Kind", bound=Report)
+AnyReport = TypeVar("AnyReport", bound=Report)
+
+_PROBLEMS: Json = {
+    "problems": True,
+    "baseline": {"problems"},
+    "scenarios": {"__all__": {"problems"}},
+    "points": {"__all__": {"problems"}},
+}
+"""A published report has only its warnings' text.
+
+Its address is a hash of it, and links to that must last.
+"""
 
 
 class Replicated(Quotable):
+    """A figure that is drawn from many runs."""
+
     suffixes: ClassVar[tuple[str, ...]] = (".toml", ".py")
 
-    replications: int = Field(default=200, ge=2, le=MOST_REPLICATIONS)
+    replications: int | None = Field(default=None, ge=2, le=MOST_REPLICATIONS)
+    """By default 200, or fewer if the model's runs are long."""
     warmup: float = Field(default=0, ge=0)
     metrics: str = "throughput, time_in_system"
 
-    @property
-    def design(self) -> Design:
-        return Design(replications=self.replications, warmup=self.warmup)
+    def design(self, results: Results) -> Design:
+        """Return how it replicates its model."""
+        budget = Budget.of(results.log.stats)
+        affordable = budget.script_replications if results.kind == "script" else budget.kernel_replications
+        return Design(replications=self.replications or affordable, warmup=self.warmup)
 
     @property
     def metric_names(self) -> list[str]:
+        """Those in its `metrics`."""
         return self.metrics.replace(",", " ").split() or ["throughput"]
 
     def shown(self, results: Results, report: Report, known: list[str]) -> dict[str, str]:
-        """The metrics to show, with their labels."""
+        """Return the metrics to show, with their labels. Raises InputError for one that is not known."""
         names = (known_metric(name, known) for name in self.metric_names)
         return {
             name: metric_label(name, results.model.labels, report.time_unit, report.per) for name in names
         }
 
-    def cached(self, results: Results, site: Site, kind: type[Kind], run: Callable[[Workers], Kind]) -> Kind:
-        def make() -> list[bytes]:
-            with Workers() as workers:
-                return [run(workers).model_dump_json().encode()]
+    def cached(
+        self, results: Results, site: Site, kind: type[AnyReport], run: Callable[[Design, Workers], AnyReport]
+    ) -> AnyReport:
+        """Return what `run` does, from the cache if it is there."""
+        design = self.design(results)
 
-        options = self.model_dump(exclude={"name", "metrics"}) | {"first": self.metric_names[0]}
-        key = [type(self).__name__, options, results.model.spec().header(), dict(results.model.labels)]
+        def make() -> list[bytes]:
+            if self.replications is None and design.replications < USUAL_REPLICATIONS:
+                site.progress.note(
+                    f"{results.name}: its runs are long, so a figure has {design.replications} replications; "
+                    "its `replications=` sets another number"
+                )
+            with Workers() as workers:
+                return [run(design, workers).model_dump_json().encode()]
+
+        options = self.model_dump(exclude={"name", "metrics"})
+        options |= {"first": self.metric_names[0], "replications": design.replications}
+        key = [type(self).__name__, options, results.replicable.spec().header(), dict(results.model.labels)]
         return kind.model_validate_json(site.fetch(key, make)[0])
 
     def file(self, results: Results, site: Site, text: str, suffix: str) -> str:
-        """Put the full results in the site."""
+        """Put the full results in the site, and return their path there."""
         digest = hashlib.sha256(text.encode()).hexdigest()[:8]
         return site.files.add(f"studies/{results.name}-{digest}{suffix}", text.encode()).path
 
     def origin(self, results: Results, site: Site, report: Report) -> Origin:
-        file = self.file(results, site, report.model_dump_json(indent=1), ".json")
+        """Put a report in the site as JSON, and return it as the origin of some numbers."""
+        file = self.file(results, site, report.model_dump_json(indent=1, exclude=_PROBLEMS), ".json")
         return Origin(f"origin-{self.name}", results.model.title, report.method, file=file)

@@ -3,6 +3,7 @@
 from functools import partial
 
 from markupsafe import Markup, escape
+from typing_extensions import override
 
 from simreel.site.context import Site
 from simreel.site.figures.base import Drawing, Figure
@@ -13,17 +14,21 @@ _LANGUAGES = {"py": "python", "toml": "toml"}
 
 
 class Listing(Figure):
+    """A model's code, highlighted, and links to its data."""
+
     suffixes = (".toml", ".py")
 
+    @override
     def draw(self, results: Results, site: Site) -> Drawing:
         files = []
         for name, path in results.published.items():
-            data, language = results.files[name], _LANGUAGES.get(name.rpartition(".")[2])
+            data = results.files[name]
+            language = _LANGUAGES.get(name.rpartition(".")[2], "")
             text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n") if language else ""
-            code = Markup(
-                site.fetch_json(["code", text, language], partial(highlight, text, language or "", ""))
-            ) or escape(text)
-            files.append({"name": name, "path": path, "size": len(data), "code": code})
-        files.sort(key=lambda it: (it["name"] != results.model.title, not it["code"]))
+            highlighted = site.fetch_json(["code", text, language], partial(highlight, text, language, ""))
+            files.append(
+                {"name": name, "path": path, "size": len(data), "code": Markup(highlighted) or escape(text)}
+            )
+        files.sort(key=lambda file: (file["name"] != results.model.title, not file["code"]))
         text = f"The source: {', '.join(f'`{path}`' for path in results.published.values())}."
         return Drawing({"files": files, "sources": results.log.header.get("sources")}, {}, text)

@@ -1,6 +1,7 @@
 """`::: study`: a model's metrics with their intervals, and the plot by which to choose a warm-up."""
 
 from pydantic import Field
+from typing_extensions import override
 
 from simreel.portable.spec import Json
 from simreel.site.context import Site
@@ -12,24 +13,32 @@ from simreel.site.pages.references import Origin
 from simreel.site.pages.templating import templates
 from simreel.site.runs.results import Results
 from simreel.studies.metric_wording import estimate_text
+from simreel.studies.replications import Design
 from simreel.studies.study import Study, run_study
+from simreel.studies.workers import Workers
 
 
 class StudyFigure(Replicated):
+    """A table of estimates, beside a plot of the items in the system."""
+
     precision: float | None = Field(default=None, gt=0, lt=1)
     """Of the first metric."""
 
     def _study(self, results: Results, site: Site) -> Study:
-        model, goal = results.model, (self.precision, self.metric_names[0])
-        return self.cached(
-            results, site, Study, lambda it: run_study(model, self.design, it, site.progress, *goal)
-        )
+        def run(design: Design, workers: Workers) -> Study:
+            return run_study(
+                results.replicable, design, workers, site.progress, self.precision, self.metric_names[0]
+            )
 
+        return self.cached(results, site, Study, run)
+
+    @override
     def quotable(self, results: Results, site: Site) -> tuple[Json, Origin]:
         study = self._study(results, site)
         values = study.model_dump(include={"replications", "warmup", "suggested_warmup"})
         return values | study.model_dump()["metrics"], self.origin(results, site, study)
 
+    @override
     def draw(self, results: Results, site: Site) -> Drawing:
         study = self._study(results, site)
         shown = self.shown(results, study, list(study.metrics))
@@ -41,9 +50,11 @@ class StudyFigure(Replicated):
 
 def _plot(study: Study) -> Json:
     horizon = study.trajectory[-1][0]
-    x, y = Axis(0, horizon, round_step(horizon, 6)), Axis.around([0, *(it[1] for it in study.trajectory)], 4)
+    x = Axis(0, horizon, round_step(horizon, 6))
+    y = Axis.around([0, *(level for _, level in study.trajectory)], 4)
     return {"x": x, "y": y, "line": " ".join(f"{x.at(t)},{y.down(level)}" for t, level in study.trajectory)}
 
 
 def warmup_svg(study: Study) -> str:
+    """Return that plot as an SVG file's text."""
     return templates().get_template("warmup.svg").render(_plot(study), report=study)

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 
+from typing_extensions import override
+
 from simreel.portable import wording
 from simreel.portable.errors import InputError
 from simreel.portable.spec import Json
@@ -20,6 +22,8 @@ _MOST_LINES = 6
 
 
 class SweepFigure(Replicated):
+    """A chart of each metric against the first parameter."""
+
     grid: str
     """One or two axes, as `--grid` takes them, with a semicolon between. The second gives the lines."""
 
@@ -28,17 +32,24 @@ class SweepFigure(Replicated):
         sizes = [len(values) for values in grid.values()]
         if not 1 <= len(sizes) <= 2 or sizes[0] < 2 or max(sizes[1:], default=1) > _MOST_LINES:
             raise InputError(
-                f"a chart takes a parameter with several values, and another with up to {_MOST_LINES}"
+                f"a chart takes a parameter with several values, and another with up to {_MOST_LINES}",
+                kind="bad_value",
+                value=self.grid,
             )
         return self.cached(
-            results, site, Sweep, lambda it: run_sweep(results.model, grid, self.design, it, site.progress)
+            results,
+            site,
+            Sweep,
+            lambda design, workers: run_sweep(results.replicable, grid, design, workers, site.progress),
         )
 
+    @override
     def quotable(self, results: Results, site: Site) -> tuple[Json, Origin]:
         sweep = self._sweep(results, site)
-        values = {setting_text(it.params): it.model_dump()["metrics"] for it in sweep.points}
+        values = {setting_text(point.params): point.model_dump()["metrics"] for point in sweep.points}
         return {"replications": sweep.replications, **values}, self.origin(results, site, sweep)
 
+    @override
     def draw(self, results: Results, site: Site) -> Drawing:
         sweep = self._sweep(results, site)
         shown = self.shown(results, sweep, list(sweep.points[0].metrics))
@@ -47,10 +58,10 @@ class SweepFigure(Replicated):
         file = self.file(results, site, sweep.csv(), ".csv")
         rows = (
             [
-                setting_text(it.params),
-                *("{mean} ({interval})".format(**estimate_text(m, it.metrics[m])) for m in shown),
+                setting_text(point.params),
+                *("{mean} ({interval})".format(**estimate_text(name, point.metrics[name])) for name in shown),
             ]
-            for it in sweep.points
+            for point in sweep.points
         )
         text = "\n\n".join(
             [f"{sweep.method}.", table(["Setting", *shown.values()], rows), *map(plain, sweep.warnings)]
@@ -60,14 +71,17 @@ class SweepFigure(Replicated):
 
 def _chart(sweep: Sweep, param: str, metric: str) -> Json:
     series: dict[str, list[tuple[float, float, float, float]]] = defaultdict(list)
-    for point in sorted(sweep.points, key=lambda it: it.params[param]):
-        name = " ".join(f"{key} = {wording.exact(it)}" for key, it in point.params.items() if key != param)
-        if (it := point.metrics[metric]).mean is not None:
-            half = it.half_width or 0
-            series[name].append((point.params[param], it.mean, it.mean - half, it.mean + half))
+    for point in sorted(sweep.points, key=lambda point: point.params[param]):
+        name = " ".join(
+            f"{key} = {wording.exact(value)}" for key, value in point.params.items() if key != param
+        )
+        mean = point.metrics[metric].mean
+        if mean is not None:
+            half_width = point.metrics[metric].half_width or 0
+            series[name].append((point.params[param], mean, mean - half_width, mean + half_width))
     values = [point.params[param] for point in sweep.points]
     step = round_step(max(values) - min(values), 6)
-    x = Axis(min(values), max(values), max(1, step) if all(it % 1 == 0 for it in values) else step)
-    y = Axis.around([0, *(point[3] for line in series.values() for point in line)], 4)
+    x = Axis(min(values), max(values), max(1, step) if all(value % 1 == 0 for value in values) else step)
+    y = Axis.around([0, *(high for line in series.values() for *_, high in line)], 4)
     lines = {name: [(x.at(at), *map(y.down, ys)) for at, *ys in line] for name, line in series.items()}
     return {"x": x, "y": y, "lines": lines}

@@ -1,9 +1,13 @@
 """`::: whatif`: sliders on some parameters, and paired replications in the reader's browser."""
 
-from pydantic import Field
+from typing import cast
 
+from pydantic import Field
+from typing_extensions import override
+
+from simreel._kernel import MeasureOptions
 from simreel.engines import ENGINES
-from simreel.model import Model, closed_form
+from simreel.model import closed_form
 from simreel.portable import wording
 from simreel.portable.errors import InputError
 from simreel.portable.spec import Json
@@ -11,75 +15,88 @@ from simreel.site.context import Site
 from simreel.site.figures.base import Drawing
 from simreel.site.figures.replicated import Replicated
 from simreel.site.pages.markdown_twin import plain, table
+from simreel.site.pages.page_types import Header, WhatIfOptions
 from simreel.site.pages.references import Origin
 from simreel.site.runs.results import Results
 from simreel.studies import notation
 from simreel.studies.metric_wording import estimate_text
-from simreel.studies.scenarios import Sweep, keyed, run_sweep
+from simreel.studies.scenarios import Sweep, run_sweep, with_common_random_numbers
 
 _MOST_STOPS = 201
 
 
 class WhatIf(Replicated):
+    """Sliders, with each metric's difference from the baseline."""
+
     suffixes = (".toml",)
 
     params: str
     """The sliders, as `--grid` takes them, with semicolons between."""
-    replications: int = Field(default=200, ge=2, le=10_000)
+    replications: int | None = Field(default=None, ge=2, le=10_000)
 
     def _baseline(self, results: Results, site: Site) -> Sweep:
-        own = {name: [results.model.params[name]] for name in self._sliders(results.model, site)}
+        model = results.model_file
+        own = {name: [model.params[name]] for name in self._sliders(results, site)}
         return self.cached(
-            results, site, Sweep, lambda it: run_sweep(results.model, own, self.design, it, site.progress)
+            results,
+            site,
+            Sweep,
+            lambda design, workers: run_sweep(model, own, design, workers, site.progress),
         )
 
-    def _sliders(self, model: Model, site: Site) -> dict[str, list[float]]:
-        key = ["sliders", self.params, self.warmup, model.spec().header()]
-        return dict(site.fetch_json(key, lambda: self._checked_sliders(model)))
+    def _sliders(self, results: Results, site: Site) -> dict[str, list[float]]:
+        key = ["sliders", self.params, self.warmup, results.model_file.spec().header()]
+        return dict(site.fetch_json(key, lambda: self._checked_sliders(results)))
 
-    def _checked_sliders(self, model: Model) -> dict[str, list[float]]:
-        sliders, per = notation.grid(self.params.split(";")), closed_form(model.spec()).per
+    def _checked_sliders(self, results: Results) -> dict[str, list[float]]:
+        model = results.model_file
+        sliders = notation.grid(self.params.split(";"))
         if not sliders or any(not 2 <= len(values) <= _MOST_STOPS for values in sliders.values()):
-            raise InputError(f"each slider must have from 2 to {_MOST_STOPS} stops")
-        for name, value in ((name, value) for name, values in sliders.items() for value in values):
-            spec = model.with_params({name: value}).spec()
-            self.design.metrics(spec, self.design.gauge())
-            if closed_form(spec).per != per:
-                raise InputError(
-                    f"at {name}={value} the horizon is too different for the rates to be compared"
-                )
+            raise InputError(
+                f"each slider must have from 2 to {_MOST_STOPS} stops", kind="bad_value", value=self.params
+            )
+        design = self.design(results)
+        for name, values in sliders.items():
+            for value in values:
+                spec = model.with_params({name: value}).spec()
+                design.metrics(spec, MeasureOptions(self.warmup))
+                if closed_form(spec).per != results.closed_form.per:
+                    message = f"at {name}={value} the horizon is too different for the rates to be compared"
+                    raise InputError(message, kind="bad_value", value=value)
         return {name: sorted({*values, model.params[name]}) for name, values in sliders.items()}
 
+    @override
     def quotable(self, results: Results, site: Site) -> tuple[Json, Origin]:
         sweep = self._baseline(results, site)
         values = {"replications": sweep.replications, "baseline": sweep.points[0].model_dump()["metrics"]}
         return values, self.origin(results, site, sweep)
 
+    @override
     def draw(self, results: Results, site: Site) -> Drawing:
-        model, sweep, solved = results.model, self._baseline(results, site), results.closed_form
-        spec, sliders = keyed(model.spec(results.seed)), self._sliders(model, site)
-        columns = self.design.metrics(spec, self.design.gauge(quantiles=False))
+        model = results.model_file
+        sweep = self._baseline(results, site)
+        sliders = self._sliders(results, site)
+        spec = with_common_random_numbers(model.spec(results.seed))
+        columns = self.design(results).metrics(spec, MeasureOptions(self.warmup, quantiles=False))
         shown = self.shown(results, sweep, columns)
         rows = [
             {"label": label} | estimate_text(name, sweep.points[0].metrics[name])
             for name, label in shown.items()
         ]
-        live = {
-            "header": spec.header(ENGINES["wasm"].id),
-            "sliders": sliders,
-            "design": {
-                "firstSeed": sweep.first_seed,
-                "replications": self.replications,
-                "warmup": self.warmup,
-            },
-            "width": len(columns),
-            "counts": {name: columns.index(name) for name in ("completed", "unfinished")},
-            "metrics": [{"name": name, "column": columns.index(name)} for name in shown],
-        }
-        constraint = wording.listed(model.labels[name] for name in solved.constraint)
-        still = {"report": sweep, "rows": rows, "sliders": sliders, "constraint": constraint}
+        live = WhatIfOptions(
+            header=cast(Header, spec.header(ENGINES["wasm"].id)),
+            sliders=sliders,
+            design={"firstSeed": sweep.first_seed, "replications": sweep.replications, "warmup": self.warmup},
+            width=len(columns),
+            completedColumn=columns.index("completed"),
+            unfinishedColumn=columns.index("unfinished"),
+            metrics=[{"name": name, "column": columns.index(name)} for name in shown],
+        )
+        bottleneck = wording.listed(model.labels[name] for name in results.closed_form.bottleneck)
+        # Authors' own templates know the bottleneck as `constraint`.
+        still = {"report": sweep, "rows": rows, "sliders": sliders, "constraint": bottleneck}
         summary = table(
-            ["Metric", "Mean", "95% interval"], ([it["label"], it["mean"], it["interval"]] for it in rows)
+            ["Metric", "Mean", "95% interval"], ([row["label"], row["mean"], row["interval"]] for row in rows)
         )
         text = f"Sliders for {plain(wording.listed(sliders))}. As the model stands, from {sweep.method}:"
         return Drawing(still, live, f"{text}\n\n{summary}")

@@ -5,9 +5,10 @@ from simreel.site.output.privacy import disclosures
 
 
 def closing_report(site: Site) -> str:
-    """What is now public, and what a single file lacks. It is empty when there is nothing to say."""
+    """Return what is now public, and what a single file lacks. It is empty when there is nothing to say."""
     lines = []
-    if public := [f"  - {line}" for line in disclosures(site)]:
+    public = [f"  - {line}" for line in disclosures(site)]
+    if public:
         lines += [f"Anyone who has the {'file' if site.single_file else 'site'} can read:", *public]
     if site.left_out:
         lines += ["A single file has to leave out:", *(f"  - {what}" for what in site.left_out)]

@@ -18,6 +18,8 @@ HOST_FILES = {
 }
 """A site has these unless the author has their own. It works without them."""
 _SHORT_HASH = 10
+_MOST_MEASURED_AFRESH = 30_000
+"""Compressing a file of up to this many bytes is quicker than asking the cache."""
 
 
 @dataclass(frozen=True)
@@ -31,40 +33,47 @@ class File:
 
     @cached_property
     def sha256(self) -> str:
+        """The hash of its content, in hexadecimal."""
         return hashlib.sha256(self.data).hexdigest()
 
     @cached_property
     def gzipped(self) -> int:
-        """What a host that compresses would send."""
+        """The number of bytes that a host that compresses would send."""
 
         def measure() -> int:
             return len(gzip.compress(self.data, compresslevel=6))
 
-        return (
-            int(self.cache.fetch_json(["gzip", self.sha256], measure)) if len(self.data) > 3e4 else measure()
-        )
+        if len(self.data) <= _MOST_MEASURED_AFRESH:
+            return measure()
+        return int(self.cache.fetch_json(["gzip", self.sha256], measure))
 
     @property
     def url(self) -> str:
-        """It changes with the content, so that a browser's cache does not answer with another build's."""
+        """Its address, which changes with its content so that no browser's cache serves another build's."""
         return self.path if self.is_named_by_content else f"{self.path}?v={self.sha256[:_SHORT_HASH]}"
 
 
 class Files(dict[str, File]):
+    """The files of a site, by their paths in it."""
+
     def __init__(self, cache: Cache) -> None:
         self.cache = cache
 
     def add(self, path: str, data: bytes) -> File:
+        """Add a file and return it. Raises InputError if another with that path has other content."""
         file = self.setdefault(path, File(path, data, self.cache))
         if file.data != data:
-            raise InputError(f"two files of the site would be named {path}; rename yours")
+            message = f"two files of the site would be named {path}"
+            raise InputError(message, kind="conflict", value=path, hint="rename yours")
         return file
 
     def add_named_by_content(self, path: str, data: bytes) -> File:
-        """With its hash in its name, since a static host ignores the `?v=` of an address."""
-        plain, digest = PurePosixPath(path), hashlib.sha256(data).hexdigest()[:_SHORT_HASH]
+        """Add a file with its hash in its name, and return it. A static host ignores an address's `?v=`."""
+        plain = PurePosixPath(path)
+        digest = hashlib.sha256(data).hexdigest()[:_SHORT_HASH]
         named = str(plain.with_suffix(f".{digest}{plain.suffix}"))
         return self.setdefault(named, File(named, data, self.cache, is_named_by_content=True))
 
     def contents(self) -> dict[str, bytes]:
+        """Return the bytes of each file, by its path."""
         return {path: file.data for path, file in self.items()}

@@ -15,7 +15,9 @@ from filelock import FileLock
 
 from simreel.files import rename
 
-_AT_CWD, _EXCHANGE = -100, 2
+# These are arguments of the system calls that exchange two names.
+_AT_CWD = -100
+_EXCHANGE = 2
 
 
 class FolderInUse(Exception):
@@ -28,9 +30,13 @@ def _aside(target: Path, role: str) -> Path:
 
 @contextmanager
 def turn_to_write(target: Path) -> Iterator[None]:
-    """Wait for any other build of `target`, and then clear up after any that was killed."""
+    """Wait for any other build of `target`, clear up after any that was killed, and then run the block.
+
+    Raises OSError if the folder that holds `target` cannot be made.
+    """
     target.parent.mkdir(parents=True, exist_ok=True)
-    lock, previous = FileLock(_aside(target, "lock")), _aside(target, "previous")
+    lock = FileLock(_aside(target, "lock"))
+    previous = _aside(target, "previous")
     try:
         lock.acquire()
     except (OSError, NotImplementedError):
@@ -51,11 +57,15 @@ def turn_to_write(target: Path) -> Iterator[None]:
 
 @contextmanager
 def replacing_folder(target: Path) -> Iterator[Path]:
-    """An empty folder that takes the place of `target` only if the block succeeds. Raises FolderInUse."""
+    """Yield an empty folder that takes the place of `target` only if the block succeeds.
+
+    Raises FolderInUse if `target` cannot be moved, and OSError for any other failure.
+    """
     # A shell that is in the folder would be left in one that no longer exists.
     if os.path.ismount(target) or Path.cwd().resolve().is_relative_to(target):
         raise FolderInUse
-    draft, previous = _aside(target, f"draft-{secrets.token_hex(4)}"), _aside(target, "previous")
+    draft = _aside(target, f"draft-{secrets.token_hex(4)}")
+    previous = _aside(target, "previous")
     try:
         draft.mkdir()
         if target.exists():
@@ -82,13 +92,16 @@ def _discard(*folders: Path) -> None:
 
 
 def _exchange(one: Path, other: Path) -> bool:
-    """In one step, where the system can: Linux and macOS, on most file systems."""
+    """Swap two folders in one step, and return whether that was done.
+
+    Linux and macOS can do it, on most file systems.
+    """
     if sys.platform == "win32":
         return False
-    system, names = ctypes.CDLL(None), (bytes(one), bytes(other))
+    system = ctypes.CDLL(None)
     if hasattr(system, "renameat2"):
-        return bool(system.renameat2(_AT_CWD, names[0], _AT_CWD, names[1], _EXCHANGE) == 0)
-    return hasattr(system, "renamex_np") and bool(system.renamex_np(*names, _EXCHANGE) == 0)
+        return bool(system.renameat2(_AT_CWD, bytes(one), _AT_CWD, bytes(other), _EXCHANGE) == 0)
+    return hasattr(system, "renamex_np") and bool(system.renamex_np(bytes(one), bytes(other), _EXCHANGE) == 0)
 
 
 def _rename_in_turn(draft: Path, target: Path, previous: Path) -> None:

@@ -22,10 +22,10 @@ def _text(value: Json) -> bytes:
 def _model(results: Results, site: Site) -> Json:
     engines = {
         name: {
-            "id": it.engine.id,
-            "runtime": it.engine.runtime(),
-            "payload_gzipped": site.payload(it.engine, results),
-            "replications": {"n": len(it.throughputs), "mean": it.mean} if it.throughputs else None,
+            "id": runs.engine.id,
+            "runtime": runs.engine.runtime(),
+            "payload_gzipped": site.payload(runs.engine, results),
+            "replications": {"n": len(runs.throughputs), "mean": runs.mean} if runs.throughputs else None,
             "runs": [
                 {
                     "seed": seed,
@@ -33,29 +33,34 @@ def _model(results: Results, site: Site) -> Json:
                     "sha256": log.sha256,
                     "stats": log.stats.model_dump(),
                 }
-                for seed, log in it.logs.items()
+                for seed, log in runs.logs.items()
             ],
         }
-        for name, it in results.engines.items()
+        for name, runs in results.engines.items()
     }
     if results.kind != "model file":
         return {"params": results.model.params, "engines": engines, "kind": results.kind}
     return {
         "params": results.model.params,
         "closed_form": results.closed_form.model_dump(),
-        "band": asdict(results.band) | {"throughputs": results.throughputs},
+        "band": asdict(results.band)
+        | {"engine": results.band_engine.name, "throughputs": results.throughputs},
         "engines": engines,
         "left_out": results.left_out,
     }
 
 
 def add_timings(site: Site) -> None:
-    """Wall times differ from build to build, so they have a file of their own."""
-    timings = {model: {k: v.seconds for k, v in it.engines.items()} for model, it in site.results.items()}
+    """Add the wall times, which differ from build to build and so have a file of their own."""
+    timings = {
+        model: {name: runs.seconds for name, runs in results.engines.items()}
+        for model, results in site.results.items()
+    }
     site.files.add(TIMINGS, _text(timings))
 
 
 def add_manifest(site: Site) -> None:
+    """Add the list of every run, and of every file that the site has by now."""
     models = {name: _model(results, site) for name, results in site.results.items()}
     files = {
         path: {"sha256": file.sha256, "bytes": len(file.data), "gzipped": file.gzipped}

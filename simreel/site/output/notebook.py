@@ -7,36 +7,44 @@ from markupsafe import Markup
 
 from simreel.files import ASSETS
 from simreel.log import Log
-from simreel.model.loading import default_label
 from simreel.portable import wording
-from simreel.portable.spec import Json
 from simreel.site.figures.replayer import still
 from simreel.site.output import single_file
+from simreel.site.pages.page_types import EngineInfo, FigureOptions, ModelInfo, ReplayerOptions, SiteData
 from simreel.site.pages.templating import templates
 
 _AROUND_THE_STAGE = 400
 
 
 def replayer_html(log: Log, labels: Mapping[str, str]) -> str:
-    """An iframe, so that neither its styles nor its script touch the notebook."""
-    places, engine, seed = (
-        log.places,
-        str(log.header.get("origin", log.header["engine"])),
-        log.header.get("seed") or 0,
-    )
-    names = [*places.sources, *places.stations, *places.exits]
-    labels = {name: labels.get(name, default_label(name)) for name in names} | places.labels
+    """Return a replayer in an iframe, so that neither its styles nor its script touch the notebook."""
+    engine = str(log.header.get("origin", log.header["engine"]))
+    seed = log.header.get("seed") or 0
+    labels = {**log.catalog.default_labels, **labels, **log.catalog.labels}
     drawn = still(log, labels, 0, engine)
-    entry: Json = {"id": engine, "label": engine, "names": [], "runner": None}
-    entry["references"] = {seed: {"url": "log.json", "sha256": None}}
-    model = {
-        "header": {"seed": seed},
-        "labels": labels,
-        "layouts": drawn["layouts"],
-        "engines": {"log": entry},
+    entry = EngineInfo(
+        id=engine,
+        label=engine,
+        names=[],
+        runner=None,
+        references={str(seed): {"url": "log.json", "sha256": None}},
+        differences=[],
+    )
+    model = ModelInfo(
+        seed=seed,
+        catalog=log.catalog.model_dump(),
+        layouts=drawn["layouts"],
+        labels=labels,
+        engines={"log": entry},
+    )
+    options = {
+        **FigureOptions(model="log", prefix=""),
+        **ReplayerOptions(engine="log", seed=seed, at=0, eager=True),
     }
+    data = SiteData(
+        assets={"worker.js": "assets/worker.js"}, figures={"figure-replayer": options}, models={"log": model}
+    )
     files = {"assets/worker.js": (ASSETS / "worker.js").read_bytes(), "log.json": log.text}
-    options = {"model": "log", "engine": "log", "seed": seed, "at": 0, "prefix": "", "eager": True}
     # A replayer has no prose, and so no use for the fonts.
     style = re.sub(rb"@font-face\{[^}]*\}", b"", (ASSETS / "page.css").read_bytes())
     document = templates().get_template("notebook.html")
@@ -49,14 +57,7 @@ def replayer_html(log: Log, labels: Mapping[str, str]) -> str:
         warnings=[],
         python_size="",
         style=single_file.inline_style(style, {}),
-        pack=single_file.pack(
-            files,
-            {
-                "assets": {"worker.js": "assets/worker.js"},
-                "figures": {"figure-replayer": options},
-                "models": {"log": model},
-            },
-        ),
+        pack=single_file.pack(files, dict(data)),
     )
     frame = Markup('<iframe title="Replay" width="100%" height="{}" style="border: 0" srcdoc="{}"></iframe>')
     return str(
@@ -65,7 +66,7 @@ def replayer_html(log: Log, labels: Mapping[str, str]) -> str:
 
 
 def _summary(log: Log) -> Markup:
-    """All that shows in a notebook that is not trusted, which drops the iframe."""
+    """Return all that shows in a notebook that is not trusted, which drops the iframe."""
     stats = log.stats
     text = (
         f"{wording.counted(stats.events, 'event')} in {wording.duration(stats.horizon, stats.time_unit)}: "

@@ -19,18 +19,23 @@ from simreel.site.sources import is_kept_back
 
 
 def refuse_hidden_files(results: Results, source: Path, allowed: Collection[str]) -> None:
-    """For a script whose files a figure publishes."""
+    """Raise InputError if a script whose files a figure publishes reads a hidden one that is not allowed."""
     names = (f"models/{name}" for name in results.files)
-    if hidden := [name for name in names if is_kept_back(name, allowed)]:
+    hidden = [name for name in names if is_kept_back(name, allowed)]
+    if hidden:
+        setting = f"`allow_hidden = {json.dumps([*allowed, *hidden])}`"
         raise InputError(
-            f"{source / 'models' / results.model.title}: a `python` or `source` figure would publish "
-            f"{listed(hidden)}, which it reads; a hidden file often holds secrets. Remove the figure or, "
-            f"if all may see it, put `allow_hidden = {json.dumps([*allowed, *hidden])}` at the top of {FILE}"
+            f"a `python` or `source` figure would publish {listed(hidden)}, which it reads",
+            kind="private",
+            file=source / "models" / results.model.title,
+            value=hidden[0],
+            hint="a hidden file often holds secrets. "
+            f"Remove the figure or, if all may see it, put {setting} at the top of {FILE}",
         )
 
 
 def disclosures(site: Site) -> Iterator[str]:
-    """A line for each thing of the author's, beyond pages and model files, that readers can now get."""
+    """Yield a line for each thing of the author's, beyond pages and model files, that readers can get."""
     for name, results in site.results.items():
         bundle = site.python.scripts.get(name)
         if results.kind == "script" and (results.published or (bundle and not bundle.missing)):
@@ -41,7 +46,8 @@ def disclosures(site: Site) -> Iterator[str]:
                     yield f"a path on this computer, which is written in models/{file}"
         if bundle and bundle.pure and not bundle.missing:
             yield f"the installed files of {listed(bundle.pure)}, which `{name}` needs in a browser"
-        if results.kind == "script" and (ids := case_ids(results.log)):
+        ids = case_ids(results.log) if results.kind == "script" else []
+        if ids:
             yield f"{_some_of(ids, results.model.title)}; numbering its items would keep them private"
     stored = {name: results.log for name, results in site.results.items() if results.kind == "log"}
     for name, log in (stored | site.linked_logs).items():
@@ -55,7 +61,10 @@ def _some_of(ids: list[str], file: str) -> str:
 
 
 def linked_file(target: str, site: Site) -> bytes:
-    """What is published of a file that a page links to. A stored log obeys `number_cases` here too."""
+    """Return what is published of a file that a page links to. A stored log obeys `number_cases` here too.
+
+    Raises InputError if the file cannot be read.
+    """
     path = site.source / target
     if path.suffix == ".json" and path.parent == site.source / "models":
         with suppress(InputError):  # It is a script's data, and no log.
@@ -67,8 +76,8 @@ def linked_file(target: str, site: Site) -> bytes:
 
 
 def _names_own_folder(data: bytes, source: Path) -> bool:
-    """Whether a file holds the path of the site's source, or of anyone's home folder."""
+    """Return whether a file holds the path of the site's source, or of anyone's home folder."""
     folders = (source.resolve(), Path(os.path.expanduser("~")))  # noqa: PTH111 (it never raises)
-    own = (re.escape(os.fsencode(it.as_posix())) for it in folders if len(it.parts) > 1)
+    own = (re.escape(os.fsencode(folder.as_posix())) for folder in folders if len(folder.parts) > 1)
     paths = b"|".join([*own, rb"([a-z]:)?/(users|home)/\w+"])
     return bool(re.search(rb"(?<![\w/.:])(" + paths + rb")\b", re.sub(rb"\\+", b"/", data), re.I))

@@ -14,11 +14,14 @@ from simreel.site.output.folder_swap import FolderInUse, replacing_folder, turn_
 
 
 def files_we_wrote(folder: Path) -> set[str]:
-    """What an earlier build put in `folder`. Refuses a folder that is someone else's."""
+    """Return the paths of the files that an earlier build put in `folder`.
+
+    Raises InputError if it is a file, is read-only, or holds only someone else's files.
+    """
     if not folder.exists():
         return set()
     if not folder.is_dir():
-        raise InputError(f"{folder}: this is a file, so the site cannot go there")
+        raise InputError("this is a file, so the site cannot go there", kind="would_overwrite", file=folder)
     refuse_read_only(folder)
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
@@ -27,12 +30,16 @@ def files_we_wrote(folder: Path) -> set[str]:
     except (OSError, ValueError, LookupError, TypeError):
         pass
     if any(folder.iterdir()):
-        raise InputError(f"{folder}: this folder is not empty and simreel did not write it; choose another")
+        message = "this folder is not empty and simreel did not write it"
+        raise InputError(message, kind="would_overwrite", file=folder, hint="choose another")
     return set()
 
 
 def publish(files: Mapping[str, bytes], folder: Path) -> None:
-    """Put a site in place. Files that someone else added to the previous one stay, and so do permissions."""
+    """Put a site in place. Files that someone else added to the previous one stay, and so do permissions.
+
+    Raises InputError if that would replace a file of someone else's, or the folder cannot be written.
+    """
     target = folder.resolve()
     try:
         with turn_to_write(target):
@@ -46,11 +53,11 @@ def publish(files: Mapping[str, bytes], folder: Path) -> None:
             except FolderInUse:
                 _write_in_place(files, folder, ours)
     except OSError as error:
-        raise InputError(f"{folder}: cannot write the site: {error.strerror}") from None
+        raise InputError(f"cannot write the site: {error.strerror}", kind="file", file=folder) from None
 
 
 def _entries(folder: Path) -> Iterator[tuple[str, Path]]:
-    """Every file, folder and link below a folder, with its name from there."""
+    """Yield every file, folder and link below a folder, with its name from there."""
     for root, folders, names in os.walk(folder):
         paths = (Path(root, name) for name in [*folders, *names])
         yield from ((path.relative_to(folder).as_posix(), path) for path in paths)
@@ -60,13 +67,18 @@ def _holds(path: Path, data: bytes | None) -> bool:
     return path.is_file() and path.read_bytes() == data
 
 
+def _would_replace(path: Path) -> InputError:
+    message = "simreel did not write this file and would replace it"
+    return InputError(message, kind="would_overwrite", file=path, hint="move it")
+
+
 def _refuse_losses(files: Mapping[str, bytes], folder: Path, ours: set[str]) -> None:
     for name in sorted(ours | files.keys()):
         path = folder / name
         if not os.path.lexists(path) or _holds(path, files.get(name)):
             continue
         if name not in ours:
-            raise InputError(f"{path}: simreel did not write this file and would replace it; move it")
+            raise _would_replace(path)
         refuse_read_only(path)
 
 
@@ -84,7 +96,7 @@ def _carry_over(target: Path, draft: Path, ours: set[str]) -> None:
                 (draft / name).mkdir(parents=True, exist_ok=True)
         elif name not in ours:
             if os.path.lexists(draft / name):
-                raise InputError(f"{path}: simreel did not write this file and would replace it; move it")
+                raise _would_replace(path)
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(path, draft / name, follow_symlinks=False)
     for name, path in _entries(target):

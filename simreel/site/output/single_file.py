@@ -55,6 +55,8 @@ def inline_style(css: bytes, files: Mapping[str, bytes]) -> Markup:
 
 
 def inline_images(page: str, files: Mapping[str, bytes]) -> str:
+    """Return a page with whichever of `files` its images name written into it."""
+
     def embedded(found: re.Match[str]) -> str:
         address = _data_address(html.unescape(found[2]), files)
         return f'{found[1]}"{address}"' if address else found[0]
@@ -63,7 +65,7 @@ def inline_images(page: str, files: Mapping[str, bytes]) -> str:
 
 
 def links_in(page: str) -> Iterator[str]:
-    """The paths in the site that some HTML links to."""
+    """Yield the paths in the site that some HTML links to."""
     for address in re.findall(r'<a\b[^<>]*? href="([^"#?:]+)(?:[#?][^"]*)?"', page):
         if not address.startswith("//"):
             yield unquote(html.unescape(address))

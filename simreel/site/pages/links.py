@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
-from simreel.portable.errors import suggest
+from simreel.portable.errors import Problem, suggestion
 from simreel.site.config import FILE
 from simreel.site.context import TIMINGS, Site
 from simreel.site.output.files import MANIFEST
@@ -20,14 +20,14 @@ _GENERATED = {MANIFEST, licences.FILE, TIMINGS}
 
 
 def follow_links(article: Article, path: str, site: Site) -> None:
-    """`path` is the page's own in the site."""
+    """Add what a page links to to the site, and complain of links to nothing. `path` is the page's own."""
     for line, token in article.inline("link_open", "image"):
         attribute = "src" if token.type == "image" else "href"
         written = str(token.attrs[attribute])
         try:
             address = urlsplit(written)
         except ValueError:
-            article.complain(line, f"`{written}` is not an address")
+            article.complain(line, "syntax", f"`{written}` is not an address", written)
             continue
         if address.netloc and token.type == "image":
             site.progress.note(f"{article.path}:{line}: readers will fetch this image from {address.netloc}")
@@ -39,10 +39,9 @@ def follow_links(article: Article, path: str, site: Site) -> None:
         target = posixpath.normpath(
             posixpath.join("/", posixpath.dirname(path), unquote(address.path))
         ).lstrip("/")
-        if problem := _bring(
-            target, article.path.parent / unquote(address.path), site, address.path[0] == "/"
-        ):
-            article.complain(line, problem)
+        beside = article.path.parent / unquote(address.path)
+        if problem := _bring(target, beside, site, from_root=address.path[0] == "/"):
+            article.problems.append(problem.at_line(line))
             continue
         relative = "../" * path.count("/") + address.path[1:] if address.path[0] == "/" else address.path
         article.anchors.append((line, re.sub(r"\.md$", ".html", target), unquote(address.fragment)))
@@ -65,19 +64,23 @@ def _in_single_file(address: SplitResult, target: str, path: str) -> SplitResult
 
 
 def check_anchors(article: Article, pages: Mapping[str, str]) -> None:
-    """`pages` has the HTML of each page, by its path."""
+    """Complain of links to a part of a page that is not there. `pages` has each page's HTML, by its path."""
     for line, path, fragment in article.anchors:
-        ids = [html.unescape(it) for it in re.findall(r' id="([^"]+)"', pages.get(path, ""))]
+        ids = [html.unescape(found) for found in re.findall(r' id="([^"]+)"', pages.get(path, ""))]
         if path in pages and fragment not in ("", "top", *ids):
-            article.complain(line, f"{path} has no `#{fragment}`{suggest(fragment, ids)}")
+            article.complain(
+                line, "unknown_name", f"{path} has no `#{fragment}`", fragment, suggestion(fragment, ids)
+            )
 
 
-def _bring(target: str, beside: Path, site: Site, from_root: bool) -> str | None:
-    """Add the file at `target` to the site, or say what is wrong."""
+def _bring(target: str, beside: Path, site: Site, from_root: bool) -> Problem | None:
+    """Add the file at `target` to the site, or return what is wrong."""
     source = site.source
     file = source / target
     if not (file if from_root else beside).resolve().is_relative_to(source.resolve()):
-        return f"`{beside.name}` is outside the site's folder; move it in"
+        return Problem(
+            "file", f"`{beside.name}` is outside the site's folder", value=beside.name, hint="move it in"
+        )
     as_page = (
         file / "index.md" if file.is_dir() else file.with_suffix(".md") if file.suffix == ".html" else file
     )
@@ -85,9 +88,10 @@ def _bring(target: str, beside: Path, site: Site, from_root: bool) -> str | None
         return None
     original = f"{STATIC}/{target}" if (source / STATIC / target).is_file() else target
     if (source / original).is_file() and is_kept_back(original, site.config.allow_hidden):
-        return f'`{target}` is hidden; to publish it, add "{original}" to `allow_hidden` in {FILE}'
+        hint = f'to publish it, add "{original}" to `allow_hidden` in {FILE}'
+        return Problem("private", f"`{target}` is hidden", value=target, hint=hint)
     if not file.is_file():
-        names = (it.relative_to(source).as_posix() for it in source_files(source))
-        return f"there is no file `{target}`{suggest(target, names)}"
+        names = (path.relative_to(source).as_posix() for path in source_files(source))
+        return Problem("file", f"there is no file `{target}`", value=target, hint=suggestion(target, names))
     site.files.add(target, linked_file(target, site))
     return None

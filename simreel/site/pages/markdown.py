@@ -25,7 +25,7 @@ from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
 from simreel.files import read_text
-from simreel.portable.errors import InputError, RunError
+from simreel.portable.errors import InputError, Kind, Problem, RunError
 from simreel.site.pages.front_matter import FrontMatter, read_front_matter
 
 _ABOUT_BRACES = r"begin one with `{{`, or write `\}` for a brace"
@@ -34,6 +34,8 @@ _REFERENCE = re.compile(r"\{\{([^{}\n]*)(?:\}\})?")
 
 @dataclass
 class Directive:
+    """A `::: name option=value` block."""
+
     name: str
     options: dict[str, str]
     line: int
@@ -45,22 +47,13 @@ class Directive:
     """The `step` directives that follow it."""
 
 
-class LineError(InputError):
-    """A problem that knows its own line in the article."""
-
-    def __init__(self, line: int, message: str) -> None:
-        super().__init__(message)
-        self.line = line
-
-
 @contextmanager
 def at_line(line: int) -> Iterator[None]:
+    """Raise what goes wrong in the block as an InputError at this line, unless it knows a nearer one."""
     try:
         yield
-    except LineError:
-        raise
     except (InputError, RunError) as error:
-        raise LineError(line, str(error)) from None
+        raise InputError([problem.at_line(line) for problem in error.problems]) from None
 
 
 @dataclass
@@ -76,28 +69,38 @@ class Article:
     """Its links into pages: the line, the page and the fragment."""
     linked_files: list[str] = field(default_factory=list)
     """The author's files that a single file must carry for its links."""
-    problems: list[tuple[int, str]] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    """Each has a line, and no file yet."""
 
-    def complain(self, line: int, message: str) -> None:
-        self.problems.append((line, message))
+    def complain(
+        self, line: int, kind: Kind, message: str, value: object = None, hint: str | None = None
+    ) -> None:
+        """Note a problem on one of its lines."""
+        self.problems.append(Problem.of(kind, message, line=line, value=value, hint=hint))
 
     def inline(self, *types: str) -> Iterator[tuple[int, Token]]:
-        """Each inline token of these types, with its line."""
+        """Yield each inline token of these types, after its line."""
         start = 1
         for block in self.tokens:
             line = start = block.map[0] + 1 if block.map else start
-            for token in (it for child in block.children or [] for it in (child, *(child.children or []))):
-                line += token.type in ("softbreak", "hardbreak")
-                if token.type in types or (
-                    "bound" in types and token.type == "text" and "anchor" in token.meta
-                ):
-                    yield line, token
+            for child in block.children or []:
+                for token in (child, *(child.children or [])):
+                    if token.type in ("softbreak", "hardbreak"):
+                        line += 1
+                    was_bound = token.type == "text" and "anchor" in token.meta
+                    if token.type in types or ("bound" in types and was_bound):
+                        yield line, token
 
 
 def raise_problems(articles: list[Article]) -> None:
-    lines = [f"{it.path}:{line}: {message}" for it in articles for line, message in sorted({*it.problems})]
-    if lines:
-        raise InputError("\n".join(lines))
+    """Raise InputError with the problems of all these articles, if they have any."""
+    problems = [
+        problem.in_file(article.path, problem.line)
+        for article in articles
+        for problem in sorted(dict.fromkeys(article.problems), key=lambda problem: problem.line or 0)
+    ]
+    if problems:
+        raise InputError(problems)
 
 
 def _reference(state: StateInline, silent: bool) -> bool:
@@ -113,12 +116,13 @@ def _reference(state: StateInline, silent: bool) -> bool:
 
 
 def _stray_braces(state: StateInline, silent: bool) -> bool:
-    """The end of a reference that never began. Braces that nest, as in a formula, are only text."""
+    """Find the end of a reference that never began. Braces that nest, as in a formula, are only text."""
     is_one_too_many = state.src.endswith("}}}", 0, state.pos + 1)
     braces = "}" if is_one_too_many else "}}"
     if not state.src.startswith(braces, state.pos, state.posMax):
         return False
-    before, depth = re.sub(r"(`+).*?\1", "", state.src[: state.pos], flags=re.S), 0
+    before = re.sub(r"(`+).*?\1", "", state.src[: state.pos], flags=re.S)
+    depth = 0
     for brace in re.findall("[{}]", before):
         depth = depth + 1 if brace == "{" else max(0, depth - 1)
     if depth >= len(braces) and not re.search(r"\{\s+\{[^{}]*$", before):
@@ -156,7 +160,7 @@ def _bound(_: object, tokens: list[Token], index: int, *__: object) -> str:
 
 
 def highlight(code: str, language: str, _: str) -> str:
-    """Nothing, for the parser's plain rendering, when the language is not known."""
+    """Return code as HTML. For an unknown language it returns nothing, and the parser writes plain text."""
     try:
         return str(pygments.highlight(code, get_lexer_by_name(language), HtmlFormatter(nowrap=True)))
     except ClassNotFound:
@@ -182,6 +186,7 @@ def _label_cells(state: StateCore) -> None:
 
 @cache
 def parser() -> MarkdownIt:
+    """Return the one parser, with simreel's additions."""
     markdown = MarkdownIt("commonmark", {"html": False, "typographer": True, "highlight": highlight})
     markdown.enable(["table", "strikethrough", "smartquotes"])
     markdown.use(container_plugin, "figure", validate=lambda *_: True)
@@ -200,7 +205,8 @@ def parser() -> MarkdownIt:
 
 
 def render(tokens: list[Token]) -> str:
-    for image in (it for block in tokens for it in block.children or [] if it.type == "image"):
+    """Return the HTML of some tokens."""
+    for image in (token for block in tokens for token in block.children or [] if token.type == "image"):
         for word in image.children or []:
             word.type = "text" if word.type == "bound" else word.type
     html: str = parser().renderer.render(tokens, parser().options, {})
@@ -208,6 +214,7 @@ def render(tokens: list[Token]) -> str:
 
 
 def read_article(path: Path) -> Article:
+    """Return a parsed file, which holds its own problems. Raises InputError only if it cannot be read."""
     text = read_text(path)
     article = Article(path, text, parser().parse(text))
     lines = text.split("\n")
@@ -221,18 +228,16 @@ def read_article(path: Path) -> Article:
             _add_directive(article, opened.pop(), index, lines, nested=bool(opened))
     for line, token in article.inline("reference", "stray_braces", "text"):
         if token.type == "reference" and not token.markup.endswith("}}"):
-            article.complain(line, "this reference is never closed; end it with `}}` on the same line")
+            hint = "end it with `}}` on the same line"
+            article.complain(line, "syntax", "this reference is never closed", token.markup, hint)
             token.type = "text"
         elif token.type == "stray_braces":
-            article.complain(
-                line,
-                f"this `{token.content}` ends no reference; {_ABOUT_BRACES}",
-            )
+            message = f"this `{token.content}` ends no reference"
+            article.complain(line, "syntax", message, token.content, _ABOUT_BRACES)
             token.type = "text"
         elif note := re.search(r"\[\^[\w-]+\]", token.content):
-            article.complain(
-                line, f"the footnote `{note[0]}` has no text; add a line that starts `{note[0]}:`"
-            )
+            hint = f"add a line that starts `{note[0]}:`"
+            article.complain(line, "missing", f"the footnote `{note[0]}` has no text", note[0], hint)
     return article
 
 
@@ -241,25 +246,34 @@ def _add_directive(article: Article, start: int, end: int, lines: list[str], nes
     first, last = token.map or (0, 0)
     line = first + 1
     if nested:
-        return article.complain(line, "a figure cannot stand in another; close the one above with `:::`")
+        return article.complain(
+            line, "syntax", "a figure cannot stand in another", hint="close the one above with `:::`"
+        )
     if last >= len(lines) or ":::" not in lines[last]:
-        return article.complain(line, "this figure is never closed; end it with a line of `:::`")
+        return article.complain(
+            line, "syntax", "this figure is never closed", hint="end it with a line of `:::`"
+        )
     try:
         name, *words = shlex.split(token.info) or [""]
     except ValueError:
-        return article.complain(line, "a quotation mark is never closed")
+        return article.complain(line, "syntax", "a quotation mark is never closed")
     options = {}
     for word in words:
         key, equals, value = word.partition("=")
         if not equals or key in options:
-            return article.complain(line, f"write each option once, as name=value; found `{word}`")
+            return article.complain(
+                line, "syntax", "write each option once, as name=value", value=word, hint=f"found `{word}`"
+            )
         options[key] = value
-    directive, above = Directive(name, options, line, last + 1, start, end), article.directives[-1:]
+    directive = Directive(name, options, line, last + 1, start, end)
+    above = article.directives[-1:]
     if name != "step":
         return article.directives.append(directive)
     if not above or above[0].name != "lab":
-        return article.complain(line, "a step must follow a `lab`, or another step")
+        return article.complain(line, "syntax", "a step must follow a `lab`, or another step")
     between = article.tokens[[above[0], *above[0].steps][-1].end + 1 : start]
     if between and not article.problems:
-        return article.complain(line, "nothing may stand between a lab and its steps; move it into one")
+        return article.complain(
+            line, "syntax", "nothing may stand between a lab and its steps", hint="move it into one"
+        )
     return above[0].steps.append(directive)

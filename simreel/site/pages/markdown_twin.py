@@ -8,11 +8,12 @@ from simreel.site.pages.references import Origin
 
 
 def plain(text: str) -> str:
-    """Text that Markdown will not read as markup."""
+    """Return text that Markdown will not read as markup."""
     return re.sub(r"([\\`*\[\]<>|&]|(?<!\w)_|_(?!\w))", r"\\\1", " ".join(text.split()))
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Return a Markdown table of plain text."""
     lines = [[*map(plain, headings)], ["---"] * len(headings), *([*map(plain, row)] for row in rows)]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
@@ -20,7 +21,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 def twin(
     article: Article, figures: Iterable[tuple[Directive, str]], origins: Iterable[Origin], root: str
 ) -> str:
-    """`figures` are the directives, each with what stands in its place."""
+    """Return an article's Markdown. `figures` are its directives, each with what stands in its place."""
     lines = article.text.split("\n")
     for line, token in article.inline("bound"):
         # A code span that wraps can put a reference later than the parser's count of lines.
@@ -32,9 +33,9 @@ def twin(
         for nth, step in enumerate(directive.steps, start=1):
             lines[step.line - 1] = f"\n**Step {nth}. {plain(step.options['title'])}**\n"
             lines[step.last_line - 1] = ""
-    notes = [
-        f"- {plain(it.title)}: [{it.detail}]({root}{it.file})" + f", `{it.sha256}`" * bool(it.sha256)
-        for it in origins
-    ]
+    notes = []
+    for origin in origins:
+        note = f"- {plain(origin.title)}: [{origin.detail}]({root}{origin.file})"
+        notes.append(f"{note}, `{origin.sha256}`" if origin.sha256 else note)
     sources = ["", "## Where the numbers come from", "", *notes] if notes else []
     return "\n".join([*lines, *sources]).strip("\n") + "\n"

@@ -12,7 +12,7 @@ from markdown_it.token import Token
 from markupsafe import Markup
 
 import simreel
-from simreel.portable.errors import InputError, suggest
+from simreel.portable.errors import InputError, suggestion
 from simreel.portable.spec import Json
 from simreel.portable.wording import listed
 from simreel.site.context import TIMINGS, Site
@@ -23,9 +23,10 @@ from simreel.site.figures.lab_story import Step, StepOptions
 from simreel.site.output import single_file
 from simreel.site.pages import references
 from simreel.site.pages.links import follow_links
-from simreel.site.pages.markdown import Directive, LineError, read_article, render
+from simreel.site.pages.markdown import Directive, read_article, render
 from simreel.site.pages.markdown_twin import twin
 from simreel.site.pages.page_data import page_data
+from simreel.site.pages.page_types import FigureOptions, SiteData
 from simreel.site.runtime import licences
 from simreel.site.sources import STYLE
 
@@ -33,7 +34,7 @@ _NOT_IN_ONE_FILE = {"assets/pyodide-worker.js", "assets/page.js", "assets/figure
 
 
 class Page:
-    """Problems go to the article, so that those of all pages are reported together."""
+    """One article. Its problems go to the article, so that those of all pages are reported together."""
 
     def __init__(self, source: Path, file: Path, models: Mapping[str, Path], stands_alone: bool) -> None:
         self.article = article = read_article(file)
@@ -63,12 +64,24 @@ class Page:
             if not (isinstance(figure, Quotable) and figure.name):
                 continue
             if figure.name in models or self.named.setdefault(figure.name, figure) is not figure:
-                article.complain(directive.line, f"`{figure.name}` already names a model or a figure")
+                article.complain(
+                    directive.line,
+                    "conflict",
+                    f"`{figure.name}` already names a model or a figure",
+                    figure.name,
+                )
+        self.named_engines = {
+            (figure.model, figure.named_engine) for _, figure in self.figures if figure.named_engine
+        }
+        """Each model with an engine that a figure or a reference asks for."""
         for line, token in article.inline("reference"):
-            if (name := references.model_of(token.content)) in models:
+            name = references.model_of(token.content)
+            if name in models:
                 self.models[name] = None
+                self.named_engines.add((name, references.group_of(token.content)))
             elif name not in self.named:
-                article.complain(line, f"there is no model `{name}`{suggest(name, [*models, *self.named])}")
+                hint = suggestion(name, [*models, *self.named])
+                article.complain(line, "unknown_name", f"there is no model `{name}`", name, hint)
 
     def _add_steps(self, directive: Directive, figure: Figure) -> None:
         for step in directive.steps:
@@ -82,10 +95,11 @@ class Page:
         try:
             yield
         except InputError as error:
-            self.article.complain(error.line if isinstance(error, LineError) else line, str(error))
+            self.article.problems += [problem.at_line(line) for problem in error.problems]
 
     @property
     def title(self) -> str:
+        """From its front matter, or else its first heading or its file's name."""
         tokens = self.article.tokens
         headings = (tokens[index + 1] for index, token in enumerate(tokens) if token.tag == "h1")
         words = next(headings, Token("inline", "", 0)).children or []
@@ -93,6 +107,7 @@ class Page:
 
     @property
     def nav(self) -> str:
+        """Its name in the navigation. An empty one leaves it out."""
         return self.title if self.article.front.nav is None else self.article.front.nav
 
     def draw(self, site: Site) -> None:
@@ -104,7 +119,9 @@ class Page:
                 token.type, token.content = "bound", text
                 token.meta |= {"anchor": origin.anchor, "detail": origin.detail}
         follow_links(self.article, self.path, site)
-        tokens, done, pieces = self.article.tokens, 0, []
+        tokens = self.article.tokens
+        done = 0
+        pieces = []
         counts: Counter[str] = Counter()
         for number, (directive, figure) in enumerate(self.figures, start=1):
             pieces.append(render(tokens[done : directive.start]))
@@ -127,9 +144,9 @@ class Page:
         drawing = figure.draw(results, site)
         self._figure_texts.append((directive, drawing.text))
         prefix = "" if name == "replayer" else f"{name}."
-        asked = [figure.model, results.seed, *(it.options for it in (directive, *directive.steps))]
+        asked = [figure.model, results.seed, directive.options, *(step.options for step in directive.steps)]
         self.figure_editions[prefix] = hashlib.sha256(json.dumps(asked).encode()).hexdigest()[:12]
-        self._options[f"figure-{name}"] = {"model": figure.model, "prefix": prefix} | drawing.live
+        self._options[f"figure-{name}"] = {**FigureOptions(model=figure.model, prefix=prefix), **drawing.live}
         return site.templates.get_template(f"figures/{directive.name}.html").render(
             drawing.still,
             figure={
@@ -146,11 +163,13 @@ class Page:
         )
 
     def twin(self) -> str:
+        """Return its Markdown with the numbers filled in, once it has been drawn."""
         return twin(self.article, self._figure_texts, self.origins, self.root)
 
     def html(self, site: Site, pages: list["Page"]) -> str:
+        """Return its whole HTML, once it has been drawn."""
         drawn = dict.fromkeys(figure.model for _, figure in self.figures)
-        data = page_data(site, drawn, self.root) | {"figures": self._options} if drawn else None
+        data = page_data(site, drawn, self._options, self.root) if drawn else None
         styles = [site.assets["page.css"], *filter(None, [site.assets.get(STYLE)])]
         files = site.files.contents() if site.single_file else None
         # The stylesheet names the fonts from its own folder.
@@ -161,7 +180,7 @@ class Page:
             title=self.title,
             description=self.article.front.description or site.config.description,
             config=site.config,
-            styles=[self.root + it.url for it in styles],
+            styles=[self.root + style.url for style in styles],
             script=self.root + site.assets["page.js"].url,
             freshness_script=self.root + site.assets["freshness.js"].url,
             data=data,
@@ -173,14 +192,21 @@ class Page:
         )
         return single_file.inline_images(html, files) if files else html
 
-    def _pack(self, site: Site, data: Json | None) -> Markup:
+    def _pack(self, site: Site, data: SiteData | None) -> Markup:
         """The kernels remake the other logs on demand, and so only those that replayers open with go in."""
-        scripts = [it.path for name, it in site.assets.items() if name.endswith((".js", ".wasm")) and data]
+        scripts = [
+            file.path for name, file in site.assets.items() if data and name.endswith((".js", ".wasm"))
+        ]
         wanted = {*scripts, *site.opening_logs, licences.FILE, TIMINGS} - _NOT_IN_ONE_FILE
-        wanted -= {"assets/lab.js"} - {f"assets/{directive.name}.js" for directive, _ in self.figures}
-        wanted |= {*self.article.linked_files}
-        files = {k: v for k, v in site.files.contents().items() if k in wanted or k.startswith("models/")}
+        if not any(directive.name == "lab" for directive, _ in self.figures):
+            wanted.discard("assets/lab.js")
+        wanted.update(self.article.linked_files)
+        files = {
+            path: content
+            for path, content in site.files.contents().items()
+            if path in wanted or path.startswith("models/")
+        }
         links = {*single_file.links_in(self.body), *(origin.file for origin in self.origins if origin.file)}
         if lost := sorted(links - files.keys()):
             site.left_out[f"what these links lead to, so they are plain text: {listed(lost)}"] = None
-        return single_file.pack(files, data)
+        return single_file.pack(files, dict(data) if data else None)

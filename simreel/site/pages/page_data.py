@@ -1,58 +1,69 @@
-"""What the build tells a page's script: `SiteData` in web/site.ts."""
+"""Filling in what a build tells a page's script."""
 
 from collections.abc import Iterable
 from dataclasses import asdict
+from typing import cast
 
-from simreel.engines.script import SCRIPT, ScriptModel
+from simreel.engines.script import ScriptModel
 from simreel.portable.spec import Json
 from simreel.site.context import TIMINGS, Site, layouts
+from simreel.site.pages.page_types import EngineInfo, Header, ModelInfo, PythonFiles, ReferenceLog, SiteData
 from simreel.site.pages.references import log_file
 from simreel.site.runs.results import Results
 from simreel.site.runtime.python_bundles import script_folder
 from simreel.site.runtime.script_libraries import Libraries
 
 
-def page_data(site: Site, models: Iterable[str], root: str) -> Json:
-    is_whole = site.api and (site.api.startswith("/") or "://" in site.api)
-    return {
-        **({"api": site.api if is_whole else root + site.api} if site.api else {}),
-        "assets": {
-            name: root + it.url for name, it in site.assets.items() if name.endswith((".js", ".wasm"))
+def page_data(site: Site, models: Iterable[str], figures: Json, root: str) -> SiteData:
+    """Return the data of a page that draws these models. `root` leads from the page to the site's root."""
+    data = SiteData(
+        assets={
+            name: root + file.url for name, file in site.assets.items() if name.endswith((".js", ".wasm"))
         },
-        "timings": root + TIMINGS,
-        "models": {name: _model(site.results[name], site, root) for name in models},
-        "python": site.python.for_page(root),
-    }
+        timings=root + TIMINGS,
+        models={name: _model(site.results[name], site, root) for name in models},
+        python=cast(PythonFiles, site.python.for_page(root)),
+        figures=figures,
+    )
+    if site.api:
+        is_absolute = site.api.startswith("/") or "://" in site.api
+        data["api"] = site.api if is_absolute else root + site.api
+    return data
 
 
-def _differences(results: Results, site: Site) -> list[str]:
-    return site.python.scripts.get(results.name, Libraries()).differences()
+def _model(results: Results, site: Site, root: str) -> ModelInfo:
+    info = ModelInfo(
+        seed=results.seed,
+        catalog=results.log.catalog.model_dump(),
+        layouts=layouts(results.log.header, results.model.labels),
+        labels=dict(results.model.labels),
+        engines={name: _engine(results, name, site, root) for name in results.paths},
+    )
+    if results.kind == "model file":
+        info["header"] = cast(Header, results.model_file.spec(results.seed).header())
+        info["band"] = {"low": results.band.low, "high": results.band.high}
+    return info
 
 
-def _model(results: Results, site: Site, root: str) -> Json:
-    def reference(engine: str, seed: int) -> Json:
-        file = site.files[log_file(results.name, engine, seed)]
-        present = not site.single_file or file.path in site.opening_logs
-        return {"url": root + file.url if present else None, "sha256": file.sha256}
+def _engine(results: Results, name: str, site: Site, root: str) -> EngineInfo:
+    def reference(seed: int) -> ReferenceLog:
+        file = site.files[log_file(results.name, name, seed)]
+        is_present = not site.single_file or file.path in site.opening_logs
+        return {"url": root + file.url if is_present else None, "sha256": file.sha256}
 
-    engines: dict[str, Json] = {
-        name: {
-            "id": it.engine.id,
-            "label": it.engine.label,
-            "names": [other for other in results.engines if results.path(other) == name],
-            "runner": it.engine.in_browser if site.download(it.engine, results) else None,
-            "differences": _differences(results, site) if it.engine.in_browser == "pyodide" else [],
-            "references": {seed: reference(name, seed) for seed in it.logs},
-        }
-        for name, it in results.paths.items()
-    }
+    engine = results.paths[name].engine
+    runner = engine.in_browser if site.download(engine, results) else None
+    libraries = site.python.scripts.get(results.name, Libraries())
+    info = EngineInfo(
+        id=engine.id,
+        label=engine.label,
+        names=[other for other in results.engines if results.path(other) == name],
+        runner=runner,
+        differences=libraries.differences() if engine.in_browser == "pyodide" else [],
+        references={str(seed): reference(seed) for seed in results.paths[name].logs},
+    )
     model = results.model
-    shown = {"labels": model.labels, "layouts": layouts(results.log.header, model.labels), "engines": engines}
-    if isinstance(model, ScriptModel) and engines[SCRIPT.name]["runner"]:
+    if isinstance(model, ScriptModel) and runner:
         job = asdict(model.script) | {"path": f"{script_folder(results.name)}/{model.title}"}
-        script = {"job": job, "bundle": f"script-{results.name}", "takesSeed": model.is_function}
-        engines[SCRIPT.name] |= {"script": script}
-    if results.kind != "model file":
-        return shown | {"header": {"seed": results.seed}}
-    band = {"low": results.band.low, "high": results.band.high}
-    return shown | {"header": model.spec(results.seed).header(), "band": band}
+        info["script"] = {"job": job, "bundle": f"script-{results.name}", "takesSeed": model.is_function}
+    return info

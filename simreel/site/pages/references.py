@@ -7,11 +7,13 @@ from typing import Any
 
 from simreel.engines import ENGINES
 from simreel.portable import wording
-from simreel.portable.errors import InputError, suggest
-from simreel.portable.plan import DETOURS
+from simreel.portable.errors import InputError, list_choices, suggestion
 from simreel.portable.spec import Json
 from simreel.site.runs.results import Results
 from simreel.studies.band import FIRST_SEED
+
+_KEYS_OF_WORDS = ("name", "to", "event", "time_unit", "streams", "when_full", "on_timeout", "on_max_visits")
+"""The keys of a model whose text is never the name of a parameter."""
 
 
 @dataclass(frozen=True)
@@ -27,35 +29,39 @@ class Origin:
 
 
 def log_file(model: str, engine: str, seed: int) -> str:
+    """Return the path in the site of a reference log."""
     return f"logs/{model}/{engine}-{seed}.json"
 
 
 def model_file(model: str) -> str:
+    """Return the path in the site of a model file."""
     return f"models/{model}.toml"
 
 
 def _group(results: Results, name: str) -> tuple[Json, Origin]:
-    """The values under `model.name`, and their origin."""
-    model, anchor = results.model, f"origin-{results.name}-{name}"
+    """Return the values under `model.name`, and their origin."""
+    model = results.model
+    anchor = f"origin-{results.name}-{name}"
     written = results.published.get(model.title, next(iter(results.published.values()), "manifest.json"))
     if name == "params":
         return dict(model.params), Origin(anchor, model.title, "a parameter of the model", file=written)
     if name == "model" and results.kind == "model file":
-        return _with_values(model.form, model.params), Origin(
-            anchor, model.title, "a setting of the model", file=written
-        )
+        values = _with_values(results.model_file.form, model.params)
+        return values, Origin(anchor, model.title, "a setting of the model", file=written)
     if name == "closed_form":
-        values = results.closed_form.model_dump()
-        values["constraint"] = wording.listed(model.labels[it] for it in values["constraint"])
+        bottleneck = wording.listed(model.labels[station] for station in results.closed_form.bottleneck)
+        values = results.closed_form.model_dump() | {"bottleneck": bottleneck, "constraint": bottleneck}
         return values, Origin(
             anchor, model.title, "the traffic equations, solved for the model", file=written
         )
     if name == "band":
-        detail = f"{results.band.n} SimPy runs, seeds {FIRST_SEED} to {FIRST_SEED + results.band.n - 1}"
+        runs = results.band.n
+        detail = f"{runs} {results.band_engine.label} runs, seeds {FIRST_SEED} to {FIRST_SEED + runs - 1}"
         return asdict(results.band), Origin(anchor, model.title, detail, file="manifest.json")
     if name not in (*ENGINES, *results.engines):
-        choices = ["params", *["model", "closed_form", "band"] * bool(results.throughputs), *results.engines]
-        raise InputError(f"`{results.name}` has no `{name}`{suggest(name, choices)}")
+        groups = ["params", "model", "closed_form", "band"] if results.kind == "model file" else ["params"]
+        hint = suggestion(name, [*groups, *results.engines])
+        raise InputError(f"`{results.name}` has no `{name}`", kind="unknown_name", value=name, hint=hint)
     path = results.path(name)
     run = results.paths[path]
     log = run.logs[results.seed]
@@ -66,36 +72,43 @@ def _group(results: Results, name: str) -> tuple[Json, Origin]:
 
 
 def _with_values(form: Any, params: Mapping[str, float], key: str = "") -> Any:
-    """A model by place name and list position, with the values of its parameters."""
+    """Return a model by place name and list position, with the values of its parameters."""
     if isinstance(form, list):
-        form = {
-            it["name"] if key in ("source", "station", "exit") else str(n): it for n, it in enumerate(form)
-        }
+        are_places = key in ("source", "station", "exit")
+        form = {entry["name"] if are_places else str(index): entry for index, entry in enumerate(form)}
     if isinstance(form, dict):
-        return {name: _with_values(it, params, name) for name, it in form.items()}
-    names = ("name", "to", "event", "time_unit", "streams", *DETOURS)
-    return form if key in names else params.get(form, form)
+        return {name: _with_values(inner, params, name) for name, inner in form.items()}
+    return form if key in _KEYS_OF_WORDS else params.get(form, form)
 
 
 def model_of(reference: str) -> str:
+    """Return a reference's first word, which names a model or a figure."""
     return re.split(r"[.:]", reference)[0].strip()
 
 
+def group_of(reference: str) -> str:
+    """Return a reference's second word, such as `params` or an engine's name. It may be empty."""
+    return [*reference.partition(":")[0].strip().split("."), ""][1]
+
+
 def resolve(reference: str, results: Results) -> tuple[str, Origin]:
-    """The text of a reference into a model's results, and where it comes from."""
-    group = [*reference.partition(":")[0].strip().split("."), ""][1]
+    """Return the text of a reference into a model's results, and its origin. Raises InputError."""
+    group = group_of(reference)
     values, origin = _group(results, group)
     return text_of(reference, {results.name: {group: values}}, exact=group in ("params", "model")), origin
 
 
 def text_of(reference: str, values: Json, exact: bool = False) -> str:
-    """Follow a reference down through `values`, whose keys may themselves hold dots."""
+    """Return the text of a reference into `values`, whose keys may hold dots. Raises InputError."""
     path, _, spec = (part.strip() for part in reference.partition(":"))
     value: Any = values
-    reached, rest = "", path
+    reached = ""
+    rest = path
     while rest:
         if not isinstance(value, dict):
-            raise InputError(f"`{reached}` is a value, and has no `{rest}`")
+            raise InputError(
+                f"`{reached}` is a value, and has no `{rest}`", kind="unknown_name", value=reached
+            )
         key = max((key for key in value if f"{rest}.".startswith(f"{key}.")), key=len, default=None)
         if key is None:
             word = (
@@ -103,12 +116,22 @@ def text_of(reference: str, values: Json, exact: bool = False) -> str:
                 if "." in rest and any("." in key for key in value)
                 else rest.split(".")[0]
             )
-            raise InputError(f"`{reached}` has no `{word}`{suggest(word, value)}")
-        value, reached, rest = value[key], f"{reached}.{key}".lstrip("."), rest[len(key) + 1 :]
+            raise InputError(
+                f"`{reached}` has no `{word}`", kind="unknown_name", value=word, hint=suggestion(word, value)
+            )
+        value = value[key]
+        reached = f"{reached}.{key}".lstrip(".")
+        rest = rest[len(key) + 1 :]
     if isinstance(value, dict):
-        raise InputError(f"`{reached}` holds several values{suggest('', value)}")
+        raise InputError(
+            f"`{reached}` holds several values", kind="bad_value", value=reached, hint=list_choices(value)
+        )
     if value is None:
-        raise InputError(f"`{reached}` has no value here: it is unbounded, or the runs could not measure it")
+        raise InputError(
+            f"`{reached}` has no value here: it is unbounded, or the runs could not measure it",
+            kind="bad_value",
+            value=reached,
+        )
     if reached.endswith(".per") and isinstance(value, str):
         value = wording.per(value)
     return _text(value, spec, exact)
@@ -126,4 +149,9 @@ def _text(value: Any, spec: str, exact: bool) -> str:
             raise ValueError
         return re.sub(r"^-", "−", format(value, spec))
     except ValueError:
-        raise InputError(f"`{spec}` is not a format for {value!r}; try `.1f`, `,.0f` or `.0%`") from None
+        raise InputError(
+            f"`{spec}` is not a format for {value!r}",
+            kind="bad_value",
+            value=spec,
+            hint="try `.1f`, `,.0f` or `.0%`",
+        ) from None

@@ -10,7 +10,7 @@ from jinja2.bccache import Bucket
 
 from simreel.cache import Cache
 from simreel.portable import wording
-from simreel.portable.errors import InputError
+from simreel.portable.errors import InputError, Problem
 from simreel.site.runtime.python_bundles import stated_size
 
 _OURS = Path(__file__).parent.parent / "templates"
@@ -42,7 +42,7 @@ class _Compiled(jinja2.BytecodeCache):
 
 
 def templates(overrides: Path | None = None, cache: Cache | None = None) -> jinja2.Environment:
-    """An override can extend the template that it replaces, as `simreel/NAME`."""
+    """Return the templates. An override can extend the one that it replaces, as `simreel/NAME`."""
     ours = jinja2.FileSystemLoader(_OURS)
     theirs = jinja2.FileSystemLoader([overrides] if overrides else [], encoding="utf-8-sig")
     environment = jinja2.Environment(
@@ -60,19 +60,28 @@ def templates(overrides: Path | None = None, cache: Cache | None = None) -> jinj
 
 @contextmanager
 def authors_errors(overrides: Path) -> Iterator[None]:
-    """Report a failure inside one of the author's templates at its line."""
+    """Raise a failure inside one of the author's templates as an InputError at its line."""
     try:
         yield
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
-        theirs = [it for it in frames if Path(it.filename).resolve().is_relative_to(overrides.resolve())]
+        theirs = [
+            frame for frame in frames if Path(frame.filename).resolve().is_relative_to(overrides.resolve())
+        ]
         if isinstance(error, UnicodeDecodeError):
-            raise InputError(f"{overrides}: a template is not UTF-8 text") from None
+            raise InputError("a template is not UTF-8 text", kind="syntax", file=overrides) from None
         if not theirs:
             raise
-        cause = str(error).splitlines()[0]
-        if isinstance(error, RecursionError):
-            cause = "it extends itself; to build on simreel's, extend `simreel/` and its name"
-        elif isinstance(error, jinja2.TemplateNotFound):
-            cause = f"there is no template `{error.name}`"
-        raise InputError(f"{theirs[-1].filename}:{theirs[-1].lineno}: {cause}") from None
+        raise InputError([_problem_of(error).in_file(theirs[-1].filename, theirs[-1].lineno)]) from None
+
+
+def _problem_of(error: Exception) -> Problem:
+    if isinstance(error, RecursionError):
+        return Problem(
+            "conflict", "it extends itself", hint="to build on simreel's, extend `simreel/` and its name"
+        )
+    if isinstance(error, jinja2.TemplateNotFound):
+        return Problem.of("unknown_name", f"there is no template `{error.name}`", value=error.name)
+    if isinstance(error, jinja2.TemplateSyntaxError):
+        return Problem("syntax", error.message or "it cannot be read")
+    return Problem("failed", str(error))

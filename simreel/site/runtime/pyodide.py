@@ -21,15 +21,18 @@ from typing import NamedTuple
 from packaging.utils import canonicalize_name
 
 from simreel.files import ASSETS, cache_folder, replacing
-from simreel.portable.errors import CheckFailed, InputError, RunError, suggest
+from simreel.portable.errors import CheckFailed, InputError, Kind, Problem, RunError, suggestion
 from simreel.portable.spec import Json
 from simreel.progress import Progress
 
-VERSION, PYTHON_VERSION = "314.0.3", "3.14.2"
+VERSION = "314.0.3"
+PYTHON_VERSION = "3.14.2"
 CDN = f"https://cdn.jsdelivr.net/pyodide/v{VERSION}/full/"
 
 
 class Pin(NamedTuple):
+    """A file of Pyodide's, with the hash that it must have."""
+
     name: str
     sha256: str
     size: int = 0
@@ -71,48 +74,60 @@ PILLOW = Pin(
     1_029_197,
 )
 
+_NPM = "npm"
+"""This stands for the origin of the files that npm has fetched."""
+
 Supply = Callable[[str], bytes | None]
-"""Gives a file by its name, if it has one."""
+"""Returns a file by its name, or None if it has none."""
 
 
 def folder() -> Path:
+    """Return the folder of the user's cache where this version's files are kept."""
     return cache_folder() / f"pyodide-{VERSION}"
 
 
 def cached(pin: Pin) -> bytes | None:
+    """Return a file from the cache, or None if it is not there or has another hash."""
     path = folder() / pin.name
     data = path.read_bytes() if path.is_file() else b""
     return data if hashlib.sha256(data).hexdigest() == pin.sha256 else None
 
 
 def _keep(pin: Pin, data: bytes, origin: str) -> None:
-    if (found := hashlib.sha256(data).hexdigest()) != pin.sha256:
-        raise CheckFailed(f"{origin}: {pin.name} is refused: its SHA-256 is {found}, not {pin.sha256}")
+    found = hashlib.sha256(data).hexdigest()
+    if found != pin.sha256:
+        message = f"{pin.name} is refused: its SHA-256 is {found}, not {pin.sha256}"
+        raise CheckFailed([_problem_at(origin, "mismatch", message, pin)])
     with replacing(folder() / pin.name) as file:
         file.write(data)
 
 
 def fetch_core_with_npm() -> None:
-    """The npm package has the core, but no wheels. Raises RunError when npm cannot get it."""
+    """Put the core in the cache from Pyodide's npm package, which has no wheels.
+
+    Raises RunError when npm cannot get it, and CheckFailed if a file has another hash.
+    """
     missing = [pin for pin in CORE if not cached(pin)]
     if not missing:
         return
     npm = shutil.which("npm")
     if npm is None:
-        raise RunError("npm is not installed")
+        raise RunError("npm is not installed", kind="not_installed", value="npm")
     with tempfile.TemporaryDirectory() as scratch:
         command = [npm, "pack", "--silent", "--fetch-retries=0", f"pyodide@{VERSION}"]
         if subprocess.run(command, cwd=scratch, capture_output=True).returncode:
-            raise RunError(f"`npm pack pyodide@{VERSION}` failed")
+            raise RunError(f"`npm pack pyodide@{VERSION}` failed", kind="failed")
         with _supply(str(next(Path(scratch).glob("*.tgz")))) as supply:
             for pin in missing:
-                _keep(pin, supply(pin.name) or b"", "npm")
+                _keep(pin, supply(pin.name) or b"", _NPM)
 
 
 def fetch(packages: Iterable[str], origin: str, progress: Progress) -> list[Pin]:
-    """Put the core, and these packages with all they need, in the cache.
+    """Put the core, and these packages with all they need, in the cache. Return their pins.
 
-    `origin` is a folder, a zip or tar archive, or an address. What the cache has need not be there.
+    `origin` is a folder, a zip or tar archive, or an address. What the cache has need not be there. Raises
+    InputError for an unknown package or a missing file, RunError if a download fails, and CheckFailed if a
+    file has another hash.
     """
     with _supply(origin) as supply:
 
@@ -125,7 +140,7 @@ def fetch(packages: Iterable[str], origin: str, progress: Progress) -> list[Pin]
                 elif known is None and pin in CORE:
                     _core_from_npm_instead(origin, pin)
                 elif known is None:
-                    raise InputError(f"{origin}: {pin.name} is not there")
+                    raise InputError([_problem_at(origin, "missing", f"{pin.name} is not there", pin)])
 
         take(list(CORE), "Pyodide's core")
         wheels = wheels_for(packages)
@@ -137,7 +152,8 @@ def _core_from_npm_instead(origin: str, pin: Pin) -> None:
     try:
         fetch_core_with_npm()
     except RunError as error:
-        raise InputError(f"{origin}: {pin.name} is not there, and {error}") from None
+        message = f"{pin.name} is not there, and {error}"
+        raise InputError([_problem_at(origin, "missing", message, pin)]) from None
 
 
 @cache
@@ -147,19 +163,24 @@ def _packages() -> Json:
 
 
 def has_package(name: str) -> bool:
+    """Return whether Pyodide has a package with this canonical name."""
     return name in _packages()
 
 
 def package_with(module: str) -> str | None:
-    return next((name for name, it in _packages().items() if module in it["imports"]), None)
+    """Return the name of Pyodide's package that provides a module, or None if it has none."""
+    return next((name for name, package in _packages().items() if module in package["imports"]), None)
 
 
 def _with_dependencies(packages: Iterable[str]) -> dict[str, Json]:
-    known, found, pending = _packages(), {}, list(packages)
+    known = _packages()
+    found = {}
+    pending = list(packages)
     while pending:
         name = str(canonicalize_name(pending.pop(0)))
         if name not in known:
-            raise InputError(f"Pyodide {VERSION} has no package `{name}`{suggest(name, known)}")
+            message = f"Pyodide {VERSION} has no package `{name}`"
+            raise InputError(message, kind="unknown_name", value=name, hint=suggestion(name, known))
         if name not in found:
             found[name] = known[name]
             pending += known[name]["depends"]
@@ -167,17 +188,30 @@ def _with_dependencies(packages: Iterable[str]) -> dict[str, Json]:
 
 
 def wheels_for(packages: Iterable[str]) -> list[Pin]:
-    """The official wheels of some packages and their dependencies."""
-    return [Pin(it["file_name"], it["sha256"], *it["sizes"]) for it in _with_dependencies(packages).values()]
+    """Return the official wheels of some packages and their dependencies.
+
+    Raises InputError for a package that Pyodide does not have.
+    """
+    entries = _with_dependencies(packages).values()
+    return [Pin(entry["file_name"], entry["sha256"], *entry["sizes"]) for entry in entries]
 
 
 def versions(packages: Iterable[str]) -> dict[str, str]:
-    """Of some packages and their dependencies."""
-    return {name: it["version"] for name, it in _with_dependencies(packages).items()}
+    """Return Pyodide's version of some packages and their dependencies.
+
+    Raises InputError for a package that Pyodide does not have.
+    """
+    return {name: entry["version"] for name, entry in _with_dependencies(packages).items()}
 
 
 def _is_address(origin: str) -> bool:
     return origin.startswith(("https://", "http://"))
+
+
+def _problem_at(origin: str, kind: Kind, message: str, pin: Pin | None = None) -> Problem:
+    """Return a problem that is placed at an origin. Only a folder or an archive counts as a file."""
+    problem = Problem(kind, message, value=pin.name if pin else None)
+    return problem.inside(origin) if origin == _NPM or _is_address(origin) else problem.in_file(origin)
 
 
 @contextmanager
@@ -188,21 +222,31 @@ def _supply(origin: str) -> Iterator[Supply]:
         if _is_address(origin):
             yield lambda name: _download(f"{origin.rstrip('/')}/{name}")
         elif path.is_dir():
-            yield lambda name: next((it.read_bytes() for it in path.rglob(name)), None)
+            yield lambda name: next((found.read_bytes() for found in path.rglob(name)), None)
         elif path.suffix == ".whl" and "wasm32" in path.name:
             yield lambda name: path.read_bytes() if name == path.name else None
-        elif not tarfile.is_tarfile(path):  # Asked first: a tar that ends with a wheel passes for a zip.
+        elif not tarfile.is_tarfile(path):
+            # This is asked first, because a tar that ends with a wheel passes for a zip.
             with zipfile.ZipFile(path) as zipped:
                 names = {PurePosixPath(name).name: name for name in zipped.namelist()}
                 yield lambda name: zipped.read(names[name]) if name in names else None
         else:
             with tarfile.open(path) as tar:
-                files = {PurePosixPath(it.name).name: tar.extractfile(it) for it in tar if it.isfile()}
-                yield lambda name: file.read() if (file := files.get(name)) else None
+                members = {PurePosixPath(member.name).name: member for member in tar if member.isfile()}
+                yield lambda name: _extract(tar, members[name]) if name in members else None
     except (tarfile.TarError, zipfile.BadZipFile, EOFError):
-        raise InputError(f"{origin}: this is not a folder, nor a whole zip or tar archive") from None
+        raise InputError(
+            "this is not a folder, nor a whole zip or tar archive", kind="file", file=origin
+        ) from None
     except OSError as error:
-        raise InputError(f"{origin}: cannot read it: {error.strerror or error}") from None
+        raise InputError(
+            [_problem_at(origin, "file", f"cannot read it: {error.strerror or error}")]
+        ) from None
+
+
+def _extract(tar: tarfile.TarFile, member: tarfile.TarInfo) -> bytes | None:
+    file = tar.extractfile(member)
+    return file.read() if file else None
 
 
 def _download(url: str) -> bytes:
@@ -210,4 +254,5 @@ def _download(url: str) -> bytes:
         with urllib.request.urlopen(url, timeout=60) as response:
             return bytes(response.read())
     except (OSError, HTTPException, ValueError) as error:
-        raise RunError(f"{url}: cannot download it: {getattr(error, 'reason', error)}") from None
+        reason = getattr(error, "reason", error)
+        raise RunError(f"cannot download it: {reason}", kind="failed", within=url) from None

@@ -4,7 +4,7 @@ import hashlib
 import io
 import re
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import PackagePath, distribution
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import simreel
 from simreel.cache import Cache
-from simreel.portable.errors import RunError
+from simreel.portable.errors import Problem, RunError
 from simreel.portable.spec import Json
 from simreel.portable.wording import listed, size
 from simreel.progress import Progress
@@ -40,26 +40,28 @@ class Download(NamedTuple):
 
     @classmethod
     def of(cls, file: File) -> "Download":
+        """Return the download of a file that the site hosts."""
         return cls(file.url, file.sha256, len(file.data), file.gzipped)
 
     @property
     def elsewhere(self) -> bool:
+        """Whether it comes from Pyodide's CDN, and not from the site."""
         return self.url.startswith(pyodide.CDN)
 
     @property
     def library(self) -> str:
-        """The start of a wheel's name."""
+        """The name of a wheel's library, which starts the name of its file."""
         return self.url.rpartition("/")[2].partition("-")[0]
 
 
 def stated_size(files: list[Download]) -> str:
-    """Of a download, gzipped. The size of a wheel that is not here may not be known."""
+    """Return the gzipped size of some downloads, in words. It is a lower bound if one is not known."""
     total = size(sum(file.gzipped for file in files))
     return total if all(file.size for file in files) else f"over {total}"
 
 
 def script_folder(model: str) -> str:
-    """Where a script's files are unpacked, among the packages."""
+    """Return the folder, among the packages, where a script's files are unpacked."""
     return f"simreel-scripts/{model}"
 
 
@@ -69,7 +71,7 @@ def _zip(members: Mapping[str, bytes], cache: Cache) -> bytes:
 
 
 def _compressed(members: Mapping[str, bytes]) -> bytes:
-    """The same members always give the same bytes."""
+    """Return a zip archive. The same members always give the same bytes."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name in sorted(members):
@@ -93,7 +95,10 @@ def _is_for_passing_on(file: PackagePath) -> bool:
 
 
 def _library(name: str) -> dict[str, bytes]:
-    """Its installed files. Of an engine only the Python: salabim's Calibri is not ours to pass on."""
+    """Return a library's installed files, but of an engine only the Python.
+
+    salabim's Calibri is not ours to pass on.
+    """
     is_engine = any(name in names for names in _LIBRARIES.values())
     code = {
         file.as_posix(): file.read_binary()
@@ -118,32 +123,42 @@ class Python:
     """What each script that a figure reruns needs."""
 
     def download(self, bundle: str) -> list[Download]:
-        """Every file that a reader needs for `bundle`: an engine's name, `film`, or a script's bundle."""
+        """Return every file that a reader needs for `bundle`: an engine's name, `film`, or a script's."""
         self._need_runtime()
         if bundle not in self.packages:
             self.packages[bundle] = [self._archive(name) for name in ("simreel", *_LIBRARIES[bundle])]
             if bundle == "film":
-                self.packages[bundle] += [self._archive("dejavu"), pillow := self._pinned(pyodide.PILLOW)]
-                if pillow.elsewhere:
-                    self._note_cdn("Pillow")
+                self.packages[bundle] += self._film_packages()
         return [*self.runtime, *self.packages[bundle]]
+
+    def _film_packages(self) -> list[Download]:
+        font = self._archive("dejavu")
+        pillow = self._pinned(pyodide.PILLOW)
+        if pillow.elsewhere:
+            self._warn_of_cdn("Pillow")
+        return [font, pillow]
 
     def _need_runtime(self) -> None:
         if not self.runtime:
             try:
                 pyodide.fetch_core_with_npm()
             except RunError as error:
-                self._note_cdn(f"Pyodide ({error})")
+                self._warn_of_cdn(f"Pyodide ({error})")
             self.runtime = [self._pinned(pin) for pin in pyodide.CORE]
 
     def script_bundle(self, results: Results) -> str | None:
-        """The name of a script's bundle; None when Pyodide cannot have something that it imports."""
-        model, bundle = results.name, f"script-{results.name}"
+        """Return the name of a script's bundle, or None if Pyodide cannot have something that it imports."""
+        model = results.name
+        bundle = f"script-{model}"
         if model not in self.scripts:
-            self.scripts[model] = libraries = libraries_of(results.files, results.modules)
+            libraries = libraries_of(results.files, results.modules)
+            self.scripts[model] = libraries
             if libraries.missing:
                 cause = f"Pyodide has no {listed(libraries.missing)}, and only pure Python can be passed on"
-                self.progress.note(f"{model}: readers cannot rerun it, because {cause}")
+                message = f"readers cannot rerun it, because {cause}"
+                self.progress.warn(
+                    Problem.of("unsupported", message, within=model, value=libraries.missing[0])
+                )
             else:
                 self.packages[bundle] = self._script_packages(results, libraries)
         return bundle if bundle in self.packages else None
@@ -155,14 +170,15 @@ class Python:
         script = self.files.add(f"python/script-{results.name}.zip", _zip(members, self.files.cache))
         archives = [*map(self._archive, ("simreel", *_LIBRARIES["simpy"], *libraries.pure))]
         wheels = [*map(self._pinned, pyodide.wheels_for(libraries.from_pyodide))]
-        if elsewhere := [wheel.library for wheel in wheels if wheel.elsewhere]:
-            self._note_cdn(listed(elsewhere), " ".join(["", *libraries.from_pyodide]))
+        elsewhere = [wheel.library for wheel in wheels if wheel.elsewhere]
+        if elsewhere:
+            self._warn_of_cdn(listed(elsewhere), libraries.from_pyodide)
         return [*archives, Download.of(script), *wheels]
 
-    def _note_cdn(self, what: str, packages: str = "") -> None:
-        self.progress.note(
-            f"readers who opt in will get {what} from Pyodide's CDN; `simreel fetch{packages}` hosts it"
-        )
+    def _warn_of_cdn(self, what: str, packages: Sequence[str] = ()) -> None:
+        message = f"readers who opt in will get {what} from Pyodide's CDN"
+        command = " ".join(["simreel fetch", *packages])
+        self.progress.warn(Problem("not_installed", message, hint=f"`{command}` hosts it"))
 
     def _archive(self, name: str) -> Download:
         path = f"python/{name}.zip"
@@ -175,7 +191,8 @@ class Python:
         return Download.of(self.files[path])
 
     def _pinned(self, pin: pyodide.Pin) -> Download:
-        if (data := pyodide.cached(pin)) is None:
+        data = pyodide.cached(pin)
+        if data is None:
             return Download(pyodide.CDN + pin.name, pin.sha256, pin.size, pin.gzipped)
         # Some company networks block anything named .whl.
         path = (
@@ -184,15 +201,18 @@ class Python:
         return Download.of(self.files.add(path, data))
 
     def for_page(self, root: str) -> Json | None:
-        def entries(files: list[Download]) -> list[Json]:
-            return [
-                {"url": root * (not it.elsewhere) + it.url, "bytes": it.size, "sha256": it.sha256}
-                for it in files
-            ]
+        """Return the downloads as a page's script reads them, or None if no figure needs Python.
+
+        `root` leads from the page to the top of the site.
+        """
+
+        def entry(file: Download) -> Json:
+            url = file.url if file.elsewhere else root + file.url
+            return {"url": url, "bytes": file.size, "sha256": file.sha256}
 
         if not self.runtime:
             return None
         return {
-            "runtime": entries(self.runtime),
-            "packages": {k: entries(v) for k, v in self.packages.items()},
+            "runtime": [entry(file) for file in self.runtime],
+            "packages": {bundle: [entry(file) for file in files] for bundle, files in self.packages.items()},
         }

@@ -23,7 +23,10 @@ _IN_PYODIDE = {"sys_platform": "emscripten", "platform_system": "Emscripten", "o
 
 @dataclass
 class Libraries:
-    """Each is named as its distribution is, but for one that is not installed as any."""
+    """The libraries that a script needs, by where a reader can get them.
+
+    Each has the name of its distribution, or of its module if no distribution installed it.
+    """
 
     from_pyodide: list[str] = field(default_factory=list)
     pure: list[str] = field(default_factory=list)
@@ -33,31 +36,33 @@ class Libraries:
     """Those that the build imported, but that the script is written to do without."""
 
     def differences(self) -> list[str]:
-        """For each library whose version in a reader's browser is not the build's, a phrase that says so."""
-        there = pyodide.versions(self.from_pyodide) | dict.fromkeys(self.left_out, "left out")
-        here = {name: distribution(name).version for name in there if name in _modules_by_distribution()}
-        python = {"Python": (platform.python_version(), pyodide.PYTHON_VERSION)}
-        pairs = {name: (here[name], there[name]) for name in here} | python
+        """Return a phrase for each library whose version in a reader's browser is not the build's."""
+        in_browser = pyodide.versions(self.from_pyodide) | dict.fromkeys(self.left_out, "left out")
+        installed = _modules_by_distribution()
+        at_build = {name: distribution(name).version for name in in_browser if name in installed}
+        at_build["Python"] = platform.python_version()
+        in_browser["Python"] = pyodide.PYTHON_VERSION
         return [
-            f"{name} ({ours} at the build, {theirs} here)"
-            for name, (ours, theirs) in pairs.items()
-            if ours != theirs
+            f"{name} ({version} at the build, {in_browser[name]} here)"
+            for name, version in at_build.items()
+            if version != in_browser[name]
         ]
 
 
 def library_imports(files: Mapping[str, bytes], guarded_too: bool = True) -> list[str]:
-    """What a script imports beyond Python itself, SimPy, simreel and its own modules."""
+    """Return what a script imports beyond Python itself, SimPy, simreel and its own modules."""
     own = {Path(name).parts[0].removesuffix(".py") for name in files}
     return sorted(imported(files, guarded_too) - {*stdlib_module_names, *_ALWAYS_THERE, *own})
 
 
 def versions_of(modules: Collection[str]) -> dict[str, str]:
-    """For each module, some text that changes when what is installed for it does."""
+    """Return, for each module, some text that changes when what is installed for it does."""
     return {module: _version_of(module) for module in modules}
 
 
 def _version_of(module: str) -> str:
-    if (spec := find_spec(module)) is None:
+    spec = find_spec(module)
+    if spec is None:
         return ""
     libraries = [*map(distribution, _providers(module))]
     if libraries and not any(map(_is_editable, libraries)):
@@ -70,21 +75,28 @@ def _version_of(module: str) -> str:
 
 
 def libraries_of(files: Mapping[str, bytes], loaded: Set[str]) -> Libraries:
-    """`loaded` are the modules that the build's runs imported. An import that none reached is not needed."""
-    found, seen = Libraries(), set(_ALWAYS_THERE)
+    """Return the libraries that a script's files need.
+
+    `loaded` are the modules that the build's runs imported. An import that none reached is not needed.
+    """
+    found = Libraries()
+    seen = set(_ALWAYS_THERE)
     pending = library_imports(files, guarded_too=False)
     while pending:
-        if (module := pending.pop(0)) not in loaded:
+        module = pending.pop(0)
+        if module not in loaded:
             continue
         for name in _providers(module) or [module]:
             if name in seen:
                 continue
             seen.add(name)
-            if _providers(module) and not pyodide.has_package(name) and _is_pure(distribution(name)):
+            if pyodide.has_package(name):
+                found.from_pyodide.append(name)
+            elif _providers(module) and _is_pure(distribution(name)):
                 found.pure.append(name)
                 pending += _needs(distribution(name), loaded)
             # Pyodide may have a compiled library under another name, and it is then found by its module.
-            elif package := name if pyodide.has_package(name) else pyodide.package_with(module):
+            elif package := pyodide.package_with(module):
                 found.from_pyodide.append(package)
             else:
                 found.missing.append(name)
@@ -94,7 +106,7 @@ def libraries_of(files: Mapping[str, bytes], loaded: Set[str]) -> Libraries:
 
 
 def _needs(library: Distribution, loaded: Set[str]) -> list[str]:
-    """The modules of what it requires, and those that it imports without saying that it requires them."""
+    """Return the modules of what a library requires, and any that it imports without saying so."""
     declared = {
         module for name in _requirements(library) for module in _modules_by_distribution().get(name, ())
     }

@@ -1,11 +1,12 @@
-/** Plays a reel in a film figure, in place of its still. */
+/** Plays a film in a film figure, in place of its still. */
 
 import type { Bytes } from "../../log/hash.ts";
-import { part, prefersStillness, write } from "../../ui/dom.ts";
+import { part, write } from "../../ui/dom.ts";
+import { prefersReducedMotion } from "../../ui/viewport.ts";
 import { WebpFrames } from "./webp-frames.ts";
 
 export class FilmPlayer {
-  private reel: WebpFrames | undefined;
+  private film: WebpFrames | undefined;
   private timer: ReturnType<typeof setTimeout> | undefined;
   private readonly slider: HTMLInputElement;
 
@@ -13,25 +14,29 @@ export class FilmPlayer {
     this.slider = part(figure, "frame");
     this.slider.oninput = () => {
       this.pause();
-      this.reel?.show(this.slider.valueAsNumber);
+      this.film?.show(this.slider.valueAsNumber);
     };
   }
 
-  get loaded(): boolean {
-    return this.reel !== undefined;
+  get isLoaded(): boolean {
+    return this.film !== undefined;
   }
 
-  /** With reduced motion it waits on the first frame, and later plays only once. */
+  /**
+   * Rejects unless the bytes are an animated WebP. With reduced motion it waits on the first frame, and plays
+   * once.
+   */
   async load(webp: Bytes): Promise<void> {
     const canvas = part<HTMLCanvasElement>(this.figure, "canvas");
-    const reel = await WebpFrames.open(webp, canvas);
-    this.reel?.close();
-    this.reel = reel;
+    const film = await WebpFrames.open(webp, canvas);
+    this.film?.close();
+    this.film = film;
     part(this.figure, "still").hidden = true;
-    canvas.hidden = this.slider.hidden = false;
+    canvas.hidden = false;
+    this.slider.hidden = false;
     this.pause();
     this.show(0);
-    if (!prefersStillness()) this.toggle();
+    if (!prefersReducedMotion()) this.toggle();
   }
 
   toggle(): void {
@@ -39,32 +44,32 @@ export class FilmPlayer {
       this.pause();
       return;
     }
-    this.mark(true);
+    this.showPlaying(true);
     this.advance();
   }
 
   pause(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
-    if (this.reel) this.mark(false);
+    if (this.film) this.showPlaying(false);
   }
 
   private advance(): void {
-    const { frames, index } = this.reel as WebpFrames;
+    const { frames, index } = this.film as WebpFrames;
     const next = (index + 1) % frames.length;
     this.timer = setTimeout(() => {
       this.show(next);
-      if (next === frames.length - 1 && prefersStillness()) this.pause();
+      if (next === frames.length - 1 && prefersReducedMotion()) this.pause();
       else this.advance();
     }, frames[index]?.milliseconds);
   }
 
   private show(index: number): void {
-    this.reel?.show(index);
+    this.film?.show(index);
     this.slider.valueAsNumber = index;
   }
 
-  private mark(playing: boolean): void {
+  private showPlaying(playing: boolean): void {
     this.figure.classList.toggle("playing", playing);
     write(part(this.figure, "play-label"), playing ? "Pause" : "Play");
   }

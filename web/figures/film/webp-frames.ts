@@ -16,16 +16,16 @@ interface Frame {
   bitmap: ImageBitmap;
 }
 
-/** The body of an ANMF chunk of a lossless film. */
+/** Returns the frame in the body of an ANMF chunk of a lossless film. */
 async function decodeFrame(chunk: Bytes): Promise<Frame> {
   const view = new DataView(chunk.buffer, chunk.byteOffset);
-  const u24 = (at: number) => view.getUint32(at, true) & 0xffffff;
+  const uint24 = (offset: number) => view.getUint32(offset, true) & 0xffffff;
   const data = chunk.subarray(16);
   const image = new Blob(["RIFF", Uint32Array.of(data.length + 4), "WEBP", data], { type: "image/webp" });
   return {
-    x: 2 * u24(0),
-    y: 2 * u24(3),
-    milliseconds: u24(12),
+    x: 2 * uint24(0),
+    y: 2 * uint24(3),
+    milliseconds: uint24(12),
     clearBefore: (view.getUint8(15) & 2) !== 0,
     clearAfter: (view.getUint8(15) & 1) !== 0,
     bitmap: await createImageBitmap(image),
@@ -33,7 +33,7 @@ async function decodeFrame(chunk: Bytes): Promise<Frame> {
 }
 
 export class WebpFrames {
-  /** The frame on the canvas; -1 before the first. */
+  /** The index of the frame on the canvas, which is -1 before the first. */
   index = -1;
 
   private constructor(
@@ -41,14 +41,15 @@ export class WebpFrames {
     private readonly canvas: CanvasRenderingContext2D,
   ) {}
 
+  /** Returns the frames of a file, decoded. Rejects if it is not an animated WebP. */
   static async open(webp: Bytes, canvas: HTMLCanvasElement): Promise<WebpFrames> {
     const view = new DataView(webp.buffer, webp.byteOffset);
-    const tag = (at: number) => String.fromCharCode(...webp.subarray(at, at + 4));
+    const tag = (offset: number) => String.fromCharCode(...webp.subarray(offset, offset + 4));
     const frames = [];
-    for (let at = 12; tag(8) === "WEBP" && at + 8 <= webp.length; ) {
-      const end = at + 8 + view.getUint32(at + 4, true);
-      if (tag(at) === "ANMF") frames.push(decodeFrame(webp.subarray(at + 8, end)));
-      at = end + (end % 2);
+    for (let offset = 12; tag(8) === "WEBP" && offset + 8 <= webp.length; ) {
+      const end = offset + 8 + view.getUint32(offset + 4, true);
+      if (tag(offset) === "ANMF") frames.push(decodeFrame(webp.subarray(offset + 8, end)));
+      offset = end + (end % 2);
     }
     if (frames.length === 0) throw new Error("the file is not an animated WebP");
     return new WebpFrames(await Promise.all(frames), canvas.getContext("2d") as CanvasRenderingContext2D);

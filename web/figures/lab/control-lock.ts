@@ -1,21 +1,22 @@
 /** One switch for every control that changes the simulation. The template marks each with `data-locks`. */
 
 export class ControlLock {
-  held = false;
-  private readonly idle = new Set<Element>();
+  isLocked = false;
+  private readonly unavailable = new Set<Element>();
 
   constructor(private readonly figure: HTMLElement) {}
 
-  set(held: boolean): void {
-    this.held = held;
+  setLocked(isLocked: boolean): void {
+    this.isLocked = isLocked;
     for (const control of this.figure.querySelectorAll("[data-locks]")) {
-      control.toggleAttribute("disabled", held || this.idle.has(control));
+      control.toggleAttribute("disabled", isLocked || this.unavailable.has(control));
     }
   }
 
-  /** Keep a control disabled for a reason of its own, whatever the lock does. */
-  rest(control: Element, idle: boolean): void {
-    this.idle[idle ? "add" : "delete"](control);
-    this.set(this.held);
+  /** An unavailable control is disabled for a reason of its own, whatever the lock does. */
+  setUnavailable(control: Element, isUnavailable: boolean): void {
+    if (isUnavailable) this.unavailable.add(control);
+    else this.unavailable.delete(control);
+    this.setLocked(this.isLocked);
   }
 }

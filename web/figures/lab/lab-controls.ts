@@ -1,26 +1,31 @@
 /** A lab's buttons and forms. They know the simulation only through its recorder. */
 
-import type { InForce } from "../../log/actions.ts";
+import { type InForce, routeKey } from "../../log/actions.ts";
 import type { ActionName, Recorded } from "../../timeline/action-recorder.ts";
 import { find, write } from "../../ui/dom.ts";
 
 export interface Simulation {
-  /** The tick at which an action would take place. */
+  /** Returns the tick at which an action would take place. */
   now(): number;
   inForce(): InForce;
   servers(station: string): number;
 }
 
-/** Returns a function that brings the controls up to date with the simulation's present. */
-export function wireLabControls(deck: HTMLElement, simulation: Recorded<Simulation>): () => void {
-  const updates = [...deck.querySelectorAll<HTMLElement>("[data-action]")].map((control) => {
-    const wire = control instanceof HTMLFormElement ? wireForm : wireSwitch;
-    return wire(
-      control,
-      control.dataset.action as ActionName,
-      (control.dataset.names ?? "").split(" "),
-      simulation,
-    );
+/** A function that brings one control up to date. */
+type Update = (inForce: InForce) => void;
+
+/**
+ * Wires each control in `panel`. Returns a function that brings them up to date with the simulation's
+ * present.
+ */
+export function wireLabControls(panel: HTMLElement, simulation: Recorded<Simulation>): () => void {
+  const updates = [...panel.querySelectorAll<HTMLElement>("[data-action]")].map((control) => {
+    const action = control.dataset.action as ActionName;
+    const names = (control.dataset.names ?? "").split(" ");
+    if (control instanceof HTMLFormElement) return wireNumberForm(control, action, names, simulation);
+    return action === "crash"
+      ? wireCrashButton(control, names, simulation)
+      : wireUnbindButton(control, names, simulation);
   });
   return () => {
     const inForce = simulation.inForce();
@@ -28,32 +33,43 @@ export function wireLabControls(deck: HTMLElement, simulation: Recorded<Simulati
   };
 }
 
-function wireSwitch(
+function wireCrashButton(
   button: HTMLElement,
-  action: ActionName,
-  names: string[],
+  [station = ""]: string[],
   simulation: Recorded<Simulation>,
-) {
-  const subject = names.slice(0, 2);
-  const [undo, words] =
-    action === "crash"
-      ? (["restore", ["Crash", "Restore"]] as const)
-      : (["bind", ["Unbind", "Bind"]] as const);
-  const isOff = ({ down, unbound }: InForce) => (action === "crash" ? down : unbound).has(subject.join(" "));
-  button.onclick = () =>
-    isOff(simulation.inForce()) ? simulation[undo](...subject) : simulation[action](...names);
-  return (inForce: InForce) => {
-    write(button, words[isOff(inForce) ? 1 : 0]);
-    button.classList.toggle("off", isOff(inForce));
+): Update {
+  button.onclick = () => {
+    if (simulation.inForce().down.has(station)) simulation.restore(station);
+    else simulation.crash(station);
+  };
+  return ({ down }) => {
+    write(button, down.has(station) ? "Restore" : "Crash");
+    button.classList.toggle("off", down.has(station));
   };
 }
 
-function wireForm(
+function wireUnbindButton(
+  button: HTMLElement,
+  [from = "", to = "", exit = ""]: string[],
+  simulation: Recorded<Simulation>,
+): Update {
+  const route = routeKey(from, to);
+  button.onclick = () => {
+    if (simulation.inForce().unbound.has(route)) simulation.bind(from, to);
+    else simulation.unbind(from, to, exit);
+  };
+  return ({ unbound }) => {
+    write(button, unbound.has(route) ? "Bind" : "Unbind");
+    button.classList.toggle("off", unbound.has(route));
+  };
+}
+
+function wireNumberForm(
   form: HTMLElement,
   action: ActionName,
   [name = ""]: string[],
   simulation: Recorded<Simulation>,
-) {
+): Update {
   const box = find<HTMLInputElement>(form, "input");
   let shown = box.valueAsNumber;
   form.onsubmit = (event) => {
@@ -61,8 +77,8 @@ function wireForm(
     simulation[action](name, box.valueAsNumber);
     shown = box.valueAsNumber;
   };
-  // What the reader has typed stays until the simulation's own value changes.
-  return ({ params, down }: InForce) => {
+  // What the reader has typed is kept until the simulation's own value changes.
+  return ({ params, down }) => {
     if (action === "publish" || (action === "set_servers" && down.has(name))) return;
     const value = action === "set_param" ? (params[name] ?? 0) : simulation.servers(name);
     if (value !== shown) box.value = String(value);

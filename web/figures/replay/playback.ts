@@ -1,35 +1,40 @@
 /** One log on a replayer's stage and controls. It knows nothing of where the log came from. */
 
+import type { Edge, Layout, Layouts } from "../../generated/kernel-types.ts";
 import { Fold } from "../../log/fold.ts";
 import type { Log } from "../../log/log.ts";
-import type { Layout, Layouts } from "../../site.ts";
+import { TRIP_SECONDS } from "../../stage/dots.ts";
 import { Stage } from "../../stage/stage.ts";
 import { Clock } from "../../timeline/clock.ts";
 import type { Playhead } from "../../timeline/step-player.ts";
-import { assign, part, prefersStillness, write } from "../../ui/dom.ts";
+import { assign, part, write } from "../../ui/dom.ts";
 import { clockText, decimal, stopwatch } from "../../ui/format.ts";
-import { describe, Journey } from "./journey.ts";
-import { TRIP_SECONDS } from "./speed-menu.ts";
+import { prefersReducedMotion } from "../../ui/viewport.ts";
+import { eventText } from "./event-text.ts";
+import { Journey } from "./journey.ts";
 
+/** How long after the last trip the dots go on easing into their spots. */
+const SETTLING_SECONDS = 0.3;
 /** Below this width the tall layout takes over, as it does for stills in replayer.css. */
-const NARROW = 700;
+const NARROW_WIDTH = 700;
 
 export class Playback implements Playhead {
   readonly clock: Clock;
-  /** Called when the reader has moved the clock or stopped it. */
+  /** It is called when the reader has moved the clock or stopped it. */
   onRest: () => void = () => {};
+  /** It is called with the time of each frame. */
   onDraw: (now: number) => void = () => {};
   private fold: Fold;
-  private lit: string[] = [];
-  private shares: Layout["edges"] = [];
-  /** Called when playing reaches its stop. */
-  private arrived: (() => void) | undefined;
   private stage: Stage;
   private journey: Journey | undefined;
-  /** When trips began to run on by themselves, with the clock paused. */
-  private restedAt = -Infinity;
+  private followed: number | undefined;
+  private highlighted: string[] = [];
+  private relabelled: Edge[] = [];
+  private onReachingStop: (() => void) | undefined;
+  /** The wall time at which the clock paused and left trips to finish by themselves. */
+  private pausedAt = -Infinity;
   private drawnAt = 0;
-  private frame = 0;
+  private nextFrame = 0;
   private readonly resizes = new ResizeObserver(() => this.refit());
 
   constructor(
@@ -38,122 +43,133 @@ export class Playback implements Playhead {
     private readonly layouts: Layouts,
     private readonly labels: Record<string, string>,
   ) {
+    const { time_unit, horizon } = log.catalog;
     this.fold = new Fold(log);
-    this.clock = new Clock(log.model.horizon, () => performance.now());
+    this.clock = new Clock(horizon, () => performance.now());
     this.stage = this.newStage();
     this.resizes.observe(figure);
-    const { unit, horizon } = log.model;
-    write(part(figure, "start"), clockText(0, unit, horizon));
-    write(part(figure, "end"), clockText(horizon, unit, horizon));
+    write(part(figure, "start"), clockText(0, time_unit, horizon));
+    write(part(figure, "end"), clockText(horizon, time_unit, horizon));
     this.wireTransport();
     this.wireFollowing();
   }
 
-  readonly named = (name: string): string =>
+  /** Returns the author's label for a name, or else the name. */
+  readonly labelOfName = (name: string): string =>
     Object.hasOwn(this.labels, name) ? (this.labels[name] as string) : name;
 
-  readonly label = (place: number): string =>
-    this.log.place(place).label ?? this.named(this.log.place(place).name);
+  /** Returns the label of the place with this index. */
+  readonly labelOf = (place: number): string =>
+    this.log.place(place).label ?? this.labelOfName(this.log.place(place).name);
 
   /** How many events have been applied. */
   get count(): number {
     return this.fold.count;
   }
 
-  play(): void {
-    if (this.clock.now() >= this.clock.end) this.clock.seek(0);
-    this.run(this.clock.end);
-  }
-
   now(): number {
     return this.clock.now();
   }
 
-  run(stop: number, then?: () => void): void {
-    this.arrived = then;
+  /** Plays to the end. If it is there already, it starts again. */
+  play(): void {
+    if (this.clock.now() >= this.clock.end) this.clock.seek(0);
+    this.playUntil(this.clock.end);
+  }
+
+  playUntil(stop: number, then?: () => void): void {
+    this.onReachingStop = then;
     this.clock.play(stop);
     this.draw();
   }
 
-  stop(): void {
+  pause(): void {
     if (!this.clock.playing) return;
     this.clock.pause();
-    this.fold.seek(this.log.countAt(this.clock.now()));
-    this.restedAt = performance.now();
+    this.fold.seekTime(this.clock.now());
+    this.pausedAt = performance.now();
     this.draw();
   }
 
   seek(t: number): void {
     this.clock.seek(t);
-    this.fold.seek(this.log.countAt(this.clock.now()));
-    this.restedAt = -Infinity;
-    this.draw(true);
+    this.fold.seekTime(this.clock.now());
+    this.pausedAt = -Infinity;
+    this.draw({ jump: true });
   }
 
-  /** Pause just after the first `count` events, even among several at one instant. */
+  /** Pauses just after the first `count` events, even among several at one instant. */
   goTo(count: number): void {
-    this.stop();
+    this.pause();
     const target = Math.min(this.log.length, Math.max(0, count));
-    const forward = target === this.fold.count + 1;
+    const isOneStepOn = target === this.fold.count + 1;
     this.fold.seek(target);
     this.clock.seek(target === 0 ? 0 : this.log.time(target - 1));
-    this.restedAt = forward ? performance.now() : -Infinity;
-    this.draw(!forward);
+    this.pausedAt = isOneStepOn ? performance.now() : -Infinity;
+    this.draw({ jump: !isOneStepOn });
     this.onRest();
   }
 
-  follow(id: number | undefined): void {
-    const known = id !== undefined && Number.isInteger(id) && id >= 1 && id <= this.log.items;
-    const list = part(this.figure, "journey");
-    this.stage.followed = known ? id : undefined;
-    this.journey = known
-      ? new Journey(list, this.log, id, this.label, (count) => this.goTo(count))
-      : undefined;
-    list.hidden = !known;
-    this.draw();
-  }
-
-  /** Go on from the same moment in another log of the same model. */
-  show(log: Log): void {
+  /** Goes on from the same moment in another log of the same model. */
+  switchTo(log: Log): void {
     this.log = log;
     this.fold = new Fold(log);
-    this.fold.seek(log.countAt(this.clock.now()));
-    this.stage = Object.assign(this.newStage(), { followed: this.stage.followed });
-    assign(part(this.figure, "follow"), { max: log.items });
-    this.follow(this.stage.followed);
+    this.fold.seekTime(this.clock.now());
+    this.stage = this.newStage();
+    assign(part(this.figure, "follow"), { max: log.itemCount });
+    this.follow(this.followed);
   }
 
+  /** Lights these places, and scrolls the first of them into the middle. */
   highlight(places: string[]): void {
-    this.lit = places;
-    this.stage.diagram.light(places);
+    this.highlighted = places;
+    this.stage.diagram.highlight(places);
+    const card = this.stage.diagram.cardElement(places[0])?.getBoundingClientRect();
+    if (!card) return;
     const box = part(this.figure, "stage");
-    const first = this.stage.diagram.cards.find(({ card }) => card.name === places[0])?.group;
-    const [card, frame] = [first?.getBoundingClientRect(), box.getBoundingClientRect()];
-    if (card) box.scrollLeft += card.x + card.width / 2 - (frame.x + frame.width / 2);
+    const frame = box.getBoundingClientRect();
+    box.scrollLeft += card.x + card.width / 2 - (frame.x + frame.width / 2);
   }
 
-  relabel(edges: Layout["edges"]): void {
-    this.shares = edges;
+  /** Gives routes the labels that they have among these edges. */
+  relabel(edges: Edge[]): void {
+    this.relabelled = edges;
     this.stage.diagram.relabel(edges);
   }
 
+  /** Returns how many servers a limited station has now. */
   serversOf(station: string): number {
-    return this.fold.at(this.log.model.places.findIndex(({ name }) => name === station)).servers;
+    return this.fold.at(this.log.catalog.places.findIndex(({ name }) => name === station)).servers ?? 0;
   }
 
+  /** Stops drawing for good. */
   close(): void {
-    cancelAnimationFrame(this.frame);
+    cancelAnimationFrame(this.nextFrame);
     this.resizes.disconnect();
   }
 
-  private layout() {
-    return this.figure.clientWidth < NARROW ? this.layouts.tall : this.layouts.wide;
+  /** Rings an item and lists its journey. A number that is no item's clears both. */
+  private follow(id: number | undefined): void {
+    const isItem = id !== undefined && Number.isInteger(id) && id >= 1 && id <= this.log.itemCount;
+    const list = part(this.figure, "journey");
+    this.followed = isItem ? id : undefined;
+    this.stage.follow(this.followed);
+    this.journey = isItem
+      ? new Journey(list, this.log, id, this.labelOf, (count) => this.goTo(count))
+      : undefined;
+    list.hidden = !isItem;
+    this.draw();
+  }
+
+  private fittingLayout(): Layout {
+    return this.figure.clientWidth < NARROW_WIDTH ? this.layouts.tall : this.layouts.wide;
   }
 
   private newStage(): Stage {
-    const stage = new Stage(this.fold, this.layout(), "The model’s places, and the items in them");
-    stage.diagram.light(this.lit);
-    stage.diagram.relabel(this.shares);
+    const stage = new Stage(this.fold, this.fittingLayout());
+    stage.follow(this.followed);
+    stage.diagram.highlight(this.highlighted);
+    stage.diagram.relabel(this.relabelled);
     const box = part(this.figure, "stage");
     const { scrollLeft } = box;
     box.replaceChildren(stage.diagram.root);
@@ -162,16 +178,16 @@ export class Playback implements Playhead {
   }
 
   private refit(): void {
-    if (this.layout() === this.stage.diagram.layout) return;
-    this.stage = Object.assign(this.newStage(), { followed: this.stage.followed });
-    this.draw(true);
+    if (this.fittingLayout() === this.stage.layout) return;
+    this.stage = this.newStage();
+    this.draw({ jump: true });
   }
 
   private wireTransport(): void {
     const { figure, clock } = this;
     part(figure, "play").onclick = () => {
       if (!clock.playing) return this.play();
-      this.stop();
+      this.pause();
       this.onRest();
     };
     part(figure, "back").onclick = () => this.goTo(this.fold.count - 1);
@@ -184,49 +200,53 @@ export class Playback implements Playhead {
   }
 
   private wireFollowing(): void {
-    const box = assign(part<HTMLInputElement>(this.figure, "follow"), { max: this.log.items });
+    const box = assign(part<HTMLInputElement>(this.figure, "follow"), { max: this.log.itemCount });
     box.value = "";
     box.oninput = () => this.follow(box.valueAsNumber);
-    part(this.figure, "stage").onclick = (event) => {
-      const id = this.stage.itemAt(event);
+    part(this.figure, "stage").onclick = (click) => {
+      const id = this.stage.itemAt(click);
       box.value = String(id ?? "");
       this.follow(id);
     };
     this.follow(undefined);
   }
 
-  /** Draw the present state, and keep drawing for as long as anything moves. */
-  private draw(jump = false): void {
-    const { clock, fold, log } = this;
+  /**
+   * Draws the present state, and keeps drawing while anything moves. With `jump`, dots do not ease to their
+   * spots.
+   */
+  private draw({ jump = false } = {}): void {
+    const { clock, fold } = this;
     const wall = performance.now();
     const now = clock.now();
     if (clock.playing) {
-      fold.seek(log.countAt(now));
+      fold.seekTime(now);
       if (now >= clock.stop) {
-        this.stop();
-        this.arrived?.();
+        this.pause();
+        this.onReachingStop?.();
         return;
       }
     }
-    const rested = clock.playing ? 0 : (wall - this.restedAt) / 1000;
-    const moving = !prefersStillness() && rested < TRIP_SECONDS + 0.3;
+    const secondsPaused = clock.playing ? 0 : (wall - this.pausedAt) / 1000;
+    const isMoving = !prefersReducedMotion() && secondsPaused < TRIP_SECONDS + SETTLING_SECONDS;
     this.stage.draw({
       now,
-      trip: moving ? TRIP_SECONDS * clock.speed : 0,
-      ahead: moving ? rested * clock.speed : 0,
-      ease: moving && !jump ? 1 - Math.exp(-Math.min(wall - this.drawnAt, 50) / 60) : 1,
+      tripTime: isMoving ? TRIP_SECONDS * clock.speed : 0,
+      timeAhead: isMoving ? secondsPaused * clock.speed : 0,
+      easing: isMoving && !jump ? easingAfter(wall - this.drawnAt) : 1,
     });
     this.drawnAt = wall;
     this.drawControls(now);
-    this.journey?.mark(fold.count);
+    this.drawTicker();
+    this.journey?.markCurrent(fold.count);
     this.onDraw(now);
-    cancelAnimationFrame(this.frame);
-    if (clock.playing || moving) this.frame = requestAnimationFrame(() => this.draw());
+    cancelAnimationFrame(this.nextFrame);
+    if (clock.playing || isMoving) this.nextFrame = requestAnimationFrame(() => this.draw());
   }
 
   private drawControls(now: number): void {
-    const { figure, clock, fold, log } = this;
-    const time = clockText(now, log.model.unit, clock.end);
+    const { figure, clock, log } = this;
+    const time = clockText(now, log.catalog.time_unit, clock.end);
     write(part(figure, "time"), time);
     write(part(figure, "wall"), stopwatch(clock.played));
     write(part(figure, "play-label"), clock.playing ? "Pause" : "Play");
@@ -236,14 +256,27 @@ export class Playback implements Playhead {
     scrubber.ariaValueText = time;
     const x = `${(now / clock.end) * 100}%`;
     assign(part(figure, "cursor"), { x1: x, x2: x });
-
-    const ticker = part(figure, "event");
-    // A screen reader hears each step, but not the stream of a replay.
-    ticker.ariaLive = clock.playing ? "off" : "polite";
-    const event = fold.count > 0 ? log.event(fold.count - 1) : undefined;
-    const what = event
-      ? `: ${event.id ? `item ${log.itemName(event.id)} ` : ""}${describe(event, this.label)}`
-      : "";
-    write(ticker, `Event ${decimal(fold.count)} of ${decimal(log.length)}${what}`);
   }
+
+  private drawTicker(): void {
+    const { log, count } = this;
+    const ticker = part(this.figure, "event");
+    // A screen reader hears each step, but not the stream of a replay.
+    ticker.ariaLive = this.clock.playing ? "off" : "polite";
+    let text = `Event ${decimal(count)} of ${decimal(log.length)}`;
+    if (count > 0) {
+      const event = log.event(count - 1);
+      const subject = event.id === 0 ? "" : `item ${log.itemName(event.id)} `;
+      text += `: ${subject}${eventText(event, this.labelOf)}`;
+    }
+    write(ticker, text);
+  }
+}
+
+/**
+ * Returns the share of the way to its spot that a dot covers in a frame of this length. A slow frame counts
+ * as 50 ms.
+ */
+function easingAfter(ms: number): number {
+  return 1 - Math.exp(-Math.min(ms, 50) / 60);
 }

@@ -1,36 +1,34 @@
-/** Queue lengths over the whole run, under the scrubber. */
+/** Queue lengths over the whole run, under a replayer's scrubber. */
 
 import { Fold } from "../../log/fold.ts";
 import type { Log } from "../../log/log.ts";
-import { html, part, svg, write } from "../../ui/dom.ts";
+import { html, part, write } from "../../ui/dom.ts";
 import { decimal } from "../../ui/format.ts";
+import { drawLines, sampleRun } from "./run-chart.ts";
 
-const SAMPLES = 400;
+/** How many colours the stylesheet has for telling lines apart. */
 const COLOURS = 6;
 
-export function drawQueues(figure: HTMLElement, log: Log, label: (place: number) => string): void {
-  const { places, horizon } = log.model;
-  const of = (kind: string) =>
-    [...places.keys()].filter((at) => places[at]?.kind === kind && places[at].servers < Infinity);
-  const charted = of("station").length > 0 || of("level").length === 0 ? "station" : "level";
-  const limited = of(charted);
-  const fold = new Fold(log);
-  const samples = Array.from({ length: SAMPLES + 1 }, (_, step) => {
-    fold.seek(log.countAt((horizon * step) / SAMPLES));
-    return limited.map((place) => (charted === "level" ? fold.at(place).total : fold.at(place).waiting));
-  });
-  const top = Math.max(1, ...samples.map((sizes) => Math.max(...sizes)));
-  const lines = limited.map((_, series) => {
-    const points = samples.map(
-      (sizes, step) => `${step},${(100 - ((sizes[series] ?? 0) / top) * 100).toFixed(1)}`,
-    );
-    return svg("polyline", { class: `line series-${series % COLOURS}`, points: points.join(" ") });
-  });
-  const chart = part<SVGSVGElement>(figure, "queues");
-  chart.setAttribute("viewBox", `0 0 ${SAMPLES} 100`);
-  chart.replaceChildren(...lines);
-  write(part(figure, "queue-top"), `${charted === "level" ? "Levels" : "Queues"}, 0 to ${decimal(top)}`);
-  part(figure, "queue-key").replaceChildren(
-    ...limited.map((place, series) => html("li", { class: `series-${series % COLOURS}` }, label(place))),
+/** Draws a line for each station at which items can wait. If there is none, the levels stand in. */
+export function drawQueueChart(figure: HTMLElement, log: Log, labelOf: (place: number) => string): void {
+  const everyPlace = [...log.catalog.places.keys()];
+  const stations = everyPlace.filter(
+    (place) => log.place(place).kind === "station" && !log.place(place).is_unlimited,
   );
+  const levels = everyPlace.filter((place) => log.place(place).kind === "level");
+  const showsLevels = stations.length === 0 && levels.length > 0;
+  const charted = showsLevels ? levels : stations;
+  const fold = new Fold(log);
+  const samples = sampleRun(fold, () =>
+    charted.map((place) => fold.at(place)[showsLevels ? "total" : "waiting"]),
+  );
+  const lines = charted.map((place, series) => ({
+    label: labelOf(place),
+    className: `series-${series % COLOURS}`,
+    values: samples.map((sample) => sample[series] ?? 0),
+  }));
+  const top = drawLines(figure, lines);
+  write(part(figure, "queue-top"), `${showsLevels ? "Levels" : "Queues"}, 0 to ${decimal(top)}`);
+  const keys = lines.map(({ className, label }) => html("li", { class: className }, label));
+  part(figure, "queue-key").replaceChildren(...keys);
 }

@@ -1,35 +1,46 @@
 /** Two logs side by side, on one clock. */
 
+import type { Layout, TimeUnit } from "../../generated/kernel-types.ts";
 import { Fold } from "../../log/fold.ts";
 import type { Log } from "../../log/log.ts";
-import type { Layout } from "../../site.ts";
+import { TRIP_SECONDS } from "../../stage/dots.ts";
 import { Stage } from "../../stage/stage.ts";
 import { Clock } from "../../timeline/clock.ts";
-import { assign, part, prefersStillness, write } from "../../ui/dom.ts";
+import { assign, part, write } from "../../ui/dom.ts";
 import { clockText } from "../../ui/format.ts";
-import { offerSpeeds, TRIP_SECONDS } from "./speed-menu.ts";
+import { prefersReducedMotion } from "../../ui/viewport.ts";
+import { offerSpeeds } from "./speed-menu.ts";
 
 /** Differences build up slowly, so it starts at a pace that shows the whole run in about this long. */
-const SECONDS = 60;
+const SECONDS_FOR_THE_RUN = 60;
+
+export interface Side {
+  log: Log;
+  layout: Layout;
+}
 
 export class SideBySide {
   readonly clock: Clock;
+  private readonly unit: TimeUnit;
   private readonly sides: { fold: Fold; stage: Stage }[];
-  private frame = 0;
+  private nextFrame = 0;
 
   constructor(
     private readonly root: HTMLElement,
-    private readonly logs: [Log, Log],
-    layouts: Layout[],
+    left: Side,
+    right: Side,
   ) {
-    this.clock = new Clock(Math.max(...logs.map((log) => log.model.horizon)), () => performance.now());
-    this.sides = logs.map((log, index) => {
+    this.clock = new Clock(Math.max(left.log.catalog.horizon, right.log.catalog.horizon), () =>
+      performance.now(),
+    );
+    this.unit = left.log.catalog.time_unit;
+    this.sides = Object.entries({ left, right }).map(([name, { log, layout }]) => {
       const fold = new Fold(log);
-      const stage = new Stage(fold, layouts[index] as Layout, "The model’s places, and the items in them");
-      part(root, index ? "right" : "left").replaceChildren(stage.diagram.root);
+      const stage = new Stage(fold, layout);
+      part(root, name).replaceChildren(stage.diagram.root);
       return { fold, stage };
     });
-    offerSpeeds(part(root, "speed"), this.clock, logs[0].model.unit, this.clock.end / SECONDS);
+    offerSpeeds(part(root, "speed"), this.clock, this.unit, this.clock.end / SECONDS_FOR_THE_RUN);
     part(root, "play").onclick = () => this.setPlaying(!this.clock.playing);
     const scrubber = assign(part<HTMLInputElement>(root, "scrubber"), { max: this.clock.end });
     scrubber.oninput = () => {
@@ -49,20 +60,19 @@ export class SideBySide {
     const { clock, root } = this;
     const now = clock.now();
     if (now >= clock.end) clock.pause();
-    const trip = clock.playing && !prefersStillness() ? (TRIP_SECONDS / 2) * clock.speed : 0;
+    const tripTime = clock.playing && !prefersReducedMotion() ? (TRIP_SECONDS / 2) * clock.speed : 0;
     for (const { fold, stage } of this.sides) {
-      fold.seek(fold.log.countAt(now));
-      stage.draw({ now, trip, ahead: 0, ease: 1 });
+      fold.seekTime(now);
+      stage.draw({ now, tripTime, timeAhead: 0, easing: 1 });
     }
-    const [scrubber, time] = [
-      part<HTMLInputElement>(root, "scrubber"),
-      clockText(now, this.logs[0].model.unit, clock.end),
-    ];
-    Object.assign(scrubber, { valueAsNumber: now, ariaValueText: time });
+    const time = clockText(now, this.unit, clock.end);
+    const scrubber = part<HTMLInputElement>(root, "scrubber");
+    scrubber.valueAsNumber = now;
+    scrubber.ariaValueText = time;
     write(part(root, "time"), time);
     write(part(root, "play-label"), clock.playing ? "Pause" : "Play");
     root.closest(".figure")?.classList.toggle("playing", clock.playing);
-    cancelAnimationFrame(this.frame);
-    if (clock.playing) this.frame = requestAnimationFrame(() => this.draw());
+    cancelAnimationFrame(this.nextFrame);
+    if (clock.playing) this.nextFrame = requestAnimationFrame(() => this.draw());
   }
 }

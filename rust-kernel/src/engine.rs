@@ -1,0 +1,398 @@
+//! The interpreter of programs. The order of its steps and draws is the engine's identity: see docs/engines.md.
+//!
+//! This file has arrivals, queues, service and routing. Each further feature has a module of its own.
+
+mod actions;
+mod blocking;
+mod calendar;
+pub(crate) mod random;
+mod reneging;
+mod shifts;
+mod state;
+#[cfg(test)]
+mod tests;
+
+use std::collections::VecDeque;
+
+use crate::error::Kind;
+use crate::log::sink::{Event, Sink};
+use crate::model::program::{Arrivals, Move, Program, Routes, Source, Step};
+use crate::stats::tally::ItemHistory;
+use crate::time::{Ticks, ticks};
+use crate::{Error, Result, time_text};
+use calendar::Calendar;
+use random::{KeyedStreams, Pcg32, Streams, Uniform, fold};
+use state::{Item, NO_STEP, ResourceState, Slot, SourceState, StepState, Ticket, UnboundRoute};
+
+/// A run is stuck when the clock has not moved in this many events.
+const STALL_EVENTS: u64 = 500_000;
+const MOST_ITEMS: usize = 5_000_000;
+/// The limit on items times steps, in a run that counts visits.
+const MOST_VISIT_COUNTS: usize = 100_000_000;
+
+#[derive(Clone, Copy, Default, Eq, Ord, PartialEq, PartialOrd)]
+enum Due {
+    #[default]
+    Arrival,
+    ServiceEnd,
+    Reneging,
+    Shift,
+    Action,
+}
+
+/// Something on the calendar.
+#[derive(Clone, Copy, Default, Eq, Ord, PartialEq, PartialOrd)]
+struct Appointment {
+    due: Due,
+    /// A source for an arrival, a resource for a shift, and otherwise a step.
+    index: u16,
+    ticket: Ticket,
+}
+
+/// One run in progress. Unless `FULL`, the program is plain, and the compiler drops all that it has no use for.
+struct Run<'a, S, R, const FULL: bool> {
+    program: &'a Program,
+    /// The program's sources and steps, until an action sets a parameter.
+    sources: &'a [Source],
+    steps: &'a [Step],
+    sink: &'a mut S,
+    streams: R,
+    calendar: Calendar<Appointment>,
+    source_states: Vec<SourceState>,
+    step_states: Vec<StepState>,
+    resource_states: Vec<ResourceState>,
+    /// The items in the system. The slots of those that left are reused.
+    items: Vec<Item>,
+    vacant_slots: Vec<Slot>,
+    /// For each slot, its item's visits to each step. They are kept only when `counts_visits`.
+    visits: Vec<u32>,
+    counts_visits: bool,
+    /// Whether any step can turn an item away or keep it out.
+    has_limits: bool,
+    /// Steps that may now have room for a blocked item.
+    may_have_room: VecDeque<usize>,
+    unbound_routes: Vec<UnboundRoute>,
+    /// The queue of the most urgent priority. In a run with actions, interrupted items have one before it.
+    first_queue: usize,
+    now: f64,
+    /// The time as the log writes it.
+    now_in_ticks: Ticks,
+    arrived: u64,
+    emitted: u64,
+}
+
+/// Runs a program and gives its events to `sink`. Fails when the run passes a limit, or the sink fails.
+pub(crate) fn simulate(program: &Program, seed: u32, max_events: u64, sink: &mut impl Sink) -> Result<()> {
+    if program.keyed_streams {
+        Run::<_, KeyedStreams, true>::new(program, seed, sink).finish(max_events)
+    } else if program.is_plain() {
+        Run::<_, Pcg32, false>::new(program, seed, sink).finish(max_events)
+    } else {
+        Run::<_, Pcg32, true>::new(program, seed, sink).finish(max_events)
+    }
+}
+
+impl<'a, S: Sink, R: Streams, const FULL: bool> Run<'a, S, R, FULL> {
+    fn new(program: &'a Program, seed: u32, sink: &'a mut S) -> Self {
+        let first_queue = usize::from(!program.actions.is_empty());
+        let queues = first_queue + 1 + program.sources.iter().map(|source| source.rank).max().unwrap_or(0);
+        let limits_visits = program.steps.iter().any(|step| step.visit_limit.is_some());
+        Self {
+            program,
+            sources: &program.sources,
+            steps: &program.steps,
+            sink,
+            streams: R::new(seed),
+            calendar: Calendar::new(),
+            source_states: vec![SourceState::default(); program.sources.len()],
+            step_states: program.steps.iter().map(|_| StepState::new(queues)).collect(),
+            resource_states: program.resources.iter().map(ResourceState::new).collect(),
+            items: Vec::new(),
+            vacant_slots: Vec::new(),
+            visits: Vec::new(),
+            counts_visits: R::KEYED || limits_visits,
+            has_limits: limits_visits || program.steps.iter().any(|step| step.queue_limit.is_some()),
+            may_have_room: VecDeque::new(),
+            unbound_routes: Vec::new(),
+            first_queue,
+            now: 0.0,
+            now_in_ticks: 0,
+            arrived: 0,
+            emitted: 0,
+        }
+    }
+
+    fn finish(mut self, max_events: u64) -> Result<()> {
+        let program = self.program;
+        program.check_size(max_events)?;
+        let counts_per_item = if self.counts_visits { self.steps.len().max(1) } else { 1 };
+        let most_items = MOST_ITEMS.min(MOST_VISIT_COUNTS / counts_per_item);
+        (0..program.resources.len()).for_each(|resource| self.schedule_shift(resource));
+        (0..self.sources.len()).for_each(|source| self.schedule_arrival(source));
+        let changes: Vec<_> = program
+            .actions
+            .iter()
+            .flat_map(|action| action.changes.iter().map(|change| (action.at, change)))
+            .collect();
+        let (mut changes, end) = (&changes[..], program.horizon.next_down());
+        let mut emitted_before_now = 0;
+        loop {
+            // An action waits until nothing else is left to happen at its instant.
+            let action_time = changes.first().filter(|_| FULL).map(|change| change.0);
+            let (time, appointment) = match (self.calendar.pull(action_time.unwrap_or(end)), action_time) {
+                (Some(next), _) => next,
+                (None, Some(time)) => (time, Appointment { due: Due::Action, ..Appointment::default() }),
+                (None, None) => return Ok(()),
+            };
+            emitted_before_now = if time > self.now { self.emitted } else { emitted_before_now };
+            (self.now, self.now_in_ticks) = (time, ticks(time));
+            self.sink.advance(self.now_in_ticks);
+            let (index, ticket) = (usize::from(appointment.index), appointment.ticket);
+            match appointment.due {
+                Due::Arrival => self.arrive(index),
+                Due::ServiceEnd if FULL && !self.is_valid(ticket) => {}
+                Due::ServiceEnd => self.end_service(index, ticket.slot),
+                _ if !FULL => {}
+                Due::Reneging => self.renege(index, ticket),
+                Due::Shift => self.begin_shift(index),
+                Due::Action => changes.split_off_first().into_iter().for_each(|change| self.apply(change.1)),
+            }
+            if FULL && !self.may_have_room.is_empty() {
+                self.admit_blocked();
+            }
+            if self.emitted > max_events {
+                return Err(Error::too_many_events(max_events));
+            }
+            if self.items.len() > most_items {
+                return Err(too_many_items(most_items));
+            }
+            if self.emitted - emitted_before_now > STALL_EVENTS {
+                return Err(stalled(time));
+            }
+            self.sink.between_steps()?;
+        }
+    }
+
+    #[inline(always)]
+    fn is_valid(&self, ticket: Ticket) -> bool {
+        self.items[ticket.slot as usize].ticket_number == ticket.number
+    }
+
+    #[inline(always)]
+    fn schedule(&mut self, time: f64, due: Due, index: usize, ticket: Ticket) {
+        self.calendar.schedule(time, Appointment { due, index: index as u16, ticket });
+    }
+
+    #[inline(always)]
+    fn schedule_arrival(&mut self, index: usize) {
+        let (source, state) = (&self.sources[index], &mut self.source_states[index]);
+        let mut random = self.streams.stream(source.stream_key, fold(source.stream_key, state.made + 1), 0);
+        let time = match &source.arrivals {
+            Arrivals::Every { gap } => self.now + gap.sample(&mut random),
+            Arrivals::Rates { rates } => {
+                state.expected -= random.logarithm();
+                rates.time_of(state.expected).max(self.now)
+            }
+        };
+        drop(random);
+        self.schedule(time, Due::Arrival, index, Ticket::default());
+    }
+
+    #[inline(always)]
+    fn arrive(&mut self, source: usize) {
+        self.source_states[source].made += 1;
+        let (first_move, slot) = self.admit(source, self.source_states[source].made);
+        self.announce(first_move, slot, Some(source));
+        self.schedule_arrival(source);
+        self.enter(first_move, slot);
+    }
+
+    /// Makes a source's `number`th item, and chooses its first move.
+    #[inline(always)]
+    fn admit(&mut self, source: usize, number: u64) -> (Move, Slot) {
+        let slot = self.new_item(source, number);
+        let wanted = self.choose(&self.sources[source].routes, slot, 0);
+        (self.divert(wanted, slot, None).0, slot)
+    }
+
+    #[inline(always)]
+    fn new_item(&mut self, source: usize, number: u64) -> Slot {
+        self.arrived += 1;
+        let item = Item {
+            id: self.arrived,
+            stream_key: if R::KEYED { fold(self.sources[source].stream_key, number) } else { 0 },
+            source: source as u32,
+            ticket_number: 0,
+            served_at: NO_STEP,
+            start_order: 0,
+            history: ItemHistory::new(self.program.events.len(), source, self.now_in_ticks),
+        };
+        let slot = self.vacant_slots.pop().map_or(self.items.len(), |slot| slot as usize);
+        match self.items.get_mut(slot) {
+            Some(old) => *old = Item { ticket_number: old.ticket_number, ..item },
+            None => self.items.push(item),
+        }
+        if FULL && self.counts_visits {
+            let steps = self.steps.len();
+            self.visits.resize(self.items.len() * steps, 0);
+            self.visits[slot * steps..][..steps].fill(0);
+        }
+        slot as Slot
+    }
+
+    /// How often an item has come to a step.
+    #[inline(always)]
+    fn visits(&self, slot: Slot, step: usize) -> u32 {
+        if FULL && self.counts_visits { self.visits[slot as usize * self.steps.len() + step] } else { 0 }
+    }
+
+    #[inline(always)]
+    fn choose(&mut self, routes: &Routes, slot: Slot, visit: u32) -> Move {
+        let drawn = match routes.only() {
+            Some(only) => only,
+            None => routes.choose(self.streams.stream(
+                routes.stream_key,
+                self.items[slot as usize].stream_key,
+                visit,
+            )),
+        };
+        let is_drawn =
+            |route: &&UnboundRoute| FULL && (route.origin, route.destination) == (routes.origin, drawn.place);
+        self.unbound_routes.iter().find(is_drawn).map_or(drawn, |route| route.instead)
+    }
+
+    #[inline(always)]
+    fn end_service(&mut self, index: usize, slot: Slot) {
+        let routes = &self.steps[index].work[self.items[slot as usize].source as usize].routes;
+        let wanted = self.choose(routes, slot, self.visits(slot, index));
+        match self.divert(wanted, slot, Some(index)) {
+            (onward, true) => self.leave_service(index, slot, onward),
+            (onward, false) => self.block(index, slot, onward),
+        }
+    }
+
+    #[inline(always)]
+    fn leave_service(&mut self, step: usize, slot: Slot, onward: Move) {
+        self.resource_of(step).free += 1;
+        if FULL {
+            self.items[slot as usize].served_at = NO_STEP;
+        }
+        self.announce(onward, slot, None);
+        self.enter(onward, slot);
+        self.start_waiting(step);
+        self.note_room(step);
+    }
+
+    #[inline(always)]
+    fn resource_of(&mut self, step: usize) -> &mut ResourceState {
+        &mut self.resource_states[self.steps[step].resource]
+    }
+
+    #[inline(always)]
+    fn announce(&mut self, made: Move, slot: Slot, source: Option<usize>) {
+        if let Some(event_type) = made.event {
+            self.emit(event_type, slot, source);
+        }
+    }
+
+    /// Completes a move: the item leaves the system, starts its service or joins the queue.
+    #[inline(always)]
+    fn enter(&mut self, made: Move, slot: Slot) {
+        let Some(index) = made.step else { return self.vacant_slots.push(slot) };
+        if FULL && self.counts_visits {
+            self.visits[slot as usize * self.steps.len() + index] += 1;
+        }
+        let has_free_unit = self.resource_of(index).free > 0;
+        let state = &mut self.step_states[index];
+        if has_free_unit && state.waiting == 0 {
+            return self.serve(index, slot);
+        }
+        let Item { source, ticket_number, .. } = self.items[slot as usize];
+        let ticket = Ticket { slot, number: ticket_number };
+        let queue = if FULL { self.first_queue + self.sources[source as usize].rank } else { 0 };
+        state.waiting += 1;
+        state.queues[queue].push_back(ticket);
+        if FULL {
+            self.schedule_reneging(index, ticket);
+        }
+        // Only an item that comes back to the step that it has just left finds a unit free behind others.
+        if has_free_unit {
+            self.start_waiting_not_inlined(index);
+        }
+    }
+
+    /// Serves items from the head of a step's queue for as long as its resource has units free.
+    #[inline(always)]
+    fn start_waiting(&mut self, step: usize) {
+        while self.step_states[step].waiting > 0 && self.resource_of(step).free > 0 {
+            let Some(ticket) = self.step_states[step].pop() else { break };
+            if self.leave_queue(step, ticket) {
+                self.serve(step, ticket.slot);
+            }
+        }
+    }
+
+    /// Rare cases share this copy, which keeps the main loop small.
+    #[inline(never)]
+    fn start_waiting_not_inlined(&mut self, step: usize) {
+        self.start_waiting(step);
+    }
+
+    /// Announces a move and completes it. Rare cases share this copy too.
+    #[inline(never)]
+    fn send(&mut self, made: Move, slot: Slot, source: Option<usize>) {
+        self.announce(made, slot, source);
+        self.enter(made, slot);
+    }
+
+    /// Returns false, and does nothing, when the ticket is no longer valid.
+    #[inline(always)]
+    fn leave_queue(&mut self, step: usize, ticket: Ticket) -> bool {
+        if FULL {
+            if !self.is_valid(ticket) {
+                return false;
+            }
+            self.items[ticket.slot as usize].ticket_number = ticket.number.wrapping_add(1);
+        }
+        self.step_states[step].waiting -= 1;
+        true
+    }
+
+    #[inline(always)]
+    fn serve(&mut self, index: usize, slot: Slot) {
+        let step = &self.steps[index];
+        self.resource_states[step.resource].free -= 1;
+        if FULL {
+            let item = &mut self.items[slot as usize];
+            (item.served_at, item.start_order) = (index as u16, self.emitted);
+        }
+        self.emit(step.start_event, slot, None);
+        let Item { stream_key, source, ticket_number, .. } = self.items[slot as usize];
+        let visit = self.visits(slot, index);
+        let time = step.work[source as usize].service.sample(self.streams.stream(
+            step.service_key,
+            stream_key,
+            visit,
+        ));
+        self.schedule(self.now + time, Due::ServiceEnd, index, Ticket { slot, number: ticket_number });
+    }
+
+    #[inline(always)]
+    fn emit(&mut self, event_type: usize, slot: Slot, source: Option<usize>) {
+        let item = &mut self.items[slot as usize];
+        self.emitted += 1;
+        self.sink.record(Event { t: self.now_in_ticks, id: item.id, event_type, source }, &mut item.history);
+    }
+}
+
+#[cold]
+fn too_many_items(limit: usize) -> Error {
+    Error::new(Kind::Limit, format!("the run passed the limit of {limit} items in the system at once"))
+        .with_value(limit)
+}
+
+#[cold]
+fn stalled(time: f64) -> Error {
+    let time = time_text(time);
+    Error::new(Kind::Stalled, format!("the clock is stuck at {time}: a loop takes no time")).with_value(time)
+}

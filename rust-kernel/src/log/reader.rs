@@ -1,0 +1,248 @@
+//! Reading a log. Each event is checked, and then measured.
+
+mod model_moves;
+pub(crate) mod pieces;
+mod recorded_moves;
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::Value;
+use serde_json::de::Read;
+
+use super::catalog::{Catalog, Effect, PlaceKind};
+use super::recorded;
+use super::sink::{Event, Sink};
+use crate::error::Kind;
+use crate::model::compile::compile;
+use crate::model::header::Header;
+use crate::model::program::Program;
+use crate::stats::tally::Tally;
+use crate::time::{MAX_TIME, Ticks, ticks};
+use crate::{Error, Result};
+use model_moves::ModelMoves;
+use recorded_moves::RecordedMoves;
+
+/// What a log's events are checked against. Only an engine's log has a program.
+pub(crate) struct Rules {
+    pub(crate) catalog: Catalog,
+    program: Option<Program>,
+}
+
+impl Rules {
+    /// The rules in the header of any log.
+    pub(crate) fn of(header: &Value) -> Result<Self> {
+        if header.get("origin").is_some() {
+            let catalog = recorded::catalog_of(header).map_err(|error| error.within("header"))?;
+            return Ok(Self { catalog, program: None });
+        }
+        let (program, catalog) = compile(&Header::new(header.clone())?)?;
+        Ok(Self { catalog, program: Some(program) })
+    }
+}
+
+/// A log's header. Any JSON spelling of the log will do.
+pub(crate) fn header_of<'de>(log: impl Read<'de>) -> Result<Value> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields, expecting = "an object with events and a header")]
+    struct Outline {
+        #[serde(rename = "events")]
+        _events: IgnoredAny,
+        header: Value,
+    }
+
+    let mut text = serde_json::Deserializer::new(log);
+    let outline = Outline::deserialize(&mut text).and_then(|outline| text.end().map(|()| outline.header));
+    outline.map_err(|error| Error::from(error).within("not a log"))
+}
+
+/// Checks each event and passes it on. Fails at the first that is wrong.
+pub(crate) fn replay<'a, 'de>(
+    log: impl Read<'de>,
+    rules: &'a Rules,
+    sink: &mut dyn TallySink<'a>,
+) -> Result<()> {
+    Reader::new(rules, sink).read_log(log)
+}
+
+/// What a log's events go to. It must keep a tally, which the checks consult.
+pub(crate) trait TallySink<'a>: Sink + AsMut<Tally<'a>> {}
+
+impl<'a, T: Sink + AsMut<Tally<'a>>> TallySink<'a> for T {}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an event")]
+struct WrittenEvent<'a> {
+    id: u64,
+    t: f64,
+    #[serde(borrow, rename = "type")]
+    type_name: Cow<'a, str>,
+    source: Option<String>,
+    value: Option<f64>,
+}
+
+/// The items that are in the system, and the moves that they may make.
+enum Moves<'a> {
+    Model(ModelMoves<'a>),
+    Recorded(RecordedMoves<'a>),
+}
+
+struct Reader<'a, 'b> {
+    catalog: &'a Catalog,
+    event_types: BTreeMap<&'a str, usize>,
+    moves: Moves<'a>,
+    sink: &'b mut dyn TallySink<'a>,
+    arrived: u64,
+    now: Ticks,
+    accepted: u64,
+    /// Why an event was refused. The JSON parser could carry only a message out.
+    refusal: Option<Error>,
+}
+
+fn impossible(message: String) -> Error {
+    Error::new(Kind::ImpossibleEvent, message)
+}
+
+fn already_left(id: u64) -> Error {
+    impossible(format!("item {id} has already left")).with_value(id)
+}
+
+impl<'a, 'b> Reader<'a, 'b> {
+    fn new(rules: &'a Rules, sink: &'b mut dyn TallySink<'a>) -> Self {
+        let catalog = &rules.catalog;
+        let moves = match &rules.program {
+            Some(program) => Moves::Model(ModelMoves::new(program, catalog)),
+            None => Moves::Recorded(RecordedMoves::new(catalog)),
+        };
+        let event_types =
+            catalog.events.iter().enumerate().map(|(index, event)| (event.name.as_str(), index)).collect();
+        Self { catalog, event_types, moves, sink, arrived: 0, now: 0, accepted: 0, refusal: None }
+    }
+
+    fn read_log<'de>(&mut self, log: impl Read<'de>) -> Result<()> {
+        let read = de::Deserializer::deserialize_map(&mut serde_json::Deserializer::new(log), &mut *self);
+        read.map_err(|failure| {
+            let error = self.refusal.take().unwrap_or_else(|| failure.into());
+            error.within(&format!("event {}", self.accepted + 1))
+        })
+    }
+
+    fn accept(&mut self, written: &WrittenEvent) -> Result<()> {
+        let WrittenEvent { id, t, type_name: ref name, value, .. } = *written;
+        self.advance(t)?;
+        let unknown = || {
+            Error::new(Kind::UnknownName, format!("the model has no event type \"{name}\"")).with_value(name)
+        };
+        let event_type = *self.event_types.get(&**name).ok_or_else(unknown)?;
+        let meaning = &self.catalog.events[event_type];
+        match (meaning.effect, value) {
+            (Effect::Capacity, Some(servers)) if id == 0 && servers >= 0.0 && servers.fract() == 0.0 => {
+                self.sink.capacity(self.now, event_type, servers.min(1e15) as u64);
+            }
+            (Effect::Level, Some(level)) if id == 0 && level.abs() < 1e200 => {
+                self.sink.as_mut().set_level(self.now, meaning.place, level);
+            }
+            (Effect::Capacity | Effect::Level, _) => {
+                return Err(impossible(format!("\"{name}\" needs the id 0 and a value")).with_value(name));
+            }
+            (_, Some(_)) => return Err(impossible(format!("\"{name}\" takes no value")).with_value(name)),
+            (_, None) => {
+                let event = Event { t: self.now, id, event_type, source: self.source_if_arriving(written)? };
+                match &mut self.moves {
+                    Moves::Model(moves) => moves.accept(event, self.sink)?,
+                    Moves::Recorded(moves) => moves.accept(event, self.sink)?,
+                }
+            }
+        }
+        self.accepted += 1;
+        Ok(())
+    }
+
+    fn advance(&mut self, t: f64) -> Result<()> {
+        let horizon = self.catalog.horizon;
+        if !(0.0..=MAX_TIME).contains(&t) || ticks(t) > ticks(horizon) {
+            return Err(
+                impossible(format!("time {t} is outside the run, which ends at {horizon}")).with_value(t)
+            );
+        }
+        if ticks(t) < self.now {
+            return Err(impossible(format!("time {t} is earlier than the event before it")).with_value(t));
+        }
+        self.now = ticks(t);
+        self.sink.advance(self.now);
+        Ok(())
+    }
+
+    /// The index of an item's source, if this is its first event.
+    fn source_if_arriving(&mut self, written: &WrittenEvent) -> Result<Option<usize>> {
+        let (id, next) = (written.id, self.arrived + 1);
+        let wrong = |cause: &str| impossible(format!("item {id} {cause}")).with_value(id);
+        if (1..next).contains(&id) {
+            return if written.source.is_some() {
+                Err(wrong("names a source after its first event"))
+            } else {
+                Ok(None)
+            };
+        }
+        if id != next {
+            return Err(wrong(&format!("is out of turn: the next to arrive is {next}")));
+        }
+        self.arrived += 1;
+        let Some(name) = &written.source else {
+            return if self.catalog.source_count() == 1 {
+                Ok(Some(0))
+            } else {
+                Err(wrong("does not name its source"))
+            };
+        };
+        match self.catalog.places_of(PlaceKind::Source).find(|(_, source)| source.name == *name) {
+            Some((index, _)) => Ok(Some(index)),
+            None => {
+                Err(Error::new(Kind::UnknownName, format!("the model has no source \"{name}\""))
+                    .with_value(name))
+            }
+        }
+    }
+}
+
+impl<'de> Visitor<'de> for &mut Reader<'_, '_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a list of events")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut log: A) -> std::result::Result<(), A::Error> {
+        while let Some(key) = log.next_key::<String>()? {
+            if key == "events" {
+                log.next_value_seed(&mut *self)?;
+            } else {
+                log.next_value::<IgnoredAny>()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut events: A) -> std::result::Result<(), A::Error> {
+        while let Some(event) = events.next_element::<WrittenEvent>()? {
+            if let Err(refusal) = self.accept(&event) {
+                self.refusal = Some(refusal);
+                return Err(de::Error::custom("an event was refused"));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for &mut Reader<'_, '_> {
+    type Value = ();
+
+    fn deserialize<D: de::Deserializer<'de>>(self, events: D) -> std::result::Result<(), D::Error> {
+        events.deserialize_seq(self)
+    }
+}

@@ -1,0 +1,258 @@
+//! Distributions of times. The same methods, draw for draw, are in the Python and TypeScript samplers.
+
+use std::f64::consts::{SQRT_2, TAU};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::header::{Header, WrittenDistribution, WrittenRates};
+use crate::engine::random::Uniform;
+use crate::error::{Kind, require};
+use crate::{Error, Result};
+
+/// A distribution, with the arguments that docs/models.md lists for it.
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub(crate) struct Distribution {
+    kind: DistributionKind,
+    args: Vec<f64>,
+    #[serde(skip)]
+    sampler: Sampler,
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+enum DistributionKind {
+    Fixed,
+    Exponential,
+    Uniform,
+    Triangular,
+    Normal,
+    Lognormal,
+    Gamma,
+    Weibull,
+    Empirical,
+}
+
+/// A distribution in the form that is quickest to draw from.
+enum Sampler {
+    Fixed(f64),
+    Exponential(f64),
+    Uniform {
+        low: f64,
+        high: f64,
+    },
+    Triangular {
+        low: f64,
+        mode: f64,
+        high: f64,
+    },
+    Normal {
+        mean: f64,
+        sd: f64,
+    },
+    /// With the mean and deviation of its logarithm.
+    Lognormal {
+        mu: f64,
+        sigma: f64,
+    },
+    Gamma {
+        shape: f64,
+        scale: f64,
+    },
+    Weibull {
+        shape: f64,
+        scale: f64,
+    },
+    Empirical(Vec<f64>),
+}
+
+impl Distribution {
+    pub(crate) fn new(written: &WrittenDistribution, header: &Header) -> Result<Self> {
+        let out_of_range = || Error::new(Kind::BadValue, "a distribution is unknown or out of range");
+        let (name, arguments) =
+            written.first_key_value().filter(|_| written.len() == 1).ok_or_else(out_of_range)?;
+        let mut kind =
+            DistributionKind::deserialize(Value::from(name.as_str())).map_err(|_| out_of_range())?;
+        let mut args =
+            header.values(arguments.as_array().map_or(std::slice::from_ref(arguments), |list| list))?;
+        let sampler = Sampler::new(kind, &args)
+            .filter(|sampler| sampler.mean().is_finite())
+            .ok_or_else(out_of_range)?;
+        // One with next to no spread is a fixed time on every engine, and draws nothing.
+        if let Sampler::Fixed(time) = sampler {
+            (kind, args) = (DistributionKind::Fixed, vec![time]);
+        }
+        Ok(Self { kind, args, sampler })
+    }
+
+    pub(crate) fn mean(&self) -> f64 {
+        self.sampler.mean()
+    }
+
+    #[inline(always)]
+    pub(crate) fn sample(&self, mut random: impl Uniform) -> f64 {
+        match self.sampler {
+            Sampler::Fixed(time) => time,
+            Sampler::Exponential(mean) => -mean * random.logarithm(),
+            _ => self.sampler.sample(&mut random),
+        }
+    }
+}
+
+impl Sampler {
+    /// Returns nothing when the arguments do not suit the distribution.
+    fn new(kind: DistributionKind, args: &[f64]) -> Option<Self> {
+        use DistributionKind as Named;
+        if args.iter().any(|&value| value < 0.0) {
+            return None;
+        }
+        Some(match (kind, args) {
+            (Named::Fixed, &[time]) => Self::Fixed(time),
+            (Named::Exponential, &[mean]) if mean > 0.0 => Self::Exponential(mean),
+            (Named::Uniform, &[low, high]) if low <= high => Self::Uniform { low, high },
+            (Named::Triangular, &[low, mode, high]) if low <= mode && mode <= high => {
+                Self::Triangular { low, mode, high }
+            }
+            (Named::Normal | Named::Lognormal | Named::Gamma, &[mean, sd])
+                if mean > 0.0 && sd <= mean * 1e-9 =>
+            {
+                Self::Fixed(mean)
+            }
+            (Named::Normal, &[mean, sd]) if mean > 0.0 => Self::Normal { mean, sd },
+            (Named::Lognormal, &[mean, sd]) if mean > 0.0 => {
+                let variance = libm::log(1.0 + (sd / mean) * (sd / mean));
+                Self::Lognormal { mu: libm::log(mean) - variance / 2.0, sigma: variance.sqrt() }
+            }
+            (Named::Gamma, &[mean, sd]) if mean > 0.0 => {
+                Self::Gamma { shape: (mean / sd) * (mean / sd), scale: sd * (sd / mean) }
+            }
+            (Named::Weibull, &[shape, scale]) if shape > 0.0 && scale > 0.0 => Self::Weibull { shape, scale },
+            (Named::Empirical, [_, ..]) => Self::Empirical(args.to_vec()),
+            _ => return None,
+        })
+    }
+
+    fn mean(&self) -> f64 {
+        match *self {
+            Self::Fixed(mean) | Self::Exponential(mean) => mean,
+            Self::Uniform { low, high } => (low + high) / 2.0,
+            Self::Triangular { low, mode, high } => (low + mode + high) / 3.0,
+            // Redrawing the negative values raises it.
+            Self::Normal { mean, sd } => {
+                let z = mean / sd;
+                mean + sd * libm::exp(-z * z / 2.0) / TAU.sqrt() / (libm::erfc(-z / SQRT_2) / 2.0)
+            }
+            Self::Lognormal { mu, sigma } => libm::exp(mu + sigma * sigma / 2.0),
+            Self::Gamma { shape, scale } => shape * scale,
+            Self::Weibull { shape, scale } => scale * libm::exp(libm::lgamma(1.0 + 1.0 / shape)),
+            Self::Empirical(ref values) => values.iter().sum::<f64>() / values.len() as f64,
+        }
+    }
+
+    #[inline(never)]
+    fn sample(&self, random: &mut dyn Uniform) -> f64 {
+        match *self {
+            Self::Fixed(time) => time,
+            Self::Exponential(mean) => -mean * random.logarithm(),
+            Self::Uniform { low, high } => low + (high - low) * random.uniform(),
+            Self::Triangular { low, mode, high } => {
+                let (u, span) = (random.uniform(), high - low);
+                if u * span < mode - low {
+                    low + (u * span * (mode - low)).sqrt()
+                } else {
+                    (high - ((1.0 - u) * span * (high - mode)).sqrt()).max(low)
+                }
+            }
+            Self::Normal { mean, sd } => loop {
+                let x = mean + sd * standard_normal(random);
+                if x >= 0.0 {
+                    break x;
+                }
+            },
+            Self::Lognormal { mu, sigma } => libm::exp(mu + sigma * standard_normal(random)),
+            Self::Gamma { shape, scale } if shape < 1.0 => {
+                gamma(shape + 1.0, random) * libm::exp(random.logarithm() / shape) * scale
+            }
+            Self::Gamma { shape, scale } => gamma(shape, random) * scale,
+            Self::Weibull { shape, scale } => scale * libm::exp(libm::log(-random.logarithm()) / shape),
+            Self::Empirical(ref values) => {
+                values[(random.uniform() * values.len() as f64) as usize % values.len()]
+            }
+        }
+    }
+}
+
+/// Marsaglia's polar method, keeping one of its pair.
+fn standard_normal(random: &mut dyn Uniform) -> f64 {
+    loop {
+        let (x, y) = (2.0 * random.uniform() - 1.0, 2.0 * random.uniform() - 1.0);
+        let s = x * x + y * y;
+        if s > 0.0 && s < 1.0 {
+            return x * (-2.0 * libm::log(s) / s).sqrt();
+        }
+    }
+}
+
+/// Marsaglia and Tsang's method, for a shape of at least 1.
+fn gamma(shape: f64, random: &mut dyn Uniform) -> f64 {
+    let d = shape - 1.0 / 3.0;
+    loop {
+        let z = standard_normal(random);
+        let root = 1.0 + z / (9.0 * d).sqrt();
+        let v = root * root * root;
+        if v > 0.0 && random.logarithm() < z * z / 2.0 + d * (1.0 - v + libm::log(v)) {
+            return d * v;
+        }
+    }
+}
+
+/// A repeating table of expected arrivals.
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub(crate) struct Rates {
+    /// The length of time that each entry covers.
+    step: f64,
+    arrivals: Vec<f64>,
+    /// The expected arrivals before each step, and last in the whole table.
+    #[serde(skip)]
+    before: Vec<f64>,
+}
+
+impl Rates {
+    pub(crate) fn new(written: &WrittenRates, header: &Header) -> Result<Self> {
+        let (step, arrivals) = (header.value(&written.step)?, header.values(&written.arrivals)?);
+        let mut before = vec![0.0];
+        for expected in &arrivals {
+            before.push(before[before.len() - 1] + expected);
+        }
+        let is_positive = step > 0.0 && arrivals.iter().all(|&expected| expected >= 0.0);
+        let rates = Self { step, arrivals, before };
+        require(is_positive && rates.mean_gap().is_normal(), Kind::BadValue, "rates are out of range")?;
+        Ok(rates)
+    }
+
+    fn total(&self) -> f64 {
+        self.before[self.before.len() - 1]
+    }
+
+    pub(crate) fn mean_gap(&self) -> f64 {
+        self.step * (self.before.len() - 1) as f64 / self.total()
+    }
+
+    /// The arrivals expected in the repeats of the table that end by `time`.
+    pub(crate) fn in_whole_cycles(&self, time: f64) -> f64 {
+        (time / self.step / (self.before.len() - 1) as f64).floor() * self.total()
+    }
+
+    /// When `expected` arrivals are due. Sums of unit exponentials put through this are an exact Poisson process.
+    pub(crate) fn time_of(&self, expected: f64) -> f64 {
+        let rest = expected % self.total();
+        let cycles = ((expected - rest) / self.total()).round();
+        let steps = self.before.len() - 1;
+        let index = self.before[1..steps].partition_point(|&before| before <= rest);
+        let within = (rest - self.before[index]) / (self.before[index + 1] - self.before[index]);
+        (cycles * steps as f64 + index as f64 + within) * self.step
+    }
+}

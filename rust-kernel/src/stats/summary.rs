@@ -1,0 +1,76 @@
+//! The statistics of one run.
+
+use serde::Serialize;
+
+use crate::by_name::ByName;
+use crate::time::TimeUnit;
+
+/// What one run measured. Times are in `time_unit`, and rates are over one `per`.
+#[derive(Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Stats {
+    pub(crate) events: u64,
+    pub(crate) horizon: f64,
+    pub(crate) time_unit: TimeUnit,
+    pub(crate) per: TimeUnit,
+    pub(crate) arrived: u64,
+    /// Items that left by a route.
+    pub(crate) completed: u64,
+    /// Items that left by balking, by reneging, at a visit limit or by an unbound route.
+    pub(crate) lost: u64,
+    pub(crate) in_system: u64,
+    pub(crate) throughput: f64,
+    /// The mean over completed items, if there are any.
+    pub(crate) time_in_system: Option<f64>,
+    pub(crate) sources: ByName<SourceStats>,
+    pub(crate) stations: ByName<StationStats>,
+    pub(crate) exits: ByName<ExitStats>,
+    pub(crate) levels: ByName<LevelStats>,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub(crate) struct StationStats {
+    pub(crate) started: u64,
+    /// Busy over available server time. There is none when the servers are unlimited or not known.
+    pub(crate) utilisation: Option<f64>,
+    pub(crate) mean_in_service: f64,
+    pub(crate) mean_queue: f64,
+    /// The mean over services started, if any did.
+    pub(crate) mean_wait: Option<f64>,
+    pub(crate) queue_at_end: u64,
+    /// Items that balked at a full queue.
+    pub(crate) overflowed: u64,
+    /// Items that reneged.
+    pub(crate) timed_out: u64,
+    /// Items that had reached the visit limit.
+    pub(crate) gave_up: u64,
+    /// Finished items that had to keep their server.
+    pub(crate) blocked: u64,
+    /// Items that lost their server.
+    pub(crate) interrupted: u64,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub(crate) struct SourceStats {
+    pub(crate) arrived: u64,
+    pub(crate) completed: u64,
+    pub(crate) lost: u64,
+    pub(crate) time_in_system: Option<f64>,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub(crate) struct ExitStats {
+    pub(crate) count: u64,
+    pub(crate) rate: f64,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub(crate) struct LevelStats {
+    /// The mean over time.
+    pub(crate) mean: f64,
+    pub(crate) at_end: f64,
+}

@@ -1,0 +1,155 @@
+"""Tracing an author's script. Each batch of runs has a fresh Python to itself."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Self, TextIO
+
+import simreel
+from simreel.files import read_bytes, refuse_to_replace
+from simreel.log import Log
+from simreel.model.schema import is_number
+from simreel.portable.errors import InputError, Problem
+from simreel.portable.spec import Json, Script, check_seed
+from simreel.portable.trace.unseeded_calls import unseeded
+from simreel.processes import child_process, wait_for
+
+_START = """import sys, pathlib
+sys.path.append(sys.argv[2])
+from simreel.console import prepare_streams
+from simreel.portable.trace.run_script import main
+from simreel.processes import end_with
+prepare_streams()
+end_with(int(sys.argv[3]))
+try: main(pathlib.Path(sys.argv[1]))
+except KeyboardInterrupt: pass"""
+
+
+@dataclass(frozen=True)
+class Traced:
+    """A log, and the fields of its run's `Report`."""
+
+    log: Log
+    files: Mapping[str, str]
+    is_function: bool
+    warnings: Sequence[Problem]
+    seconds: float
+    elsewhere: Mapping[str, tuple[str, int]]
+    modules: Sequence[str]
+    folders: Sequence[str]
+    first_release_sources: str
+
+    @classmethod
+    def from_report(cls, log: Log, report: Json) -> Self:
+        """Return a run from its log and the JSON of its report."""
+        warnings = [Problem.from_json(warning) for warning in report["warnings"]]
+        return replace(cls(log, **report), warnings=warnings)
+
+    def report(self) -> Json:
+        """Return the JSON of all but its log."""
+        fields = {name: value for name, value in vars(self).items() if name != "log"}
+        return fields | {"warnings": [warning.to_json() for warning in self.warnings]}
+
+
+def script_at(
+    path: Path,
+    environment: int | None = None,
+    time_unit: str | None = None,
+    args: Sequence[str] = (),
+    output: Path | None = None,
+) -> Script:
+    """Return a script to trace. Raises InputError if it is no readable `.py` file.
+
+    `output` is a file that the command will write.
+    """
+    if path.suffix != ".py":
+        raise InputError(
+            "this is not a Python script", kind="file", file=path, hint="its name must end with .py"
+        )
+    read_bytes(path)
+    whole_path = str(path.absolute().parent.resolve() / path.name)
+    at_risk = str(output) if output and output.is_file() else None
+    return Script(whole_path, environment, time_unit, tuple(args), output=at_risk)
+
+
+def trace(
+    script: Script,
+    seeds: Sequence[int | None],
+    params: Mapping[str, float],
+    prints_to: TextIO | None = None,
+) -> Iterator[Traced]:
+    """Yield a run for each seed. Raises InputError, with the script's file and line, if one fails.
+
+    With `prints_to`, the script also has this process's input and stderr. Otherwise it runs unseen.
+    """
+    for seed in seeds:
+        if seed is not None:
+            check_seed(seed)
+    for name, value in params.items():
+        if not is_number(value):
+            raise InputError(
+                f"`{name}` must be set to a number, not {value!r}", kind="bad_value", value=value
+            )
+    path = Path(script.path)
+    with tempfile.TemporaryDirectory() as scratch:
+        numbers = {name: float(value) for name, value in params.items()}
+        job = {"script": asdict(script), "seeds": list(seeds), "params": numbers}
+        Path(scratch, "job.json").write_text(json.dumps(job))
+        status = _run_job(scratch, prints_to)
+        outcome = Path(scratch, "outcome.json")
+        if not outcome.exists():
+            message = f"Python ended with status {status}"
+            raise InputError(message, kind="script", file=_from_here(path), value=status)
+        for number, report in enumerate(_reports(json.loads(outcome.read_bytes()), path)):
+            run = Traced.from_report(Log(Path(scratch, f"{number}.json").read_bytes(), path.name), report)
+            if script.output:
+                inputs = (path.parent / name for name in [*run.files, *run.elsewhere])
+                refuse_to_replace(Path(script.output), *inputs)
+            yield run
+
+
+def _reports(outcome: Json, script: Path) -> list[Json]:
+    """The script's own process names files from the script's folder."""
+    problems = [Problem.from_json(problem) for problem in outcome.get("problems", ())]
+    if problems:
+        raise InputError(
+            [
+                replace(problem, file=_from_here(script.parent / (problem.file or script.name)))
+                for problem in problems
+            ]
+        )
+    return list(outcome["reports"])
+
+
+def _from_here(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def _run_job(folder: str, prints_to: TextIO | None) -> int:
+    packages = str(Path(simreel.__file__).parent.parent)
+    command = [sys.executable, "-P", "-c", _START, folder, packages, str(os.getpid())]
+    if prints_to:
+        prints_to.flush()
+        options: Json = {"stdout": prints_to}
+    else:
+        options = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        options["env"] = os.environ | {"MPLBACKEND": "agg"}
+    with child_process(command, **options) as child:
+        return wait_for(child)
+
+
+def sources_of(script: Script, run: Traced) -> dict[str, bytes]:
+    """Return each file that a run read, by its path from the script's folder. Raises InputError."""
+    return {name: read_bytes(Path(script.path).parent / name) for name in run.files}
+
+
+def unseeded_in(script: Script, run: Traced, clocks: bool = False) -> list[Problem]:
+    """Return the calls that could make another run differ. Their files are named from the script's folder."""
+    folder = Path(script.path).parent
+    code = {name: (folder / name).read_bytes() for name in run.files if name.endswith(".py")}
+    return unseeded(code, "seed" in run.log.header, clocks)

@@ -1,0 +1,23 @@
+"""A model's program, which the kernel compiles and every engine runs."""
+
+from functools import lru_cache
+
+from simreel import _kernel
+from simreel.portable.engines import read_program
+from simreel.portable.program import Program
+from simreel.portable.spec import Spec
+
+
+def program_json(spec: Spec) -> bytes:
+    """Return the JSON of a spec's program, which is the same for every seed. Raises KernelError."""
+    return _compile(spec.with_seed(0).header_json())
+
+
+def program_of(spec: Spec) -> Program:
+    """Return a spec's program, which must not be changed. Raises KernelError."""
+    return read_program(program_json(spec))
+
+
+@lru_cache(maxsize=16)
+def _compile(header: str) -> bytes:
+    return _kernel.program(header)

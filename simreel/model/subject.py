@@ -1,0 +1,19 @@
+"""What a page or a study can be about."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a model file, a script and a stored log have in common."""
+
+    title: str
+    labels: Mapping[str, str]
+    """The display text of every place, by name."""
+    params: Mapping[str, float]
+
+
+def default_label(name: str) -> str:
+    """Return the display text of a name that was given none."""
+    return name[0].upper() + name[1:].replace("_", " ")

@@ -1,0 +1,65 @@
+"""Why a study's figures may mislead."""
+
+from collections.abc import Mapping, Sequence
+
+from simreel.engines.script import Replicable
+from simreel.model import Model, closed_form
+from simreel.portable import wording
+from simreel.portable.errors import Kind, Problem
+from simreel.portable.spec import Json
+from simreel.studies.replications import Estimate
+
+_MANY_UNFINISHED = 0.05
+_CAUSES: dict[Kind, str] = {
+    "overloaded": "a station is overloaded, so the times depend on the horizon",
+    "unfinished": "many items are unfinished at the horizon, so the times are too low",
+    "absent_station": "the script has other stations than at first, and those are not measured",
+}
+
+
+def as_fields(problems: Sequence[Problem]) -> Json:
+    """Return a result's `problems`, and its `warnings`, which are their messages."""
+    return {"problems": list(problems), "warnings": [problem.message for problem in problems]}
+
+
+def of_setting(model: Replicable, metrics: Mapping[str, Estimate]) -> list[Problem]:
+    """Return the warnings about the replications of one setting."""
+    found = []
+    if isinstance(model, Model):
+        found += closed_form(model.spec()).problems(model.labels, of_a_study=True)
+    absent = [
+        name.split(".")[1] for name, estimate in metrics.items() if name.endswith(".queue") and not estimate.n
+    ]
+    if absent:
+        message = (
+            f"No run had {wording.listed(absent)}. A script is measured at the places of its first setting."
+        )
+        found.append(Problem("absent_station", message, value=absent[0]))
+    unfinished = metrics["unfinished"].mean or 0
+    arrived = unfinished + (metrics["completed"].mean or 0)
+    if unfinished > _MANY_UNFINISHED * arrived:
+        message = (
+            f"{wording.rounded(unfinished)} items a run ({wording.percent(unfinished / arrived, 0)}) "
+            "are unfinished at the horizon. The times leave them out, and so are too low."
+        )
+        found.append(Problem("unfinished", message, value=unfinished))
+    return found
+
+
+def summary(settings: Mapping[str, Sequence[Problem]]) -> list[Problem]:
+    """Return one warning for each cause, from those of several settings.
+
+    A setting counts under its gravest.
+    """
+    remaining = {name: {problem.kind for problem in problems} for name, problems in settings.items()}
+    found = []
+    for kind, cause in _CAUSES.items():
+        names = [name for name, kinds in remaining.items() if kind in kinds]
+        for name in names:
+            del remaining[name]
+        if names:
+            where = wording.listed(
+                names if len(names) <= 2 else [names[0], f"{len(names) - 1} other settings"]
+            )
+            found.append(Problem(kind, f"For {where}, {cause}.", value=names[0]))
+    return found

@@ -1,0 +1,50 @@
+/** The marks above a lab's scrubber, which show when its actions were taken. */
+
+import type { Action } from "../../generated/page-types.ts";
+import type { Log } from "../../log/log.ts";
+import { html } from "../../ui/dom.ts";
+import { clockText } from "../../ui/format.ts";
+
+/** Fills `row` with a button for each instant that has actions. A press calls `seek` with its time. */
+export function drawActionMarks(
+  row: HTMLElement,
+  log: Log,
+  labelOf: (name: string) => string,
+  seek: (t: number) => void,
+): void {
+  const { time_unit, horizon } = log.catalog;
+  const actions = log.header.actions ?? [];
+  const times = new Set(actions.map(({ at }) => at));
+  const marks = [...times].map((t) => {
+    const taken = actions.filter(({ at }) => at === t);
+    const title = `${clockText(t, time_unit, horizon)}: ${taken.map((action) => actionText(action, labelOf)).join(". ")}`;
+    const breaksSomething = taken.some(({ action }) => action === "crash" || action === "unbind");
+    const mark = html("button", {
+      type: "button",
+      class: breaksSomething ? "flag breaks" : "flag",
+      title,
+      "aria-label": title,
+      "data-locks": "",
+    });
+    mark.style.left = `${(t / horizon) * 100}%`;
+    mark.onclick = () => seek(t);
+    return mark;
+  });
+  row.replaceChildren(...marks);
+}
+
+function actionText({ action, args }: Action, labelOf: (name: string) => string): string {
+  const [first = "", second, third] = args.map((arg) =>
+    typeof arg === "string" ? labelOf(arg) : String(arg),
+  );
+  const texts: Record<string, string> = {
+    crash: `Crash ${first}`,
+    restore: `Restore ${first}`,
+    set_servers: `Set the servers of ${first} to ${second}`,
+    set_param: `Set ${args[0]} to ${second}`,
+    publish: `Publish ${second} from ${first}`,
+    bind: `Bind ${first} → ${second}`,
+    unbind: `Unbind ${first} → ${second}; its share goes to ${third}`,
+  };
+  return texts[action] ?? action;
+}

@@ -1,0 +1,42 @@
+/**
+ * How a shape follows the state of a run. `rust-kernel/src/layout/shapes.rs` writes the rules, and
+ * `simreel/site/figures/stage.py` follows them for stills.
+ */
+
+import type { Bar, Reading, Rule, Shape } from "../generated/kernel-types.ts";
+import { assign, write } from "../ui/dom.ts";
+import { amount } from "../ui/format.ts";
+
+/**
+ * The numbers about one place or edge at one moment. A rule does not hold for a reading that has no number.
+ */
+export type Readings = Partial<Record<Reading, number | null>>;
+
+/** Gives an element the classes, the text and the width that its shape has with these readings. */
+export function applyRules(element: Element, { rules = [], bar }: Shape, readings: Readings): void {
+  const holding = rules.filter((rule) => holds(rule, readings));
+  for (const { class: name } of rules) {
+    if (name)
+      element.classList.toggle(
+        name,
+        holding.some((rule) => rule.class === name),
+      );
+  }
+  const text = holding.find((rule) => rule.text)?.text;
+  if (text)
+    write(
+      element,
+      text.replace(/\{(\w+)\}/g, (_, name: Reading) => amount(readings[name] ?? 0)),
+    );
+  if (bar) assign(element, { width: barWidth(bar, readings).toFixed(1) });
+}
+
+function holds({ reading, at_least, below }: Rule, readings: Readings): boolean {
+  if (!reading) return true;
+  const value = readings[reading];
+  return typeof value === "number" && value >= (at_least ?? -Infinity) && value < (below ?? Infinity);
+}
+
+function barWidth({ reading, top, width }: Bar, readings: Readings): number {
+  return width * Math.min(1, Math.max(0, (readings[reading] ?? 0) / top));
+}

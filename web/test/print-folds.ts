@@ -1,0 +1,23 @@
+/**
+ * For tests/test_fold.py. It reads a list of `{file, times}` as JSON, and prints for each the state at every
+ * time, by the page's fold and by the plain one.
+ */
+
+import { readFileSync } from "node:fs";
+import { Fold } from "../log/fold.ts";
+import { parseLog } from "../log/written-log.ts";
+import { stateOf } from "./fold-state.ts";
+import { replayable } from "./kernel.ts";
+import { plainState } from "./plain-fold.ts";
+
+function statesOf({ file, times }) {
+  const written = parseLog(readFileSync(file));
+  const fold = new Fold(replayable(written));
+  return times.map((time) => {
+    fold.seekTime(time);
+    const count = written.events.filter(({ t }) => t <= time).length;
+    return { page: stateOf(fold), plain: plainState(written.events, fold.log.catalog, count) };
+  });
+}
+
+console.log(JSON.stringify(JSON.parse(readFileSync(0, "utf8")).map(statesOf)));
