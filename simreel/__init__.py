@@ -13,7 +13,6 @@ _LAYERS = {
     "api",
     "cache",
     "cli",
-    "console",
     "engines",
     "files",
     "log",
@@ -23,6 +22,7 @@ _LAYERS = {
     "progress",
     "server",
     "site",
+    "standard_streams",
     "studies",
 }
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+import simreel as api
 from simreel.cache import Cache
 from simreel.engines import ENGINES
 from simreel.portable.errors import CheckFailed
@@ -13,7 +14,7 @@ from simreel.site.config import RunSettings
 from simreel.site.runs import agreement, rank_test
 from simreel.site.runs.model_files import run_model
 from simreel.studies.band import Band
-from tests.helpers import DESK, Listener, model_from, record
+from tests.helpers import DESK, Listener, model_from, record, write_site
 
 KEYED = 'streams = "keyed"\n' + DESK
 IN_STEP = """\
@@ -102,12 +103,15 @@ def test_on_keyed_streams_other_engines_need_no_replications():
     assert results.engines["salabim"].throughputs == [results.engines["rust"].logs[42].stats.throughput]
 
 
-def test_engines_that_break_ties_differently_get_a_warning():
+def test_engines_that_break_ties_differently_get_a_warning_and_a_line_on_the_page(tmp_path, caplog):
     model = model_from(IN_STEP)
     assert record("rust", model).stats.lost != record("ciw", model).stats.lost
-    progress = Listener()
-    run(IN_STEP, progress, engines=["rust", "ciw"], replications=20)
-    assert [problem.kind for problem in progress.problems] == ["ties"]
+    source = write_site(
+        tmp_path / "src", "::: bench\n:::", 'engines = ["rust", "ciw"]\nreplications = 20', desk=IN_STEP
+    )
+    page = (api.build(source, tmp_path / "dist") / "index.html").read_text("utf-8")
+    assert [entry.problem.kind for entry in caplog.records] == ["ties"]
+    assert "the figures from Ciw are not the Rust kernel’s" in page
 
 
 def test_ties_do_not_excuse_a_real_fault(monkeypatch):

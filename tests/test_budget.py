@@ -45,12 +45,13 @@ def test_a_long_run_has_fewer_replications_and_no_slow_engine_and_says_so(tmp_pa
         "salabim",
         "ciw",
     }
-    assert "too_slow" in [problem.kind for problem in progress.problems]
+    [too_slow] = [problem for problem in progress.problems if problem.kind == "too_slow"]
+    assert '`engines = ["rust", ' in too_slow.hint and '"simpy", "salabim", "ciw"]`' in too_slow.hint
     assert [job for job in progress.jobs if "simpy" in job] == ["desk: simpy, each seed twice"]
     assert any("the band is of 30 Rust kernel runs" in note for note in progress.notes)
     page = site.files["index.html"].data.decode()
     assert "30 Rust kernel runs: mean" in page and "SimPy runs" not in page
-    assert "salabim is left out: it would be slow" in page and ">30</a> days" in page
+    assert "salabim is left out: it would take too long" in page and ">30</a> days" in page
     band = json.loads(site.files["manifest.json"].data)["models"]["desk"]["band"]
     assert (band["engine"], band["n"]) == ("rust", 30)
 

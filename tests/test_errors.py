@@ -32,7 +32,7 @@ def test_the_kernels_problems_keep_their_kinds(tmp_path):
     assert facts(model_from, clashing) == [("event_clash", 17, (), "desk_start")]
     for engine in ("rust", "simpy"):
         [(kind, _, within, value)] = facts(api.run, model_from(DESK), engine=engine, max_events=10)
-        assert (kind, within, str(value)) == ("limit", (f"engine {engine}",), "10")
+        assert (kind, within, value) == ("limit", (f"engine {engine}",), 10)
     (tmp_path / "log.json").write_bytes(
         api.run(model_from(DESK)).text.replace(b"desk_start", b"desk_to_done", 1)
     )
@@ -87,6 +87,7 @@ def test_json_has_errors_and_warnings_as_data(tmp_path):
             ["desk"],
             pytest.approx(1.6),
         )
+        assert (first["file"], first["line"]) == ("desk.toml", 12)
         assert report["warnings"] == [problem["message"] for problem in report["problems"]]
 
 
@@ -103,3 +104,20 @@ def test_a_feature_that_no_list_has_is_refused_by_every_engine_but_the_kernel(mo
     monkeypatch.setattr(program_of(spec), "features", ["exponential", "teleporting"])
     refusals = {name: engine.refusal(spec) for name, engine in ENGINES.items()}
     assert refusals == dict.fromkeys(ENGINES, "`teleporting`") | {"rust": None, "wasm": None}
+
+
+def test_a_builds_warnings_and_errors_are_json_too(tmp_path):
+    write_site(
+        tmp_path / "src",
+        "::: replayer\n:::",
+        'engines = ["rust", "ts"]\nreplications = 2',
+        desk='streams = "keyed"\n' + DESK,
+    )
+    report = json.loads(simreel("build", "src", "--json", cwd=tmp_path).stdout)
+    assert report["output"] == "dist"
+    assert [(problem["kind"], problem["within"], problem["value"]) for problem in report["problems"]] == [
+        ("unsupported", ["desk"], "ts")
+    ]
+    (tmp_path / "src/index.md").write_text("\n::: replay\n:::")
+    [error] = json.loads(simreel("build", "src", "--json", status=2, cwd=tmp_path).stdout)["errors"]
+    assert (error["kind"], error["line"], error["value"]) == ("unknown_name", 2, "replay")

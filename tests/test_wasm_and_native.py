@@ -11,7 +11,7 @@ import pytest
 
 import simreel as api
 from simreel import _kernel
-from simreel._kernel.faces import face
+from simreel._kernel.native_or_wasm import face
 from simreel.log import reading
 from tests.helpers import DESK, FACTORY, simreel, tree, write_files, write_site
 

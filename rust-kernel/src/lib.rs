@@ -12,7 +12,6 @@
 //!   exactly what [`measure`] gives for the log that [`run`] writes.
 //! - Bad input gives an [`Error`] that says what is wrong and where, and never a panic.
 
-mod by_name;
 mod engine;
 mod error;
 mod faces;
@@ -21,6 +20,7 @@ mod json;
 mod layout;
 mod log;
 mod model;
+mod results_by_place;
 mod stats;
 #[cfg(test)]
 mod test_models;
@@ -95,12 +95,12 @@ pub fn read(log: &[u8]) -> Result<(Value, Stats)> {
 pub fn read_stream(log: &mut dyn Stream) -> Result<(Value, Stats)> {
     const BUFFER: usize = 1 << 20;
     // The header comes last, and the events cannot be read without it.
-    if let Some(header) = reader::pieces::header(&mut *log)?
+    if let Some(header) = reader::long_logs::header(&mut *log)?
         && let Ok(rules) = Rules::of(&header)
     {
         let mut tally = Tally::new(&rules.catalog);
         log.rewind()?;
-        if reader::pieces::replay(&mut *log, &rules, &mut tally)? {
+        if reader::long_logs::replay(&mut *log, &rules, &mut tally)? {
             return Ok((header, tally.finish()));
         }
     }

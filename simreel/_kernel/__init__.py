@@ -6,14 +6,15 @@ header or log, or a run that passes a limit.
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from simreel._kernel.faces import Stream, face
+from simreel._kernel.native_or_wasm import Stream, face
 from simreel.portable.errors import InputError, Problem
-from simreel.portable.spec import Json, Sink
+from simreel.portable.spec import Json, Sink, plain_number
 
 if TYPE_CHECKING:
-    from simreel._kernel.layouts import Layouts
+    from simreel._kernel.layout_types import Layouts
 
 
 class KernelError(InputError):
@@ -30,10 +31,20 @@ class MeasureOptions(NamedTuple):
     """At how many evenly spaced times to count the items in the system."""
 
 
+def problem_from(text: str | bytes) -> Problem:
+    """Return the problem in the kernel's JSON. That has every value as text, and a limit or a time is a
+    number.
+    """
+    problem = Problem.from_json(json.loads(text))
+    if problem.kind in ("limit", "stalled") and problem.value is not None:
+        return replace(problem, value=plain_number(float(problem.value)))
+    return problem
+
+
 def _ask(name: str, data: bytes | Stream = b"", sink: Sink | None = None, /, **arguments: object) -> bytes:
     answer = face().call(json.dumps({name: arguments}), data, sink)
     if isinstance(answer, str):
-        raise KernelError([Problem.from_json(json.loads(answer))])
+        raise KernelError([problem_from(answer)])
     return answer
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import wasmtime
 
-from simreel._kernel.faces import Stream
+from simreel._kernel.native_or_wasm import Stream
 from simreel.cache import Cache
 from simreel.files import cache_folder
 from simreel.portable.errors import RunError

@@ -7,6 +7,8 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
+from typing_extensions import override
+
 from simreel import log as logs
 from simreel.cache import Cache
 from simreel.engines import get_engine, tracing
@@ -84,6 +86,12 @@ class Log(logs.Log):
 
     def _repr_html_(self) -> str:
         return replayer_html(self, self.labels)
+
+
+class _Logging(Progress):
+    @override
+    def warn(self, problem: Problem) -> None:
+        logging.getLogger("simreel").warning("%s", problem, extra={"problem": problem})
 
 
 def _model(model: Model | AnyPath, params: Params) -> Model:
@@ -213,18 +221,19 @@ def build(
 ) -> Path:
     """Build a site, and return the folder or the file that was written.
 
-    What it makes public of a script or a log is a warning of the logger `simreel`. Raises InputError for a
-    bad source, RunError if a run fails, and CheckFailed if one does not repeat or the engines disagree.
+    Its warnings go to the logger `simreel`, each as its record's `problem`, and so does a list of what it
+    makes public. Raises InputError for a bad source, RunError if a run fails, and CheckFailed if one does not
+    repeat or the engines disagree.
     """
     store = Cache.default() if cache else Cache(None)
     if single_file:
         target = building.single_file_target(Path(source), Path(output))
-        site, html = building.render_single_file(Path(source), Progress(), store)
+        site, html = building.render_single_file(Path(source), _Logging(), store)
         with replacing(target) as file:
             file.write(html)
     else:
         target = Path(output)
-        site = building.build(Path(source), target, Progress(), store)
+        site = building.build(Path(source), target, _Logging(), store)
     if report := closing_report(site):
         logging.getLogger("simreel").warning(report)
     return target

@@ -12,9 +12,9 @@ import typer
 
 import simreel
 from simreel.cli import logs, models, scripts_and_tables, sites, studies
-from simreel.console import prepare_streams
 from simreel.portable.errors import InputError, RunError, SimreelError
 from simreel.processes import stop_cleanly_on_signals
+from simreel.standard_streams import prepare_streams
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -31,7 +31,7 @@ for command in (
 
 def _print_version(asked: bool) -> None:
     if asked:
-        from simreel._kernel.faces import face
+        from simreel._kernel.native_or_wasm import face
 
         print(f"simreel {simreel.__version__} ({face().description})")
         raise typer.Exit

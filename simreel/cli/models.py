@@ -17,7 +17,7 @@ def check(model: ModelPath, settings: Settings = None, as_json: AsJson = False) 
     if as_json:
         extra = {
             "warnings": solved.warnings(checked.labels),
-            "problems": [problem.to_json() for problem in solved.problems(checked.labels)],
+            "problems": [checked.placed(problem).to_json() for problem in solved.problems(checked.labels)],
             "engines": {name: obstacle.reason if obstacle else None for name, obstacle in obstacles.items()},
         }
         print(json.dumps(solved.model_dump() | extra, indent=2))

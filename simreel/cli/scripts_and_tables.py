@@ -16,7 +16,7 @@ Column = Annotated[str | None, typer.Option(metavar="COLUMN", help="A heading, o
 def _write_log(text: bytes, file: Path | None) -> None:
     from simreel.cli.output import write
     from simreel.cli.terminal import TerminalProgress
-    from simreel.console import may_be_recoded
+    from simreel.standard_streams import may_be_recoded
 
     write(text, file)
     if file is None and may_be_recoded() and not text.isascii():

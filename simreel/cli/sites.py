@@ -1,5 +1,6 @@
 """The commands that make and show sites."""
 
+import json
 import shlex
 import subprocess
 import sys
@@ -36,6 +37,9 @@ def build(
         bool, typer.Option("--single-file", help="Write one HTML file. SRC may be a page, and -o a file.")
     ] = False,
     cache: Annotated[bool, typer.Option(help="Reuse earlier runs.")] = True,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Also print its warnings or errors as JSON.")
+    ] = False,
 ) -> None:
     """Run a site's models and write its pages."""
     from simreel.cache import Cache
@@ -45,6 +49,8 @@ def build(
     from simreel.site import build as building
     from simreel.site.output.closing_report import closing_report
 
+    if as_json and output == STDOUT:
+        raise InputError("the page and the JSON cannot both go to stdout", kind="conflict", value="--json")
     source = _source(source)
     progress = TerminalProgress()
     store = Cache.default() if cache else Cache(None)
@@ -62,6 +68,9 @@ def build(
         print(f"Wrote {len(site.files)} files to {output}", file=sys.stderr)
     if report := closing_report(site):
         print(printable(report), file=sys.stderr)
+    if as_json:
+        problems = [problem.to_json() for problem in progress.problems]
+        print(json.dumps({"output": str(file if single_file else output), "problems": problems}, indent=2))
 
 
 def serve(

@@ -94,7 +94,7 @@ def compare(
     from simreel.cli.study_reports import print_comparison
     from simreel.cli.terminal import TerminalProgress
     from simreel.engines.script import load_replicable
-    from simreel.studies import notation
+    from simreel.studies import scenario_syntax
     from simreel.studies.replications import Design
     from simreel.studies.scenarios import run_comparison
     from simreel.studies.workers import Workers
@@ -102,7 +102,9 @@ def compare(
     checked = load_replicable(model, overrides(settings))
     design = Design(engine, replications, seed, warmup, confidence)
     with Workers(workers, scheduler) as pool:
-        result = run_comparison(checked, notation.scenarios(scenario), design, pool, TerminalProgress())
+        result = run_comparison(
+            checked, scenario_syntax.scenarios(scenario), design, pool, TerminalProgress()
+        )
     if as_json:
         print_json(result.model_dump_json(indent=2))
     else:
@@ -134,7 +136,7 @@ def sweep(
     from simreel.cli.output import output_file, write
     from simreel.cli.terminal import TerminalProgress
     from simreel.engines.script import load_replicable
-    from simreel.studies import notation
+    from simreel.studies import scenario_syntax
     from simreel.studies.replications import Design
     from simreel.studies.scenarios import run_sweep
     from simreel.studies.workers import Workers
@@ -143,7 +145,7 @@ def sweep(
     suffixes = (".json",) if as_json else (".csv", ".json")
     if output and output.suffix.lower() not in suffixes and not (output.exists() and not output.is_file()):
         raise InputError(f"name the file {' or '.join(suffixes)}", kind="bad_value", file=output)
-    axes = notation.grid(grid)
+    axes = scenario_syntax.grid(grid)
     design = Design(engine, replications, seed, warmup, confidence)
     # The file's own values of the swept parameters are never run, so they need not be valid.
     first_point = {name: values[0] for name, values in axes.items()}

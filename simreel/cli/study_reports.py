@@ -1,8 +1,8 @@
 """Studies as people read them."""
 
 from simreel.cli.terminal import print_table
-from simreel.console import can_draw
 from simreel.portable.wording import per, rounded
+from simreel.standard_streams import can_draw
 from simreel.studies.metric_wording import estimate_text
 from simreel.studies.scenarios import Comparison, setting_text
 from simreel.studies.study import Report, Study

@@ -7,8 +7,9 @@ from time import perf_counter
 
 from typing_extensions import override
 
-from simreel.console import can_draw
+from simreel.portable.errors import Problem
 from simreel.progress import Item, Progress
+from simreel.standard_streams import can_draw
 
 
 def printable(text: str) -> str:
@@ -18,6 +19,15 @@ def printable(text: str) -> str:
 
 class TerminalProgress(Progress):
     """A bar while a step runs, on a terminal, and a line when it is done."""
+
+    def __init__(self) -> None:
+        self.problems: list[Problem] = []
+        """All that it has warned of."""
+
+    @override
+    def warn(self, problem: Problem) -> None:
+        self.problems.append(problem)
+        super().warn(problem)
 
     @override
     def note(self, message: str) -> None:

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from functools import cache
 
+from simreel._kernel import problem_from
 from simreel.engines.base import Engine
 from simreel.files import ASSETS
 from simreel.log import Log
@@ -77,7 +78,7 @@ class NodeEngine(Engine):
 def _failure(stderr: bytes, status: int) -> Problem:
     """The runner writes its problem as JSON, unless Node itself has failed."""
     try:
-        return Problem.from_json(json.loads(stderr))
+        return problem_from(stderr)
     except (ValueError, TypeError, KeyError):
         return Problem(
             "failed",

@@ -21,7 +21,7 @@ from simreel.processes import child_process, wait_for
 
 _START = """import sys, pathlib
 sys.path.append(sys.argv[2])
-from simreel.console import prepare_streams
+from simreel.standard_streams import prepare_streams
 from simreel.portable.trace.run_script import main
 from simreel.processes import end_with
 prepare_streams()

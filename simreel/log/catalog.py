@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 from simreel import _kernel
-from simreel._kernel import answers
-from simreel._kernel.answers import DetourReason, Effect, Place, PlaceKind
+from simreel._kernel import answer_types
+from simreel._kernel.answer_types import DetourReason, Effect, Place, PlaceKind
 from simreel.model.subject import default_label
 from simreel.portable.spec import Json
 
@@ -21,7 +21,7 @@ class Meaning(NamedTuple):
     at: str | None
 
 
-class Catalog(answers.Catalog):
+class Catalog(answer_types.Catalog):
     """The kernel's catalog, with its parts by name."""
 
     @classmethod

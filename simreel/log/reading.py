@@ -5,12 +5,13 @@ import hashlib
 import json
 import os
 from contextlib import closing
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from simreel import _kernel
-from simreel._kernel.answers import Stats
+from simreel._kernel.answer_types import Stats
 from simreel.files import replacing
 from simreel.log.catalog import Catalog
 from simreel.log.file_bytes import LogStream, read_whole
@@ -43,7 +44,10 @@ class Log:
         try:
             self.header, stats = _kernel.read(log)
         except _kernel.KernelError as error:
-            raise InputError(error.problems).in_file(name) from None
+            [problem] = error.problems
+            if problem.kind == "syntax" and name.lower().endswith((".csv", ".tsv")):
+                problem = replace(problem, hint="`simreel import` makes a log of a table")
+            raise InputError([problem]).in_file(name) from None
         self.stats = Stats.model_validate(stats)
 
     @classmethod

@@ -13,7 +13,7 @@ from simreel.files import read_text
 from simreel.model.loading import Model
 from simreel.model.program import program_json, program_of
 from simreel.model.schema import is_number
-from simreel.model.tables import shown
+from simreel.model.table_validation import shown
 from simreel.portable.errors import InputError, list_choices, no_such
 from simreel.portable.spec import Json, plain_number
 from simreel.portable.wording import exact

@@ -6,7 +6,7 @@ from typing import Any
 from simreel.model import number_checks
 from simreel.model.flow_checks import Flow
 from simreel.model.schema import as_routes
-from simreel.model.tables import Key, shown
+from simreel.model.table_validation import Key, shown
 from simreel.model.toml_document import Document
 from simreel.portable.errors import suggestion
 from simreel.portable.spec import Json
@@ -60,7 +60,9 @@ class _Checks:
         for key, station in self.places("station"):
             self.station(key, station)
         for name, part, problem in self.flow.problems():
-            self.complain((*self.named[name], part), problem.kind, problem.message, name, problem.hint)
+            self.complain(
+                (*self.named[name], part), problem.kind, problem.message, problem.value or name, problem.hint
+            )
 
     def is_too_large(self) -> bool:
         sources, stations, exits = (len(self.data.get(kind) or []) for kind in ("source", "station", "exit"))

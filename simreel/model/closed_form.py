@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 
 from simreel import _kernel
-from simreel._kernel import answers
+from simreel._kernel import answer_types
 from simreel.portable import wording
 from simreel.portable.errors import Problem
 from simreel.portable.spec import Spec
 
 
-class ClosedForm(answers.ClosedForm):
+class ClosedForm(answer_types.ClosedForm):
     """What a model does in the long run. Rates are over one `per`, and an unbounded figure is None."""
 
     def problems(self, labels: Mapping[str, str], of_a_study: bool = False) -> list[Problem]:

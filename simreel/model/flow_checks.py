@@ -47,7 +47,11 @@ class Flow:
         cannot_wait = (end for ends in (*self.entries.values(), *self.reneging.values()) for end in ends)
         for name in sorted(self.blocking & _reachable(cannot_wait, self.turned_away)):
             why = "an item from a source or another queue has no server to wait on"
-            yield name, "queue_limit", Problem("missing", f"`{name}` needs `when_full`: {why}")
+            yield (
+                name,
+                "queue_limit",
+                Problem("missing", f"`{name}` needs `when_full`: {why}", value="when_full"),
+            )
 
     def _dead_ends(self) -> set[str]:
         """Return the stations that no item can leave, or that some source's items reach and cannot leave."""

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from simreel._kernel import KernelError
@@ -11,7 +11,7 @@ from simreel.model.header_form import header_form
 from simreel.model.program import program_json
 from simreel.model.schema import ModelFile, is_number
 from simreel.model.subject import Subject, default_label
-from simreel.model.tables import Key
+from simreel.model.table_validation import Key
 from simreel.model.toml_document import Document
 from simreel.portable.errors import InputError, Problem, no_such
 from simreel.portable.spec import Json, Spec, plain_number
@@ -28,6 +28,11 @@ class Model(Subject):
     def spec(self, seed: int = 0, actions: Iterable[Json] = ()) -> Spec:
         """Return what an engine needs for one run. Raises InputError for a seed that is out of range."""
         return Spec(self.form, self.params, seed, tuple(actions))
+
+    def placed(self, problem: Problem) -> Problem:
+        """Return a problem that is within a station with that station's file and line."""
+        index = [station["name"] for station in self.form["station"]].index(problem.within[0])
+        return replace(problem, file=self.document.name, line=self.document.line(("station", index)))
 
     def with_params(self, overrides: Mapping[str, float]) -> "Model":
         """Return the same model with some parameters changed. Raises InputError if it then fails a check."""

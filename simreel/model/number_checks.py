@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from simreel.model.schema import Distribution
-from simreel.model.tables import Key, shown
+from simreel.model.table_validation import Key, shown
 from simreel.model.toml_document import Document
 from simreel.portable.errors import suggestion
 from simreel.portable.spec import Json

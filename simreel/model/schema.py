@@ -16,7 +16,7 @@ from pydantic import (
     WithJsonSchema,
 )
 
-from simreel.model.tables import Table
+from simreel.model.table_validation import Table
 
 NAME = r"[A-Za-z][A-Za-z0-9_-]*"
 
@@ -68,6 +68,8 @@ Number = Annotated[
 
 class Distribution(Table):
     """Exactly one of these keys."""
+
+    shape = "a table that names a distribution, like { fixed = 5 } or { exponential = 5 }"
 
     fixed: Number | None = None
     """Always this time."""

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from simreel import _kernel
 from simreel.files import read_text
-from simreel.model.tables import Key, Table, explain, key_of, misspelt_keys
+from simreel.model.table_validation import Key, Table, explain, key_of, misspelt_keys
 from simreel.portable.errors import InputError, Kind, Problem
 from simreel.portable.spec import Json
 

@@ -4,6 +4,8 @@ Code looks at a problem's fields, and never at its text. The command line prints
 """
 
 import difflib
+import json
+import math
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -66,7 +68,7 @@ class Problem:
     within: tuple[str, ...] = ()
     """The rest of its place, from the outside in, such as `("header", "action 2")`."""
     value: str | int | float | None = None
-    """The name or the number at fault."""
+    """The name or the number at fault. A list or a table is given as JSON text."""
     hint: str | None = None
     """What to do about it."""
 
@@ -74,7 +76,9 @@ class Problem:
     def of(cls, kind: Kind, message: str, **details: Unpack[Details]) -> Self:
         """Return a problem whose fields are all plain JSON, whatever they were given as."""
         file, within, value = details.get("file"), details.get("within"), details.get("value")
-        is_plain = isinstance(value, str | int) or (isinstance(value, float) and value - value == 0)
+        if isinstance(value, list | tuple | dict):
+            value = json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)
+        is_plain = isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value))
         return cls(
             kind,
             message,

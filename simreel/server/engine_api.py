@@ -21,7 +21,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 import simreel
 from simreel.engines import ENGINES, ON_SERVER
-from simreel.model.tables import shown
+from simreel.model.table_validation import shown
 from simreel.portable.errors import InputError, list_choices
 from simreel.portable.spec import MAX_SEED, Spec
 from simreel.processes import core_count

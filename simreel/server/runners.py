@@ -12,7 +12,7 @@ from time import monotonic
 
 from pebble import ProcessExpired
 
-from simreel._kernel.faces import face
+from simreel._kernel.native_or_wasm import face
 from simreel.engines import ENGINES
 from simreel.portable.errors import RunError
 from simreel.portable.spec import Limits, Spec

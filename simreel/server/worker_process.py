@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from pebble import ProcessPool
 
-from simreel.console import prepare_streams
 from simreel.processes import become_worker, end_tree
+from simreel.standard_streams import prepare_streams
 
 Result = TypeVar("Result")
 

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 
 from simreel.engines import ENGINES
 from simreel.model.schema import NAME
-from simreel.model.tables import Key, Table
+from simreel.model.table_validation import Key, Table
 from simreel.model.toml_document import Document
 from simreel.portable.errors import InputError, suggestion
 from simreel.portable.spec import MAX_SEED

@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 
 from simreel import _kernel
-from simreel._kernel.layouts import Layouts
+from simreel._kernel.layout_types import Layouts
 from simreel.cache import Cache
 from simreel.engines import Producer
 from simreel.files import ASSETS
@@ -59,6 +59,7 @@ class Site:
     """What a single file could not hold."""
     figure_editions: dict[str, dict[str, str]] = field(default_factory=dict)
     """Each page's `Page.figure_editions`, for a preview."""
+    _noted: set[str] = field(default_factory=set)
     _made: dict[str, list[bytes]] = field(default_factory=dict)
     files: Files = field(init=False)
     templates: jinja2.Environment = field(init=False)
@@ -103,23 +104,28 @@ class Site:
         """Return what `fetch` would, for a value that is JSON."""
         return json.loads(self.fetch(key, lambda: [json.dumps(make()).encode()])[0])
 
+    def note_once(self, message: str) -> None:
+        """Tell the author something that several figures may have to say."""
+        if message not in self._noted:
+            self._noted.add(message)
+            self.progress.note(message)
+
     def leave_out_python(self) -> None:
         """Note that a figure of a single file would have offered to run Python."""
         self.left_out["Python, so SimPy, salabim and scripts cannot be rerun in it"] = None
 
-    def python_download(self, bundle: str) -> list[Download]:
-        """Return what a reader fetches to run one bundle in Pyodide."""
+    def python_download(self, bundle: str, needs_a_program: bool = True) -> list[Download]:
+        """Return what a reader fetches to run one bundle in Pyodide. A program takes the kernel too."""
         if self.single_file:
             return []
-        # The kernel compiles what Python runs, and measures the log.
-        own = [Download.of(self.assets[name]) for name in ("pyodide-worker.js", "kernel.wasm")]
-        return [*own, *self.python.download(bundle)]
+        own = ["pyodide-worker.js", "kernel.wasm"] if needs_a_program else ["pyodide-worker.js"]
+        return [*(Download.of(self.assets[name]) for name in own), *self.python.download(bundle)]
 
     def download(self, engine: Producer, results: Results | None = None) -> list[Download]:
         """Return what a reader fetches to run an engine, which is nothing when a page cannot."""
         if results and results.kind == "script":
             bundle = self.python.script_bundle(results) if results.is_rerun else None
-            return self.python_download(bundle) if bundle else []
+            return self.python_download(bundle, needs_a_program=False) if bundle else []
         if engine.in_browser == "pyodide":
             return self.python_download(engine.name)
         if engine.in_browser is None:

@@ -8,7 +8,7 @@ from itertools import islice
 from pydantic import TypeAdapter
 
 from simreel import _kernel
-from simreel._kernel import MeasureOptions, answers
+from simreel._kernel import MeasureOptions, answer_types
 from simreel.engines import get_engine
 from simreel.engines.script import SCRIPT, ScriptSpec
 from simreel.log import Log, Stats
@@ -27,7 +27,7 @@ _SCRIPT_BATCH = 25
 _DOUBLE = 8
 
 
-class Estimate(answers.Estimate):
+class Estimate(answer_types.Estimate):
     """A mean over replications, with its confidence interval. `n` counts those that had a value."""
 
     @property

@@ -125,6 +125,13 @@ def run_comparison(
     """
     if not scenarios:
         raise InputError("there is no scenario to compare with the baseline", kind="missing")
+    for name, params in scenarios.items():
+        try:
+            model.with_params(params)
+        except InputError as error:
+            raise InputError(
+                [replace(problem, within=(f"scenario {name}", *problem.within)) for problem in error.problems]
+            ) from None
     (baseline, baseline_table), *others = _outcomes(
         model, [{}, *scenarios.values()], design, workers, progress
     )

@@ -24,9 +24,9 @@ def as_fields(problems: Sequence[Problem]) -> Json:
 
 def of_setting(model: Replicable, metrics: Mapping[str, Estimate]) -> list[Problem]:
     """Return the warnings about the replications of one setting."""
-    found = []
+    found: list[Problem] = []
     if isinstance(model, Model):
-        found += closed_form(model.spec()).problems(model.labels, of_a_study=True)
+        found += map(model.placed, closed_form(model.spec()).problems(model.labels, of_a_study=True))
     absent = [
         name.split(".")[1] for name, estimate in metrics.items() if name.endswith(".queue") and not estimate.n
     ]

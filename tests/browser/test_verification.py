@@ -79,6 +79,9 @@ def test_nothing_of_pyodide_loads_before_the_reader_asks(open_page, address, sho
     assert part(page, "here").inner_text() == part(page, "built").inner_text()
     sizes = json.loads((showcase / "manifest.json").read_text())["files"]
     fetched = {name for name in page.requests[before:] if re.search("pyodide|python", name)}
+    # The kernel compiles what SimPy runs, so the size counts it, though this reader already has it.
+    [kernel] = {name for name in page.requests if re.search(r"kernel\.\w+\.wasm", name)}
+    fetched.add(kernel)
     assert wording.size(sum(sizes[name]["gzipped"] for name in fetched)) in stated
 
 

@@ -43,7 +43,7 @@ impl Seek for Object {
 mod simreel_native {
     use super::*;
 
-    /// See `Call` in simreel/_kernel/faces.py.
+    /// See `Call` in simreel/_kernel/native_or_wasm.py.
     #[pyfunction]
     fn call<'py>(
         request: &str,

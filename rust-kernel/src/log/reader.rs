@@ -1,7 +1,7 @@
 //! Reading a log. Each event is checked, and then measured.
 
+pub(crate) mod long_logs;
 mod model_moves;
-pub(crate) mod pieces;
 mod recorded_moves;
 #[cfg(test)]
 mod tests;
@@ -58,7 +58,9 @@ pub(crate) fn header_of<'de>(log: impl Read<'de>) -> Result<Value> {
 
     let mut text = serde_json::Deserializer::new(log);
     let outline = Outline::deserialize(&mut text).and_then(|outline| text.end().map(|()| outline.header));
-    outline.map_err(|error| Error::from(error).within("not a log"))
+    outline.map_err(|error| {
+        if error.is_io() { error.into() } else { Error::new(Kind::Syntax, format!("not a log: {error}")) }
+    })
 }
 
 /// Checks each event and passes it on. Fails at the first that is wrong.

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::program::{Program, Step};
-use crate::by_name::ByName;
+use crate::results_by_place::ByName;
 use crate::time::TimeUnit;
 
 /// Loads this close, relatively, are a tie.

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::by_name::ByName;
+use crate::results_by_place::ByName;
 use crate::time::TimeUnit;
 
 /// What one run measured. Times are in `time_unit`, and rates are over one `per`.

@@ -12,7 +12,7 @@ from simreel.log.importing.own_export import parse_servers
 from simreel.log.importing.runs import Guesses, Run, natural_order
 from simreel.log.importing.visits import Case, Row, Visit, final_visit, last_activities, put_in_order
 from simreel.portable.errors import no_such
-from simreel.portable.trace.assembly import Assembly
+from simreel.portable.trace.log_assembly import Assembly
 from simreel.portable.trace.recorder import Recorder
 from simreel.portable.wording import listed
 

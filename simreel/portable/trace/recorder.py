@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from simreel.portable.errors import InputError, RunError
-from simreel.portable.trace.assembly import MOST_EVENTS, Assembly, Place
+from simreel.portable.trace.log_assembly import MOST_EVENTS, Assembly, Place
 from simreel.portable.trace.records_to_events import Record, make_events
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from simreel.portable.errors import InputError
-from simreel.portable.trace.assembly import Assembly, EventType, OpenVisit, Place
+from simreel.portable.trace.log_assembly import Assembly, EventType, OpenVisit, Place
 from simreel.portable.visits import continued_visit
 
 _SETS_A_VALUE = ("capacity", "level")

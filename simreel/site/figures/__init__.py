@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from simreel.model.tables import Table, explain
+from simreel.model.table_validation import Table, explain
 from simreel.portable.errors import InputError, list_choices, no_such, suggestion
 from simreel.site.figures.base import Figure
 from simreel.site.figures.bench import Bench

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, ConfigDict
 
 from simreel.engines import get_engine
 from simreel.model.schema import Name
-from simreel.model.tables import Table
+from simreel.model.table_validation import Table
 from simreel.portable.spec import Json
 from simreel.site.context import Site
 from simreel.site.pages.references import Origin

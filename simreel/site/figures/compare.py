@@ -12,7 +12,7 @@ from simreel.site.figures.replicated import Replicated
 from simreel.site.pages.markdown_twin import plain, table
 from simreel.site.pages.references import Origin
 from simreel.site.runs.results import Results
-from simreel.studies import notation
+from simreel.studies import scenario_syntax
 from simreel.studies.metric_wording import estimate_text
 from simreel.studies.replications import Estimate
 from simreel.studies.scenarios import Comparison, run_comparison, setting_text
@@ -25,7 +25,7 @@ class Compare(Replicated):
     """As `--scenario` takes them, with semicolons between."""
 
     def _comparison(self, results: Results, site: Site) -> Comparison:
-        scenarios = notation.scenarios(self.scenarios.split(";"))
+        scenarios = scenario_syntax.scenarios(self.scenarios.split(";"))
         return self.cached(
             results,
             site,

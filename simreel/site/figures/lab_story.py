@@ -11,7 +11,7 @@ from pydantic import ConfigDict, Field
 from simreel.log import Log
 from simreel.log.fold import censuses
 from simreel.model.actions import ActionList, parse_actions, tick
-from simreel.model.tables import Table
+from simreel.model.table_validation import Table
 from simreel.portable.errors import InputError, no_such, suggestion
 from simreel.portable.spec import Json
 from simreel.portable.wording import exact

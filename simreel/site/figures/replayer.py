@@ -20,7 +20,8 @@ from simreel.site.pages.references import log_file
 from simreel.site.runs.results import Results
 from simreel.site.runtime.python_bundles import stated_size
 
-_SAMPLES = 120
+_SAMPLES = 400
+"""As many as the live chart has, in web/figures/replay/run-chart.ts."""
 _EAGER_BYTES = 15_000
 """A larger log waits until the reader scrolls or clicks, to keep the first load small."""
 
@@ -135,9 +136,14 @@ def _queue_chart(log: Log) -> Json:
     samples = list(censuses(log, (catalog.horizon * step / _SAMPLES for step in range(_SAMPLES + 1))))
     top = max([1, *(census[effect, name] for census in samples for name in places)])
     lines = {
-        name: " ".join(
-            f"{x},{100 - round(census[effect, name] / top * 100)}" for x, census in enumerate(samples)
-        )
+        name: _points([100 - round(census[effect, name] / top * 100) for census in samples])
         for name in places
     }
     return {"samples": _SAMPLES, "top": top, "what": f"{effect.title()}s", "lines": lines}
+
+
+def _points(heights: list[int]) -> str:
+    """Return a polyline's points, with only the two ends of each level stretch."""
+    return " ".join(
+        f"{x},{y}" for x, y in enumerate(heights) if x == 0 or heights[x - 1 : x + 2] != [y, y, y]
+    )

@@ -65,12 +65,13 @@ class Replicated(Quotable):
         """Return what `run` does, from the cache if it is there."""
         design = self.design(results)
 
+        if self.replications is None and design.replications < USUAL_REPLICATIONS:
+            site.note_once(
+                f"{results.name}: the runs are long, so each figure has {design.replications} replications; "
+                f"for more, add `replications={USUAL_REPLICATIONS}` to a figure's `:::` line"
+            )
+
         def make() -> list[bytes]:
-            if self.replications is None and design.replications < USUAL_REPLICATIONS:
-                site.progress.note(
-                    f"{results.name}: its runs are long, so a figure has {design.replications} replications; "
-                    "its `replications=` sets another number"
-                )
             with Workers() as workers:
                 return [run(design, workers).model_dump_json().encode()]
 

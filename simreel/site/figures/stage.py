@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from simreel import _kernel
-from simreel._kernel.layouts import Card, Layout, Rule, Shape
+from simreel._kernel.layout_types import Card, Layout, Rule, Shape
 from simreel.log import Log
 from simreel.log.fold import censuses, occupancies
 from simreel.portable.spec import Json

@@ -14,7 +14,7 @@ from simreel.site.figures.replicated import Replicated
 from simreel.site.pages.markdown_twin import plain, table
 from simreel.site.pages.references import Origin
 from simreel.site.runs.results import Results
-from simreel.studies import notation
+from simreel.studies import scenario_syntax
 from simreel.studies.metric_wording import estimate_text
 from simreel.studies.scenarios import Sweep, run_sweep, setting_text
 
@@ -28,7 +28,7 @@ class SweepFigure(Replicated):
     """One or two axes, as `--grid` takes them, with a semicolon between. The second gives the lines."""
 
     def _sweep(self, results: Results, site: Site) -> Sweep:
-        grid = notation.grid(self.grid.split(";"))
+        grid = scenario_syntax.grid(self.grid.split(";"))
         sizes = [len(values) for values in grid.values()]
         if not 1 <= len(sizes) <= 2 or sizes[0] < 2 or max(sizes[1:], default=1) > _MOST_LINES:
             raise InputError(

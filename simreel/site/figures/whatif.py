@@ -18,7 +18,7 @@ from simreel.site.pages.markdown_twin import plain, table
 from simreel.site.pages.page_types import Header, WhatIfOptions
 from simreel.site.pages.references import Origin
 from simreel.site.runs.results import Results
-from simreel.studies import notation
+from simreel.studies import scenario_syntax
 from simreel.studies.metric_wording import estimate_text
 from simreel.studies.scenarios import Sweep, run_sweep, with_common_random_numbers
 
@@ -50,7 +50,7 @@ class WhatIf(Replicated):
 
     def _checked_sliders(self, results: Results) -> dict[str, list[float]]:
         model = results.model_file
-        sliders = notation.grid(self.params.split(";"))
+        sliders = scenario_syntax.grid(self.params.split(";"))
         if not sliders or any(not 2 <= len(values) <= _MOST_STOPS for values in sliders.values()):
             raise InputError(
                 f"each slider must have from 2 to {_MOST_STOPS} stops", kind="bad_value", value=self.params

@@ -3,7 +3,7 @@
 import yaml
 from pydantic import ValidationError
 
-from simreel.model.tables import Table, explain
+from simreel.model.table_validation import Table, explain
 from simreel.portable.errors import Problem
 
 

@@ -1,5 +1,6 @@
 """Running a site's model file on its engines, and refusing to go on unless they repeat and agree."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
@@ -84,6 +85,7 @@ class _ModelRuns:
         self.kernel_runs = self.references(self.kernel)
         self.first_run = self.kernel_runs.logs[self.seeds[0]].stats
         self.budget = Budget.of(self.first_run)
+        self.differ_by_ties: list[Engine] = []
         self.samples: dict[str, list[Figures]] = {}
 
     def results(self, named_engines: Collection[str]) -> Results:
@@ -102,6 +104,7 @@ class _ModelRuns:
             obstacles,
             throughputs,
             band_engine,
+            differ_by_ties=self.differ_by_ties,
             files={f"{self.name}.toml": self.model.document.text.encode()},
         )
 
@@ -114,7 +117,9 @@ class _ModelRuns:
             if obstacle := engine.obstacle(self.model.spec()):
                 obstacles[engine.name] = obstacle
             elif is_too_slow:
-                reason = f"would be slow over {wording.counted(self.budget.events, 'event')} a run"
+                reason = (
+                    f"would take too long on this model, whose runs have some {self.budget.events:,} events"
+                )
                 obstacles[engine.name] = Obstacle("too_slow", reason)
         self.warn_of(obstacles)
         engines = [engine for engine in wanted if engine.name not in obstacles]
@@ -129,11 +134,10 @@ class _ModelRuns:
         for obstacle, engines in engines_by_obstacle.items():
             names = wording.listed(engines)
             message = f"left out {names}: {'each' if len(engines) > 1 else 'it'} {obstacle.reason}"
-            hint = (
-                f"to run it all the same, list it under `engines` in {FILE}"
-                if obstacle.kind == "too_slow"
-                else None
-            )
+            hint = None
+            if obstacle.kind == "too_slow":
+                wanted = [name for name in ENGINES if name not in obstacles or name in engines]
+                hint = f"to wait for it, put `engines = {json.dumps(wanted)}` in {FILE}"
             self.progress.warn(Problem.of(obstacle.kind, message, within=self.name, value=names, hint=hint))
 
     def band_runs(self) -> tuple[Engine, list[Figures]]:
@@ -173,7 +177,7 @@ class _ModelRuns:
             return False
         for seed, log in logs.items():
             if problems := agreement.compare_items(engine.name, log, self.kernel_runs.logs[seed]):
-                if ties.can_have_ties(self.program):
+                if ties.can_have_ties(self.model.spec()):
                     return False
                 raise CheckFailed(problems)
         return True
@@ -202,6 +206,7 @@ class _ModelRuns:
                 f"{engine.name} and the kernel differ on `{problems[0].value}`, only because each orders "
                 "simultaneous events in its own way"
             )
+            self.differ_by_ties.append(engine)
             hint = "if the real times are not so exact, give them a little spread"
             self.progress.warn(
                 Problem.of("ties", message, within=self.name, value=problems[0].value, hint=hint)
@@ -209,7 +214,7 @@ class _ModelRuns:
         return runs
 
     def agrees_without_ties(self, engine: Engine, count: int) -> bool:
-        if not ties.can_have_ties(self.program):
+        if not ties.can_have_ties(self.model.spec()):
             return False
         spec = ties.without_ties(self.model.spec(), self.program.horizon)
         kernel = self.replications(self.kernel, spec, self.budget.kernel_replications)

@@ -1,6 +1,7 @@
 """What a build's runs of one model gave, for its figures and references to draw on."""
 
 import statistics
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -47,6 +48,8 @@ class Results:
     """Of the replications that make the band. A script or a stored log has none."""
     band_engine: Producer = ENGINES["simpy"]
     """What ran those replications."""
+    differ_by_ties: Sequence[Producer] = ()
+    """The engines whose figures differ from the kernel's only because they break ties in another way."""
     files: dict[str, bytes] = field(default_factory=dict)
     """The model's file, or all that a script reads."""
     modules: frozenset[str] = frozenset()

@@ -34,7 +34,7 @@ fn the_first_impossible_event_is_named_with_its_value() {
 fn an_unknown_event_and_broken_text_have_kinds_of_their_own() {
     let unknown = measure(&log_of(&desk(json!({})), &["1 1 vanish"])).unwrap_err();
     assert_eq!(facts(unknown), (Kind::UnknownName, "event 1".into(), Some("vanish".into())));
-    assert_eq!(facts(measure(b"{\"events\":[").unwrap_err()), (Kind::Syntax, "not a log".into(), None));
+    assert_eq!(facts(measure(b"{\"events\":[").unwrap_err()), (Kind::Syntax, String::new(), None));
 }
 
 #[test]

@@ -9,7 +9,7 @@ from typing import Literal
 
 from typing_extensions import TypeAliasType
 
-from simreel._kernel.frozen import FrozenModel
+from simreel._kernel.frozen_model import FrozenModel
 
 TimeUnit = TypeAliasType("TimeUnit", Literal["s", "min", "h", "day"])
 """The unit of a model's times, and of the period that rates are quoted over."""

@@ -1,4 +1,4 @@
-"""The base of the generated classes in `answers`."""
+"""The base of the generated classes in `answer_types`."""
 
 from pydantic import BaseModel, ConfigDict
 

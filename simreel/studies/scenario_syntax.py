@@ -69,7 +69,7 @@ def _range(text: str, start: float, stop: float, step: float = 1, *more: float) 
     if more or step <= 0 or not 0 <= (stop - start) / step < _MOST_VALUES:
         raise InputError(
             f"`{text}`: write FROM:TO:STEP, rising, with at most {_MOST_VALUES:,} values",
-            kind="limit",
+            kind="bad_value",
             value=text,
         )
     count = math.floor((stop - start) / step + 1e-9) + 1

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any, get_args
+from typing import Any, ClassVar, get_args
 
 from pydantic import BaseModel, ConfigDict
 from pydantic_core import ErrorDetails
@@ -14,7 +14,6 @@ Key = tuple[str | int, ...]
 """The way to a value: `("station", 0, "servers")`."""
 
 _RULES = {
-    "model_type": "be a table, like {{ key = value }}",
     "dict_type": "be a table, like {{ key = value }}",
     "list_type": "be a list in [brackets]",
     "string_type": "be a string",
@@ -39,6 +38,9 @@ class Table(BaseModel):
     """A table whose keys are all known and whose values are not converted."""
 
     model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True, defer_build=True)
+
+    shape: ClassVar[str] = "a table, like { key = value }"
+    """What to write in place of a value that is no table."""
 
     @classmethod
     def advice(cls, key: str) -> str:
@@ -68,8 +70,8 @@ def explain(error: ErrorDetails, schema: type[Table]) -> Problem:
             return Problem.of("unknown_key", f"unknown key `{last}`", value=last, hint=hint)
         case "missing":
             return Problem.of("missing", f"`{last}` is missing", value=last)
-        case "model_type" if last in ("every", "service", "patience"):
-            cause = "must be a table that names a distribution, like { fixed = 5 } or { exponential = 5 }"
+        case "model_type":
+            cause = f"must be {_table_at(schema, key_of(error)).shape}"
         case "list_type" if isinstance(error["input"], dict) and not parent:
             return Problem.of("syntax", f"write [[{last}]], with two brackets, above each {last}", value=last)
         case "value_error":
