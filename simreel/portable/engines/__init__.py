@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Callable
-from functools import lru_cache
+from dataclasses import make_dataclass
+from functools import cache, lru_cache
 from importlib import import_module
-from types import SimpleNamespace
 from typing import cast
 
 from simreel.portable.canonical import LogWriter
@@ -15,7 +15,17 @@ from simreel.portable.spec import Json, Limits, Sink
 @lru_cache(maxsize=16)
 def read_program(text: str | bytes) -> Program:
     """Return the program in the kernel's JSON. Its parts only have the fields of the generated classes."""
-    return cast(Program, json.loads(text, object_hook=lambda fields: SimpleNamespace(**fields)))
+    return cast(Program, json.loads(text, object_hook=_part))
+
+
+def _part(fields: Json) -> object:
+    return _class_with(tuple(fields))(**fields)
+
+
+@cache
+def _class_with(names: tuple[str, ...]) -> type:
+    """Engines read these fields at every event, and slots are the quickest to read."""
+    return make_dataclass("Part", names, slots=True, eq=False, repr=False)
 
 
 def load_library(name: str) -> Callable[[Program, Json, Sink, Limits], None]:

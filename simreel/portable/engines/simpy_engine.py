@@ -7,6 +7,7 @@ from itertools import count
 from typing import Any, NamedTuple, assert_never
 
 import simpy
+from simpy.resources.resource import Release
 
 from simreel.portable.canonical import LogWriter
 from simreel.portable.engines import source_tag
@@ -63,14 +64,12 @@ class Station:
     """The items that wait upstream for room here."""
 
     def has_room(self, item: "Item") -> bool:
-        """An item that is about to free a unit here may count on that."""
+        """Return whether an item can join its queue. One about to free a unit here may count on that."""
         if self.step.queue_limit is None:
             return True
-        free = (
-            self.pool.capacity
-            - self.pool.count
-            + (item.request is not None and item.request.resource is self.pool)
-        )
+        free = self.pool.capacity - self.pool.count
+        if item.request is not None and item.request.resource is self.pool:
+            free += 1
         return len(self.pool.queue) < self.step.queue_limit + max(0, free)
 
 
@@ -80,15 +79,24 @@ class Item:
     __slots__ = ("id", "process", "rank", "request", "simulation", "source", "station", "streams")
 
     def __init__(self, simulation: "Simulation", source: int, streams: ItemStreams) -> None:
-        self.simulation, self.source, self.streams = simulation, source, streams
-        self.id, self.rank = next(simulation.ids), simulation.sources[source].rank
+        self.simulation = simulation
+        self.source = source
+        self.streams = streams
+        self.id = next(simulation.ids)
+        self.rank = simulation.sources[source].rank
         self.station: Station | None = None
         self.request: UnitRequest[Item] | None = None
         self.process = simulation.env.process(self._life())
 
     def _life(self) -> Process:
-        simulation, source, streams = self.simulation, self.source, self.streams
-        env, emit, names = simulation.env, simulation.log.emit, simulation.event_names
+        # This loop is most of a run, so what it uses is kept in local names.
+        simulation = self.simulation
+        source = self.source
+        streams = self.streams
+        env = simulation.env
+        timeout = env.timeout
+        emit = simulation.log.emit
+        names = simulation.event_names
         first = self._divert(simulation.first_routes[source](streams), origin=source)
         self.move(first, source_tag(simulation.program, source))
         while station := self.station:
@@ -99,7 +107,7 @@ class Item:
                     yield request
                 if not simulation.starts_on_grant:
                     emit(self.id, env.now, names[station.step.start_event])
-                yield env.timeout(station.draws[source].service(streams))
+                yield timeout(station.draws[source].service(streams))
                 onward = station.draws[source].route(streams)
                 if simulation.can_divert:
                     yield from self._move_when_there_is_room(station, onward)
@@ -112,16 +120,18 @@ class Item:
         """Give up its unit, if it has one, and go on."""
         simulation, held = self.simulation, self.request
         if held:
-            held.resource.release(held)
+            # This is what `release` does, without the slow binding that SimPy gives a subclass.
+            Release(held.resource, held)
         if onward.event is not None:
             simulation.log.emit(self.id, simulation.env.now, simulation.event_names[onward.event], source)
         if onward.step is None:
             self.station = self.request = None
         else:
             station = self.station = simulation.stations[onward.step]
-            visits = self.streams.visits
-            visits[onward.place] = visits.get(onward.place, 0) + 1
-            self.request = UnitRequest(station.pool, self, self.rank) if station.takes_requests else None
+            if simulation.counts_visits:
+                visits = self.streams.visits
+                visits[onward.place] = visits.get(onward.place, 0) + 1
+            self.request = station.pool.request_for(self, self.rank) if station.takes_requests else None
         if held and simulation.starts_on_grant:
             held.resource.grant()
 
@@ -140,14 +150,11 @@ class Item:
         pool = self.request.resource
         pool.release(self.request)
         self.emit(event)
-        self.request = UnitRequest(pool, self, next(self.simulation.ranks_ahead_of_all))
+        self.request = pool.request_for(self, next(self.simulation.ranks_ahead_of_all))
         self.process.interrupt()
 
     def _reneges(self, station: Station, request: "UnitRequest[Item]") -> Generator[simpy.Event, Any, bool]:
-        """Wait for as long as its patience lasts, and return whether it then left.
-
-        One interrupted never does.
-        """
+        """Wait while its patience lasts, and return whether it then left. One interrupted never does."""
         patience, reneging = station.draws[self.source].patience, station.step.reneging
         if request.triggered or request.rank < 0 or not (patience and reneging):
             return False
@@ -166,7 +173,8 @@ class Item:
         if ahead and not ahead.has_room(self):
             assert station.step.blocked_event is not None
             self.emit(station.step.blocked_event)
-            ahead.blocked.append(BlockedItem(self, onward, admitted := self.simulation.env.event()))
+            admitted = self.simulation.env.event()
+            ahead.blocked.append(BlockedItem(self, onward, admitted))
             yield admitted
         else:
             self.move(onward)
@@ -190,10 +198,15 @@ class Simulation:
     """A program set up in an environment, at time 0."""
 
     def __init__(self, program: Program, seed: int, log: LogWriter) -> None:
-        self.program, self.log, self.event_names = program, log, program.events
-        self.env, self.streams, self.ids = simpy.Environment(), Streams(program, seed), count(1)
+        self.program = program
+        self.log = log
+        self.event_names = program.events
+        self.env = simpy.Environment()
+        self.streams = Streams(program, seed)
+        self.ids = count(1)
         self.starts_on_grant = not _NEED_STARTS_ON_GRANT.isdisjoint(program.features)
         self.can_divert = not {"actions", "max_visits", "queue_limit"}.isdisjoint(program.features)
+        self.counts_visits = program.keyed_streams or "max_visits" in program.features
         self.ranks_ahead_of_all = count(-1, -1)
         self.unbound: dict[tuple[int | None, int], Move | None] = {}
         """Where items go instead, by the two places of each route that has been unbound."""

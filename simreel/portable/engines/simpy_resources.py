@@ -17,10 +17,8 @@ class UnitRequest(Request, Generic[Owner]):
     """A request for one unit. Those of a lower rank are granted first."""
 
     resource: "Pool[Owner]"
-
-    def __init__(self, pool: "Pool[Owner]", owner: Owner, rank: int) -> None:
-        self.owner, self.rank = owner, rank
-        super().__init__(pool)
+    owner: Owner
+    rank: int
 
 
 class _RankedQueue(list[UnitRequest[Owner]]):
@@ -50,6 +48,15 @@ class Pool(simpy.Resource, Generic[Owner]):
         self.planned_units = resource.units or 0
         """The units that it has unless it is down."""
         self.is_down = False
+
+    def request_for(self, owner: Owner, rank: int) -> UnitRequest[Owner]:
+        """Return a new request, which is granted at once if a unit is free."""
+        # SimPy's constructor queues and may grant it, so its own fields are set before that runs.
+        request: UnitRequest[Owner] = object.__new__(UnitRequest)
+        request.owner = owner
+        request.rank = rank
+        Request.__init__(request, self)
+        return request
 
     def set_capacity(self, units: float) -> None:
         """Change the number of units. Users keep theirs, and nothing is granted yet."""

@@ -1,10 +1,10 @@
 """Where the draws of a Python engine come from: one `random.Random`, or keyed streams."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache, reduce
 from math import log
 from random import Random
-from typing import NamedTuple
 
 from simreel.portable.engines.sampling import RateClock, Uniform, choose, sample
 from simreel.portable.program import Distribution, Move, Program, Routes, Source, Step
@@ -37,7 +37,8 @@ def _splitmix(state: int) -> Uniform:
     return draw
 
 
-class ItemStreams(NamedTuple):
+@dataclass(slots=True)
+class ItemStreams:
     """What an item's own random numbers depend on. See docs/engines.md."""
 
     key: int
@@ -45,11 +46,15 @@ class ItemStreams(NamedTuple):
     """How often it has joined the queue at each place. The engine keeps the count."""
 
 
+_NO_ITEM = ItemStreams(0, {})
+"""A draw from the shared stream does not depend on the item."""
+
 DrawTime = Callable[[ItemStreams], float]
 DrawMove = Callable[[ItemStreams], Move]
 
 
-class StepDraws(NamedTuple):
+@dataclass(slots=True)
+class StepDraws:
     """How one step draws for the items of one source."""
 
     service: DrawTime
@@ -66,9 +71,8 @@ class Streams:
 
     def for_item(self, source: int, number: int) -> ItemStreams:
         """Return the streams of a source's `number`th item."""
-        return ItemStreams(
-            _fold(_purpose_key(self._places[source], "every"), number) if self._is_keyed else 0, {}
-        )
+        key = _fold(_purpose_key(self._places[source], "every"), number) if self._is_keyed else 0
+        return ItemStreams(key, {})
 
     def _stream(self, place: int, what: str) -> Callable[[ItemStreams], Uniform]:
         if not self._is_keyed:
@@ -91,6 +95,8 @@ class Streams:
         only, stream = routes.options[0].to, self._stream(routes.origin, "next")
         if len(routes.options) == 1:
             return lambda item: only
+        if not self._is_keyed:
+            return lambda item: choose(routes, self._shared)
         return lambda item: choose(routes, stream(item))
 
     def step(self, step: Step) -> list[StepDraws]:
@@ -107,6 +113,8 @@ class Streams:
         place, arrivals = source.routes.origin, source.arrivals
         if arrivals.kind == "every":
             gap = self._time(place, "every", arrivals.gap)
+            if not self._is_keyed:
+                return lambda number, now: gap(_NO_ITEM)
             return lambda number, now: gap(self.for_item(place, number))
         clock, stream = RateClock(arrivals.rates), self._stream(place, "every")
         return lambda number, now: max(0, clock.next_time(stream(self.for_item(place, number))) - now)

@@ -38,7 +38,8 @@ class Libraries:
     def differences(self) -> list[str]:
         """Return a phrase for each library whose version in a reader's browser is not the build's."""
         in_browser = pyodide.versions(self.from_pyodide) | dict.fromkeys(self.left_out, "left out")
-        installed = _modules_by_distribution()
+        # Listing what is installed is slow, and most models need no library.
+        installed = _modules_by_distribution() if in_browser else {}
         at_build = {name: distribution(name).version for name in in_browser if name in installed}
         at_build["Python"] = platform.python_version()
         in_browser["Python"] = pyodide.PYTHON_VERSION
