@@ -14,6 +14,7 @@ from simreel.log.importing.table import Table, read_table
 from simreel.log.importing.times import Times, read_times
 from simreel.log.reading import Log
 from simreel.portable.errors import InputError, RunError
+from simreel.portable.garbage_collector import collector_paused
 from simreel.portable.spec import SCHEMA, Json
 from simreel.portable.wording import SECONDS, counted, listed
 
@@ -27,6 +28,7 @@ class Imported(NamedTuple):
     guesses: Guesses
 
 
+@collector_paused()
 def import_csv(path: Path, choices: Choices) -> Imported:
     """Return a CSV file as a log. Raises InputError if it cannot be read as one, or is ambiguous."""
     table = read_table(path, choices.encoding, lambda cells: header_score(cells, choices.columns))

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import make_dataclass
 from functools import cache, lru_cache
 from importlib import import_module
 from typing import cast
@@ -19,13 +18,16 @@ def read_program(text: str | bytes) -> Program:
 
 
 def _part(fields: Json) -> object:
-    return _class_with(tuple(fields))(**fields)
+    part: object = _class_with(tuple(fields))()
+    for name, value in fields.items():
+        setattr(part, name, value)
+    return part
 
 
 @cache
 def _class_with(names: tuple[str, ...]) -> type:
     """Engines read these fields at every event, and slots are the quickest to read."""
-    return make_dataclass("Part", names, slots=True, eq=False, repr=False)
+    return type("Part", (), {"__slots__": names})
 
 
 def load_library(name: str) -> Callable[[Program, Json, Sink, Limits], None]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from simreel.portable.canonical import LogWriter, time_text
 from simreel.portable.errors import InputError
+from simreel.portable.garbage_collector import collector_paused
 from simreel.portable.spec import Json, Limits, Sink
 from simreel.portable.visits import continued_visit
 
@@ -120,6 +121,7 @@ class Assembly:
         if visit.effect in _HOLDS_A_SERVER:
             self._in_service[visit.place] -= 1
 
+    @collector_paused()
     def write(
         self, sink: Sink, header: Json, horizon: float, time_unit: str, name_items: bool = False
     ) -> None:

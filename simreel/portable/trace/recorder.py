@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from simreel.portable.errors import InputError, RunError
+from simreel.portable.garbage_collector import collector_paused
 from simreel.portable.trace.log_assembly import MOST_EVENTS, Assembly, Place
 from simreel.portable.trace.records_to_events import Record, make_events
 
@@ -102,13 +103,15 @@ class Recorder:
         self._add(t, "level", None, self.place("level", name), round(float(value), 6))
 
     def _add(self, t: float, what: str, item: Hashable, place: Place | None, value: float = 0) -> None:
-        if not (isinstance(t, Real) and 0 <= t < math.inf):
+        # Testing for `Real` is slow, so the usual types come first.
+        if not (isinstance(t, (float, int, Real)) and 0 <= t < math.inf):
             raise InputError(f"a time must be a number from 0 up, not {t!r}", kind="bad_value", value=t)
         if len(self._records) >= MOST_EVENTS:
             message = f"the run passed the limit of {MOST_EVENTS:,} events"
             raise RunError(message, kind="limit", value=MOST_EVENTS)
         self._records.append(Record(float(t), what, item, place, value))
 
+    @collector_paused()
     def assemble(self) -> Assembled:
         """Return the events up to the horizon. Raises InputError if an item does something impossible."""
         horizon = self.horizon

@@ -82,6 +82,7 @@ class _ModelRuns:
         self.program = program_of(model.spec())
         self.kernel = ENGINES["rust"]
         self.simpy = ENGINES["simpy"]
+        self.known_logs: list[Log] = []
         self.kernel_runs = self.references(self.kernel)
         self.first_run = self.kernel_runs.logs[self.seeds[0]].stats
         self.budget = Budget.of(self.first_run)
@@ -176,11 +177,18 @@ class _ModelRuns:
         if not self.program.keyed_streams:
             return False
         for seed, log in logs.items():
-            if problems := agreement.compare_items(engine.name, log, self.kernel_runs.logs[seed]):
+            if problems := self.compare_items(engine, log, self.kernel_runs.logs[seed]):
                 if ties.can_have_ties(self.model.spec()):
                     return False
                 raise CheckFailed(problems)
         return True
+
+    def compare_items(self, engine: Engine, log: Log, kernel: Log) -> list[Problem]:
+        found = self.cache.fetch_json(
+            ["items", engine.name, log.sha256, kernel.sha256],
+            lambda: [problem.to_json() for problem in agreement.compare_items(engine.name, log, kernel)],
+        )
+        return [Problem.from_json(problem) for problem in found]
 
     def checked_sample(self, engine: Engine, logs: dict[int, Log], band: Band) -> list[Figures]:
         affordable = min(USUAL_ENGINE_REPLICATIONS, self.budget.runs(engine.name) - 2 * len(self.seeds))
@@ -224,19 +232,25 @@ class _ModelRuns:
         return [agreement.figures_of(log.stats) for log in logs.values()]
 
     def references(self, engine: Engine) -> _References:
-        fresh: list[Log] = []
-
         def prove() -> list[bytes]:
             what = f"{self.name}: {engine.name}, each seed twice"
             runs = [
                 run_twice(engine, self.model.spec(seed))
                 for seed in self.progress.track(self.seeds, what, len(self.seeds))
             ]
-            fresh.extend(log for log, _ in runs)
-            return [repr(runs[0][1]).encode(), *(log.text for log in fresh)]
+            self.known_logs += [log for log, _ in runs]
+            return [repr(runs[0][1]).encode(), *(log.text for log, _ in runs)]
 
         seconds, *texts = self.cache.fetch(_cache_key(engine, self.model.spec(), "logs", self.seeds), prove)
-        return _References(dict(zip(self.seeds, fresh or map(Log, texts), strict=True)), float(seconds))
+        return _References(dict(zip(self.seeds, map(self.log_of, texts), strict=True)), float(seconds))
+
+    def log_of(self, text: bytes) -> Log:
+        """Checking a log takes a while, and two engines with one id give the same bytes."""
+        known = next((log for log in self.known_logs if log.text == text), None)
+        if known is None:
+            known = Log(text)
+            self.known_logs.append(known)
+        return known
 
     def sample(self, engine: Engine, count: int) -> list[Figures]:
         """Return the figures of an engine's first replications of the model."""
