@@ -71,6 +71,7 @@ def test_every_kind_of_problem_is_explained():
     assert set(re.findall(r"\w+", " ".join(rows))) == set(get_args(Kind))
 
 
+@pytest.mark.posix  # Under Wine there is only the package, and no source tree.
 def test_the_files_that_the_architecture_names_exist():
     named = re.findall(
         r"`((?:simreel|rust-kernel|web|tests|tools|docs)/[\w./-]*)`",

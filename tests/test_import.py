@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import simreel as api
-from simreel.log.csv_cells import guarded, unguarded
+from simreel.tables.cells import guarded, unguarded
 from tests.helpers import ROOT, simreel
 from tests.random_models import acted_upon, models, seeds
 

@@ -54,7 +54,8 @@ def test_a_wrong_event_is_named(events, expected):
 @pytest.mark.parametrize(
     ("header", "expected"),
     [
-        ({"schema": 2}, "schema 2 is not one that this release reads"),
+        ({"schema": 3}, "schema 3 is not one that this release reads"),
+        ({"schema": 2}, "its schema or its catalog is not that of its model"),
         ({"seed": 10**9}, "seed 1000000000 is not a whole number from 0"),
         ({"params": {}}, '"clerks" is neither a number nor a parameter'),
         ({"params": {"clerks": 0.5}}, "servers is not a whole number"),

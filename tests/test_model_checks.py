@@ -21,7 +21,11 @@ def routes(*written):
     ("old", "new", "expected"),
     [
         ("horizon = 600", "horizon = 0", "2: `horizon` must be above 0"),
-        ("horizon = 600", "horizon = inf", "2: `horizon` must be a number or the name of a parameter"),
+        (
+            "horizon = 600",
+            "horizon = inf",
+            "2: `horizon` must be a number, the name of a parameter or an expression",
+        ),
         ("horizon = 600", "horizon = = 6", "2: not valid TOML"),
         ("horizon = 600", "", "1: `horizon` is missing"),
         (

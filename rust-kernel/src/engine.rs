@@ -1,28 +1,47 @@
-//! The interpreter of programs. The order of its steps and draws is the engine's identity: see docs/engines.md.
+//! The interpreter of programs. The order of its steps and draws is the engine's identity: see
+//! docs/engines.md.
 //!
-//! This file has arrivals, queues, service and routing. Each further feature has a module of its own.
+//! This file has arrivals, queues, service and routing. Each further feature has a module of its own. The
+//! process language shares this loop and the limits, shifts and actions, and has its own way to grant units,
+//! in `granting`.
 
 mod actions;
+mod arrivals;
 mod blocking;
 mod calendar;
+mod evaluation;
+mod failures;
+mod forks;
+mod granting;
+mod holdings;
+mod interruptions;
+mod maths;
+mod mode;
+mod queues;
 pub(crate) mod random;
 mod reneging;
+mod routing;
+mod services;
 mod shifts;
 mod state;
 #[cfg(test)]
 mod tests;
+mod tokens;
 
 use std::collections::VecDeque;
 
 use crate::error::Kind;
 use crate::log::sink::{Event, Sink};
 use crate::model::program::{Arrivals, Move, Program, Routes, Source, Step};
+use crate::stats::deadlock::Remains;
 use crate::stats::tally::ItemHistory;
 use crate::time::{Ticks, ticks};
 use crate::{Error, Result, time_text};
 use calendar::Calendar;
-use random::{KeyedStreams, Pcg32, Streams, Uniform, fold};
+use mode::{Extended, Keyed, Mode, OneStream, Plain};
+use random::{Streams, Uniform, fold};
 use state::{Item, NO_STEP, ResourceState, Slot, SourceState, StepState, Ticket, UnboundRoute};
+use tokens::ExtendedState;
 
 /// A run is stuck when the clock has not moved in this many events.
 const STALL_EVENTS: u64 = 500_000;
@@ -38,25 +57,32 @@ enum Due {
     Reneging,
     Shift,
     Action,
+    Failure,
+    /// An item has waited for a batch for as long as it will.
+    Overdue,
+    /// A condition that reads the clock may have come true.
+    Look,
+    /// A source is spent.
+    Closing,
 }
 
 /// Something on the calendar.
 #[derive(Clone, Copy, Default, Eq, Ord, PartialEq, PartialOrd)]
 struct Appointment {
     due: Due,
-    /// A source for an arrival, a resource for a shift, and otherwise a step.
+    /// A source for an arrival, a resource for a shift or a failure, and otherwise a step.
     index: u16,
     ticket: Ticket,
 }
 
-/// One run in progress. Unless `FULL`, the program is plain, and the compiler drops all that it has no use for.
-struct Run<'a, S, R, const FULL: bool> {
+/// One run in progress.
+struct Run<'a, S, M: Mode> {
     program: &'a Program,
     /// The program's sources and steps, until an action sets a parameter.
     sources: &'a [Source],
     steps: &'a [Step],
     sink: &'a mut S,
-    streams: R,
+    streams: M::Streams,
     calendar: Calendar<Appointment>,
     source_states: Vec<SourceState>,
     step_states: Vec<StepState>,
@@ -78,21 +104,33 @@ struct Run<'a, S, R, const FULL: bool> {
     /// The time as the log writes it.
     now_in_ticks: Ticks,
     arrived: u64,
+    /// The events so far, and the steps of the process language that could go on for ever with none.
     emitted: u64,
+    extended: ExtendedState<'a>,
 }
 
-/// Runs a program and gives its events to `sink`. Fails when the run passes a limit, or the sink fails.
-pub(crate) fn simulate(program: &Program, seed: u32, max_events: u64, sink: &mut impl Sink) -> Result<()> {
-    if program.keyed_streams {
-        Run::<_, KeyedStreams, true>::new(program, seed, sink).finish(max_events)
+/// Runs a program and gives its events to `sink`. With `lists_remains`, it returns what is left at the end.
+///
+/// Fails when the run passes a limit, an expression has no sound value, or the sink fails.
+pub(crate) fn simulate(
+    program: &Program,
+    seed: u32,
+    max_events: u64,
+    sink: &mut impl Sink,
+    lists_remains: bool,
+) -> Result<Option<Remains>> {
+    if program.schema > 1 {
+        Run::<_, Extended>::new(program, seed, sink).finish(max_events, lists_remains)
+    } else if program.keyed_streams {
+        Run::<_, Keyed>::new(program, seed, sink).finish(max_events, lists_remains)
     } else if program.is_plain() {
-        Run::<_, Pcg32, false>::new(program, seed, sink).finish(max_events)
+        Run::<_, Plain>::new(program, seed, sink).finish(max_events, lists_remains)
     } else {
-        Run::<_, Pcg32, true>::new(program, seed, sink).finish(max_events)
+        Run::<_, OneStream>::new(program, seed, sink).finish(max_events, lists_remains)
     }
 }
 
-impl<'a, S: Sink, R: Streams, const FULL: bool> Run<'a, S, R, FULL> {
+impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     fn new(program: &'a Program, seed: u32, sink: &'a mut S) -> Self {
         let first_queue = usize::from(!program.actions.is_empty());
         let queues = first_queue + 1 + program.sources.iter().map(|source| source.rank).max().unwrap_or(0);
@@ -102,7 +140,7 @@ impl<'a, S: Sink, R: Streams, const FULL: bool> Run<'a, S, R, FULL> {
             sources: &program.sources,
             steps: &program.steps,
             sink,
-            streams: R::new(seed),
+            streams: M::Streams::new(seed),
             calendar: Calendar::new(),
             source_states: vec![SourceState::default(); program.sources.len()],
             step_states: program.steps.iter().map(|_| StepState::new(queues)).collect(),
@@ -110,7 +148,7 @@ impl<'a, S: Sink, R: Streams, const FULL: bool> Run<'a, S, R, FULL> {
             items: Vec::new(),
             vacant_slots: Vec::new(),
             visits: Vec::new(),
-            counts_visits: R::KEYED || limits_visits,
+            counts_visits: M::Streams::KEYED || limits_visits,
             has_limits: limits_visits || program.steps.iter().any(|step| step.queue_limit.is_some()),
             may_have_room: VecDeque::new(),
             unbound_routes: Vec::new(),
@@ -119,16 +157,27 @@ impl<'a, S: Sink, R: Streams, const FULL: bool> Run<'a, S, R, FULL> {
             now_in_ticks: 0,
             arrived: 0,
             emitted: 0,
+            extended: if M::EXTENDED { ExtendedState::new(program) } else { ExtendedState::default() },
         }
     }
 
-    fn finish(mut self, max_events: u64) -> Result<()> {
+    fn finish(mut self, max_events: u64, lists_remains: bool) -> Result<Option<Remains>> {
+        self.run_to_the_end(max_events)?;
+        Ok(lists_remains.then(|| self.remains()))
+    }
+
+    #[inline(always)]
+    fn run_to_the_end(&mut self, max_events: u64) -> Result<()> {
         let program = self.program;
         program.check_size(max_events)?;
         let counts_per_item = if self.counts_visits { self.steps.len().max(1) } else { 1 };
         let most_items = MOST_ITEMS.min(MOST_VISIT_COUNTS / counts_per_item);
         (0..program.resources.len()).for_each(|resource| self.schedule_shift(resource));
-        (0..self.sources.len()).for_each(|source| self.schedule_arrival(source));
+        if M::EXTENDED {
+            self.begin_extended()?;
+        } else {
+            (0..self.sources.len()).for_each(|source| self.schedule_arrival(source));
+        }
         let changes: Vec<_> = program
             .actions
             .iter()
@@ -138,7 +187,7 @@ impl<'a, S: Sink, R: Streams, const FULL: bool> Run<'a, S, R, FULL> {
         let mut emitted_before_now = 0;
         loop {
             // An action waits until nothing else is left to happen at its instant.
-            let action_time = changes.first().filter(|_| FULL).map(|change| change.0);
+            let action_time = changes.first().filter(|_| M::FULL).map(|change| change.0);
             let (time, appointment) = match (self.calendar.pull(action_time.unwrap_or(end)), action_time) {
                 (Some(next), _) => next,
                 (None, Some(time)) => (time, Appointment { due: Due::Action, ..Appointment::default() }),
@@ -149,15 +198,27 @@ impl<'a, S: Sink, R: Streams, const FULL: bool> Run<'a, S, R, FULL> {
             self.sink.advance(self.now_in_ticks);
             let (index, ticket) = (usize::from(appointment.index), appointment.ticket);
             match appointment.due {
+                Due::Arrival if M::EXTENDED => self.arrive_together(index),
                 Due::Arrival => self.arrive(index),
-                Due::ServiceEnd if FULL && !self.is_valid(ticket) => {}
+                Due::ServiceEnd if M::FULL && !self.is_valid(ticket) => {}
+                Due::ServiceEnd if M::EXTENDED => self.finish_job(index, ticket.slot),
                 Due::ServiceEnd => self.end_service(index, ticket.slot),
-                _ if !FULL => {}
+                _ if !M::FULL => {}
                 Due::Reneging => self.renege(index, ticket),
                 Due::Shift => self.begin_shift(index),
                 Due::Action => changes.split_off_first().into_iter().for_each(|change| self.apply(change.1)),
+                _ if !M::EXTENDED => {}
+                Due::Failure => self.fail(index, ticket.slot),
+                Due::Overdue => self.become_overdue(index, ticket),
+                Due::Look => self.look_again(index),
+                Due::Closing => self.extended.open_sources -= 1,
             }
-            if FULL && !self.may_have_room.is_empty() {
+            if M::EXTENDED {
+                self.settle()?;
+                if self.stop_if_empty() {
+                    return Ok(());
+                }
+            } else if M::FULL && !self.may_have_room.is_empty() {
                 self.admit_blocked();
             }
             if self.emitted > max_events {
@@ -185,17 +246,23 @@ impl<'a, S: Sink, R: Streams, const FULL: bool> Run<'a, S, R, FULL> {
 
     #[inline(always)]
     fn schedule_arrival(&mut self, index: usize) {
+        let time = self.next_arrival_time(index, self.source_states[index].made + 1);
+        self.schedule(time, Due::Arrival, index, Ticket::default());
+    }
+
+    /// When a source's `number`th arrival comes, if its gaps read no state.
+    #[inline(always)]
+    fn next_arrival_time(&mut self, index: usize, number: u64) -> f64 {
         let (source, state) = (&self.sources[index], &mut self.source_states[index]);
-        let mut random = self.streams.stream(source.stream_key, fold(source.stream_key, state.made + 1), 0);
-        let time = match &source.arrivals {
+        let mut random = self.streams.stream(source.stream_key, fold(source.stream_key, number), 0);
+        match &source.arrivals {
             Arrivals::Every { gap } => self.now + gap.sample(&mut random),
             Arrivals::Rates { rates } => {
                 state.expected -= random.logarithm();
                 rates.time_of(state.expected).max(self.now)
             }
-        };
-        drop(random);
-        self.schedule(time, Due::Arrival, index, Ticket::default());
+            Arrivals::Timetable { times } => times.get(number as usize - 1).copied().unwrap_or(f64::INFINITY),
+        }
     }
 
     #[inline(always)]
@@ -218,21 +285,26 @@ impl<'a, S: Sink, R: Streams, const FULL: bool> Run<'a, S, R, FULL> {
     #[inline(always)]
     fn new_item(&mut self, source: usize, number: u64) -> Slot {
         self.arrived += 1;
-        let item = Item {
+        self.add_item(Item {
             id: self.arrived,
-            stream_key: if R::KEYED { fold(self.sources[source].stream_key, number) } else { 0 },
-            source: source as u32,
+            stream_key: if M::Streams::KEYED { fold(self.sources[source].stream_key, number) } else { 0 },
+            item_type: source as u32,
             ticket_number: 0,
             served_at: NO_STEP,
             start_order: 0,
             history: ItemHistory::new(self.program.events.len(), source, self.now_in_ticks),
-        };
+        })
+    }
+
+    /// Gives an item a slot, with no visits yet.
+    #[inline(always)]
+    fn add_item(&mut self, item: Item) -> Slot {
         let slot = self.vacant_slots.pop().map_or(self.items.len(), |slot| slot as usize);
         match self.items.get_mut(slot) {
             Some(old) => *old = Item { ticket_number: old.ticket_number, ..item },
             None => self.items.push(item),
         }
-        if FULL && self.counts_visits {
+        if M::FULL && self.counts_visits {
             let steps = self.steps.len();
             self.visits.resize(self.items.len() * steps, 0);
             self.visits[slot * steps..][..steps].fill(0);
@@ -243,7 +315,7 @@ impl<'a, S: Sink, R: Streams, const FULL: bool> Run<'a, S, R, FULL> {
     /// How often an item has come to a step.
     #[inline(always)]
     fn visits(&self, slot: Slot, step: usize) -> u32 {
-        if FULL && self.counts_visits { self.visits[slot as usize * self.steps.len() + step] } else { 0 }
+        if M::FULL && self.counts_visits { self.visits[slot as usize * self.steps.len() + step] } else { 0 }
     }
 
     #[inline(always)]
@@ -256,14 +328,20 @@ impl<'a, S: Sink, R: Streams, const FULL: bool> Run<'a, S, R, FULL> {
                 visit,
             )),
         };
+        self.unless_unbound(routes.origin, drawn)
+    }
+
+    /// The move that an item makes when it has drawn this one.
+    #[inline(always)]
+    fn unless_unbound(&self, origin: usize, drawn: Move) -> Move {
         let is_drawn =
-            |route: &&UnboundRoute| FULL && (route.origin, route.destination) == (routes.origin, drawn.place);
+            |route: &&UnboundRoute| M::FULL && (route.origin, route.destination) == (origin, drawn.place);
         self.unbound_routes.iter().find(is_drawn).map_or(drawn, |route| route.instead)
     }
 
     #[inline(always)]
     fn end_service(&mut self, index: usize, slot: Slot) {
-        let routes = &self.steps[index].work[self.items[slot as usize].source as usize].routes;
+        let routes = &self.steps[index].work[self.items[slot as usize].item_type as usize].routes;
         let wanted = self.choose(routes, slot, self.visits(slot, index));
         match self.divert(wanted, slot, Some(index)) {
             (onward, true) => self.leave_service(index, slot, onward),
@@ -274,7 +352,7 @@ impl<'a, S: Sink, R: Streams, const FULL: bool> Run<'a, S, R, FULL> {
     #[inline(always)]
     fn leave_service(&mut self, step: usize, slot: Slot, onward: Move) {
         self.resource_of(step).free += 1;
-        if FULL {
+        if M::FULL {
             self.items[slot as usize].served_at = NO_STEP;
         }
         self.announce(onward, slot, None);
@@ -299,7 +377,7 @@ impl<'a, S: Sink, R: Streams, const FULL: bool> Run<'a, S, R, FULL> {
     #[inline(always)]
     fn enter(&mut self, made: Move, slot: Slot) {
         let Some(index) = made.step else { return self.vacant_slots.push(slot) };
-        if FULL && self.counts_visits {
+        if M::FULL && self.counts_visits {
             self.visits[slot as usize * self.steps.len() + index] += 1;
         }
         let has_free_unit = self.resource_of(index).free > 0;
@@ -307,12 +385,12 @@ impl<'a, S: Sink, R: Streams, const FULL: bool> Run<'a, S, R, FULL> {
         if has_free_unit && state.waiting == 0 {
             return self.serve(index, slot);
         }
-        let Item { source, ticket_number, .. } = self.items[slot as usize];
+        let Item { item_type: source, ticket_number, .. } = self.items[slot as usize];
         let ticket = Ticket { slot, number: ticket_number };
-        let queue = if FULL { self.first_queue + self.sources[source as usize].rank } else { 0 };
+        let queue = if M::FULL { self.first_queue + self.sources[source as usize].rank } else { 0 };
         state.waiting += 1;
         state.queues[queue].push_back(ticket);
-        if FULL {
+        if M::FULL {
             self.schedule_reneging(index, ticket);
         }
         // Only an item that comes back to the step that it has just left finds a unit free behind others.
@@ -341,6 +419,9 @@ impl<'a, S: Sink, R: Streams, const FULL: bool> Run<'a, S, R, FULL> {
     /// Announces a move and completes it. Rare cases share this copy too.
     #[inline(never)]
     fn send(&mut self, made: Move, slot: Slot, source: Option<usize>) {
+        if M::EXTENDED {
+            return self.move_on(made, slot, source);
+        }
         self.announce(made, slot, source);
         self.enter(made, slot);
     }
@@ -348,7 +429,7 @@ impl<'a, S: Sink, R: Streams, const FULL: bool> Run<'a, S, R, FULL> {
     /// Returns false, and does nothing, when the ticket is no longer valid.
     #[inline(always)]
     fn leave_queue(&mut self, step: usize, ticket: Ticket) -> bool {
-        if FULL {
+        if M::FULL {
             if !self.is_valid(ticket) {
                 return false;
             }
@@ -362,14 +443,14 @@ impl<'a, S: Sink, R: Streams, const FULL: bool> Run<'a, S, R, FULL> {
     fn serve(&mut self, index: usize, slot: Slot) {
         let step = &self.steps[index];
         self.resource_states[step.resource].free -= 1;
-        if FULL {
+        if M::FULL {
             let item = &mut self.items[slot as usize];
             (item.served_at, item.start_order) = (index as u16, self.emitted);
         }
         self.emit(step.start_event, slot, None);
-        let Item { stream_key, source, ticket_number, .. } = self.items[slot as usize];
+        let Item { stream_key, item_type, ticket_number, .. } = self.items[slot as usize];
         let visit = self.visits(slot, index);
-        let time = step.work[source as usize].service.sample(self.streams.stream(
+        let time = step.work[item_type as usize].service.sample(self.streams.stream(
             step.service_key,
             stream_key,
             visit,
@@ -382,6 +463,22 @@ impl<'a, S: Sink, R: Streams, const FULL: bool> Run<'a, S, R, FULL> {
         let item = &mut self.items[slot as usize];
         self.emitted += 1;
         self.sink.record(Event { t: self.now_in_ticks, id: item.id, event_type, source }, &mut item.history);
+    }
+
+    /// What is left at the end of the run, as the reader of its log would find it.
+    #[cold]
+    fn remains(&self) -> Remains {
+        let standing =
+            |item: &Item| Some((item.id, item.history.latest_event_type().filter(|_| item.id > 0)?));
+        let holdings = self.extended.tokens.iter().zip(&self.items).flat_map(|(token, item)| {
+            let held = token.holdings.iter().filter(|holding| !holding.is_owed);
+            held.map(|holding| (item.id, self.program.resources[holding.resource].place, holding.units))
+        });
+        Remains {
+            latest_events: self.items.iter().filter_map(standing).collect(),
+            holdings: holdings.collect(),
+            made: self.source_states.iter().map(|state| state.made + state.published).collect(),
+        }
     }
 }
 

@@ -89,6 +89,7 @@ impl Link {
             Usage::Detour(DetourReason::Unbound) => "unbound",
             Usage::Detour(DetourReason::Interrupted) => "interrupted",
             Usage::Also => "also",
+            Usage::Conditional | Usage::Shortest | Usage::Copied => return self.shares.push(1.0),
         };
         if !self.detours.contains(&why) {
             self.detours.push(why);

@@ -6,8 +6,8 @@
 //!
 //! # Guarantees
 //!
-//! - One header gives one log, byte for byte, natively and as wasm: logarithms come from `libm`
-//!   on both, and simultaneous events happen in the order in which they were scheduled.
+//! - One header gives one log, byte for byte, natively and as wasm: no logarithm comes from
+//!   the platform, and simultaneous events happen in the order in which they were scheduled.
 //! - Statistics are taken over the written times, so [`replicate`], which keeps no log, gives
 //!   exactly what [`measure`] gives for the log that [`run`] writes.
 //! - Bad input gives an [`Error`] that says what is wrong and where, and never a panic.
@@ -38,13 +38,14 @@ pub use error::{Error, KernelProblem, Kind, Result};
 pub use interface::{Input, Request, Stream, call};
 pub use layout::Layouts;
 pub use log::catalog::Catalog;
-use log::reader::{self, Rules};
+use log::reader::{self, Rules, TallySink};
 use log::writer::Writer;
 pub use log::writer::time_text;
 pub use model::closed_form::ClosedForm;
 pub use model::compile::compile;
 pub use model::header::Header;
 pub use model::program::Program;
+use stats::deadlock::{self, Deadlock};
 pub use stats::interval::{Estimate, estimate};
 pub use stats::metrics::MeasureOptions;
 use stats::metrics::Metrics;
@@ -56,8 +57,8 @@ pub fn run(header: &Header, max_events: u64, out: impl Write) -> Result<()> {
     let (program, catalog) = compile(header)?;
     let seed = header.seed.ok_or_else(|| Error::new(Kind::Missing, "the header has no seed"))?;
     let mut writer = Writer::new(&catalog, out);
-    engine::simulate(&program, seed, max_events, &mut writer)?;
-    writer.finish(header)
+    engine::simulate(&program, seed, max_events, &mut writer, false)?;
+    writer.finish(&header.of_log(&program)?)
 }
 
 /// Fails unless the header is one that [`run`] would begin on. Other engines ask this first.
@@ -75,10 +76,22 @@ pub fn replicate(header: &Header, seeds: &[u32], max_events: u64) -> Result<Vec<
     let (program, catalog) = compile(header)?;
     let run_once = |&seed: &u32| {
         let mut tally = Tally::new(&catalog);
-        engine::simulate(&program, seed, max_events, &mut tally)?;
-        Ok(tally.finish())
+        let deadlock = simulate_and_measure(&program, &catalog, seed, max_events, &mut tally)?;
+        Ok(tally.finish(deadlock))
     };
     seeds.iter().map(run_once).collect()
+}
+
+/// Runs a program into a sink that keeps statistics, and returns any deadlock that it ends in.
+fn simulate_and_measure<'a>(
+    program: &Program,
+    catalog: &Catalog,
+    seed: u32,
+    max_events: u64,
+    sink: &mut impl TallySink<'a>,
+) -> Result<Option<Deadlock>> {
+    let remains = engine::simulate(program, seed, max_events, sink, catalog.can_deadlock)?;
+    Ok(remains.and_then(|remains| deadlock::find(program, catalog, remains, sink.as_mut())))
 }
 
 /// Checks a log and takes its statistics.
@@ -96,12 +109,12 @@ pub fn read_stream(log: &mut dyn Stream) -> Result<(Value, Stats)> {
     const BUFFER: usize = 1 << 20;
     // The header comes last, and the events cannot be read without it.
     if let Some(header) = reader::long_logs::header(&mut *log)?
-        && let Ok(rules) = Rules::of(&header)
+        && let Ok(rules) = Rules::of_log(&header)
     {
         let mut tally = Tally::new(&rules.catalog);
         log.rewind()?;
-        if reader::long_logs::replay(&mut *log, &rules, &mut tally)? {
-            return Ok((header, tally.finish()));
+        if let Some(deadlock) = reader::long_logs::replay(&mut *log, &rules, &mut tally)? {
+            return Ok((header, tally.finish(deadlock)));
         }
     }
     log.rewind()?;
@@ -111,10 +124,10 @@ pub fn read_stream(log: &mut dyn Stream) -> Result<(Value, Stats)> {
 }
 
 fn measure_events<'a>(header: Value, log: impl Read<'a>) -> Result<(Value, Stats)> {
-    let rules = Rules::of(&header)?;
+    let rules = Rules::of_log(&header)?;
     let mut tally = Tally::new(&rules.catalog);
-    reader::replay(log, &rules, &mut tally)?;
-    Ok((header, tally.finish()))
+    let deadlock = reader::replay(log, &rules, &mut tally)?;
+    Ok((header, tally.finish(deadlock)))
 }
 
 /// The names of the numbers in a row of [`sample`] or [`sample_log`], for the header of any log.
@@ -127,18 +140,18 @@ pub fn sample(header: &Header, seeds: &[u32], options: MeasureOptions, max_event
     let ((program, catalog), mut table) = (compile(header)?, Vec::new());
     for &seed in seeds {
         let mut metrics = Metrics::new(&catalog, options)?;
-        engine::simulate(&program, seed, max_events, &mut metrics)?;
-        metrics.finish(&mut table);
+        let deadlock = simulate_and_measure(&program, &catalog, seed, max_events, &mut metrics)?;
+        metrics.finish(deadlock, &mut table);
     }
     Ok(table)
 }
 
 /// The row that [`sample`] would give for the run in a log, whichever engine wrote it.
 pub fn sample_log(log: &[u8], options: MeasureOptions) -> Result<Vec<f64>> {
-    let (rules, mut row) = (Rules::of(&reader::header_of(SliceRead::new(log))?)?, Vec::new());
+    let (rules, mut row) = (Rules::of_log(&reader::header_of(SliceRead::new(log))?)?, Vec::new());
     let mut metrics = Metrics::new(&rules.catalog, options)?;
-    reader::replay(SliceRead::new(log), &rules, &mut metrics)?;
-    metrics.finish(&mut row);
+    let deadlock = reader::replay(SliceRead::new(log), &rules, &mut metrics)?;
+    metrics.finish(deadlock, &mut row);
     Ok(row)
 }
 

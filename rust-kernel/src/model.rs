@@ -3,5 +3,7 @@
 pub(crate) mod closed_form;
 pub(crate) mod compile;
 pub(crate) mod distribution;
+pub(crate) mod expression;
 pub(crate) mod header;
 pub(crate) mod program;
+pub(crate) mod written;

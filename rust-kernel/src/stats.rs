@@ -1,8 +1,10 @@
 //! Measuring runs: the statistics of one, the metrics of a study, and confidence intervals.
 
+pub(crate) mod deadlock;
 mod histogram;
 pub(crate) mod interval;
 mod level;
 pub(crate) mod metrics;
+mod pool_time;
 pub(crate) mod summary;
 pub(crate) mod tally;

@@ -15,11 +15,44 @@ TimeUnit = TypeAliasType("TimeUnit", Literal["s", "min", "h", "day"])
 """The unit of a model's times, and of the period that rates are quoted over."""
 
 
-PlaceKind = TypeAliasType("PlaceKind", Literal["source", "station", "exit", "level"])
+PlaceKind = TypeAliasType("PlaceKind", Literal["source", "station", "exit", "resource", "level"])
+
+
+JoinRule = TypeAliasType("JoinRule", Literal["all", "first"])
+"""Whether a join waits for the last copy, or goes on with the first."""
+
+
+class ItemType(FrozenModel):
+    """The items of one source and one class."""
+
+    source: int
+    class_index: int | None
 
 
 Effect = TypeAliasType(
-    "Effect", Literal["queue", "requeue", "serve", "hold", "release", "exit", "capacity", "level"]
+    "Effect",
+    Literal[
+        "queue",
+        "requeue",
+        "serve",
+        "hold",
+        "release",
+        "exit",
+        "capacity",
+        "level",
+        "seize",
+        "free",
+        "fail",
+        "repair",
+        "preempt",
+        "pause",
+        "resume",
+        "fork",
+        "gather",
+        "merge",
+        "finish",
+        "end",
+    ],
 )
 """What an event does at its place. docs/logs.md explains each."""
 
@@ -54,6 +87,13 @@ class StationStats(FrozenModel):
     """Finished items that had to keep their server."""
     interrupted: int
     """Items that lost their server."""
+    preempted: int
+    """Items that a more urgent one, or the end of a shift, sent back to the queue."""
+    mean_interruption: float | None
+    """The time spent displaced or paused, for each service started."""
+    downtime: float | None
+    """The share of its servers' time on shift for which they had failed, if they can."""
+    failures: int
 
 
 class ExitStats(FrozenModel):
@@ -67,37 +107,53 @@ class LevelStats(FrozenModel):
     at_end: float
 
 
-class Stats(FrozenModel):
-    """What one run measured. Times are in `time_unit`, and rates are over one `per`."""
+class ResourceStats(FrozenModel):
+    seized: int
+    """The units that were taken, in all."""
+    utilisation: float | None
+    """Busy over available time. There is none when the units are unlimited, or there never were any."""
+    mean_in_use: float
+    downtime: float | None
+    """The share of its units' time on shift for which they had failed, if they can."""
+    failures: int
 
-    events: int
-    horizon: float
-    time_unit: TimeUnit
-    per: TimeUnit
-    arrived: int
-    completed: int
-    """Items that left by a route."""
-    lost: int
-    """Items that left by balking, by reneging, at a visit limit or by an unbound route."""
-    in_system: int
-    throughput: float
-    time_in_system: float | None
-    """The mean over completed items, if there are any."""
-    sources: dict[str, SourceStats]
-    stations: dict[str, StationStats]
-    exits: dict[str, ExitStats]
-    levels: dict[str, LevelStats]
+
+StuckCause = TypeAliasType("StuckCause", Literal["units", "room", "condition", "batch", "copies", "repair"])
+"""Items wait for units, for room ahead, for a `wait_until`, for a batch to fill, for copies or for a repair."""
+
+
+Obstacle = TypeAliasType(
+    "Obstacle",
+    Literal["forks"]
+    | Literal["finite_arrivals"]
+    | Literal["state"]
+    | Literal["alternatives"]
+    | Literal["kept_while_waiting"]
+    | Literal["repairs"]
+    | Literal["restarts"]
+    | Literal["rounded_groups"],
+)
+"""What keeps the traffic equations from applying to a model."""
+
+
+Omission = TypeAliasType("Omission", Literal["limits", "joint_needs", "part_batches"])
+"""What the equations leave out of a model that they do apply to."""
 
 
 class StationFlow(FrozenModel):
+    """The flow through a station's own servers, or through a resource."""
+
     visits: float | None
-    """Services here for each item that enters the model."""
+    """Services here, or that take it, for each item that enters the model."""
     capacity: float | None
-    """How fast items could enter the model before this station is full."""
+    """How fast items could enter the model before it is full."""
     load: float | None
     """Arrivals over capacity, as if nothing upstream held work back. An unlimited station has none."""
     utilisation: float | None
-    """The busy share of its servers, given what really reaches it."""
+    """
+    The busy share of its units, given what really reaches it. There is none if batches may start part
+    full.
+    """
     overloaded: bool
     """Whether what really reaches it is as much as it can serve, or more."""
     unstable: bool
@@ -108,16 +164,21 @@ class ClosedForm(FrozenModel):
     """What a model does in the long run. Rates are over one `per`; an unbounded figure is null."""
 
     per: TimeUnit
-    arrivals: float
-    throughput: float
-    """What leaves when each overloaded station passes on only its capacity."""
+    applies: bool
+    """False when means and probabilities cannot tell. It then has no figures, and `obstacles` says why."""
+    obstacles: list[Obstacle]
+    arrivals: float | None
+    throughput: float | None
+    """What is completed when each overloaded station passes on only its capacity."""
     bottleneck: list[str]
-    """The limited stations with the highest load: several when they tie."""
+    """The limited stations and resources with the highest load: several when they tie."""
     constraint: list[str]
-    """The same stations, under the name that the first release gave them."""
+    """The same places, under the name that the first release gave them."""
     exact: bool
-    """False when queue limits, patience or visit limits, which the equations ignore, change the flows."""
+    """False when it does not apply, or leaves out something that changes the flows."""
+    omissions: list[Omission]
     stations: dict[str, StationFlow]
+    resources: dict[str, StationFlow]
 
 
 class Estimate(FrozenModel):
@@ -132,7 +193,7 @@ class Estimate(FrozenModel):
 
 
 class Place(FrozenModel):
-    """Somewhere that an item can be, or a quantity that a log follows."""
+    """Somewhere that an item can be, a pool of units, or a quantity that a log follows."""
 
     name: str
     kind: PlaceKind
@@ -140,8 +201,13 @@ class Place(FrozenModel):
     """Only a traced or imported log holds its own display text."""
     priority: float
     """A source's items are served before those of a higher priority number."""
+    priorities: list[float]
+    """At a station that gives items other priorities than their sources do, that of each type of item."""
     servers: int | None
-    """A station's servers at the start. There is no number when they are unlimited or not known."""
+    """
+    A station's servers or a resource's units at the start. There is no number when they are unlimited or
+    not known.
+    """
     is_unlimited: bool
     """Whether it is a station at which nothing ever waits."""
     queue_limit: int | None
@@ -149,6 +215,10 @@ class Place(FrozenModel):
     """The most that a level can hold, if that is known."""
     most: float
     """The most servers that a station ever has or is seen to use, or the top of a level's scale."""
+    needs: list[int]
+    """The places of the resources that a station's services may take, for themselves or to keep."""
+    batch_size: int | None
+    join: JoinRule | None
 
 
 class Detour(FrozenModel):
@@ -156,6 +226,19 @@ class Detour(FrozenModel):
 
     why: DetourReason
     at: int
+
+
+class StuckGroup(FrozenModel):
+    """The stuck items that are at one station, for one cause, and hold the same."""
+
+    count: int
+    first_item: int
+    at: str
+    cause: StuckCause
+    holds: list[str]
+    """The stations and the resources whose units they hold."""
+    wants: list[str]
+    """Those whose units they wait for, or the stations that have no room for them."""
 
 
 class EventType(FrozenModel):
@@ -168,6 +251,8 @@ class EventType(FrozenModel):
     detour: Detour | None
     keeps: bool
     """Whether the item also stays where it was."""
+    is_lost: bool
+    """Whether an item that ends by it is lost."""
 
 
 class Catalog(FrozenModel):
@@ -178,5 +263,49 @@ class Catalog(FrozenModel):
     is_recorded: bool
     """Whether the log was traced or imported. An item of such a log may be at several stations at once."""
     places: list[Place]
-    """Sources, then stations, then exits, then levels."""
+    """Sources, then stations, then exits, then resources, then levels."""
+    classes: list[str]
+    item_types: list[ItemType]
+    """In a log without classes there is one for each source, in their order."""
     events: list[EventType]
+    can_deadlock: bool
+    """Whether a run could end with items that can never move again."""
+
+
+class Deadlock(FrozenModel):
+    """Items that can never move again."""
+
+    items: int
+    groups: list[StuckGroup]
+    """Those that hold something come first."""
+
+
+class Stats(FrozenModel):
+    """What one run measured. Times are in `time_unit`, and rates are over one `per`."""
+
+    events: int
+    horizon: float
+    end: float
+    """The horizon, or the earlier time at which the run stopped because it was empty."""
+    time_unit: TimeUnit
+    per: TimeUnit
+    arrived: int
+    completed: int
+    """Items that left by a route."""
+    lost: int
+    """
+    Items that left by balking, by reneging, at a visit limit, by an unbound route or at an exit for the
+    lost.
+    """
+    in_system: int
+    throughput: float
+    time_in_system: float | None
+    """The mean over completed items, if there are any."""
+    sources: dict[str, SourceStats]
+    stations: dict[str, StationStats]
+    exits: dict[str, ExitStats]
+    levels: dict[str, LevelStats]
+    classes: dict[str, SourceStats]
+    resources: dict[str, ResourceStats]
+    stuck: Deadlock | None
+    """The items that can never move again, if there are any."""

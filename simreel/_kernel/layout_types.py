@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Literal, NotRequired, TypeAlias, TypedDict
 
-PlaceKind: TypeAlias = Literal["source", "station", "exit", "level"]
+PlaceKind: TypeAlias = Literal["source", "station", "exit", "resource", "level"]
 
 
 Edge = TypedDict(

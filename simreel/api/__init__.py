@@ -17,6 +17,7 @@ from simreel.engines.verification import Verification, verify_file, verify_text
 from simreel.files import replacing
 from simreel.log import Stats, importing
 from simreel.log import export as exporting
+from simreel.log.deadlock import deadlock_problems
 from simreel.log.diff import Difference, compare_logs
 from simreel.model import ClosedForm, Model, closed_form, load_model
 from simreel.model.actions import checked_actions, read_actions
@@ -80,9 +81,9 @@ class Log(logs.Log):
 
     labels: Mapping[str, str] = {}
     notes: Sequence[str] = ()
-    """What could not be traced, or what an import guessed."""
+    """What could not be traced, what an import guessed, or that a run ends in deadlock."""
     problems: Sequence[Problem] = ()
-    """What could not be traced, as data."""
+    """What could not be traced, or the deadlock, as data."""
 
     def _repr_html_(self) -> str:
         return replayer_html(self, self.labels)
@@ -127,9 +128,12 @@ def run(
         taken = checked_actions(actions, checked)
     spec = checked.spec(int(seed) if isinstance(seed, Integral) else seed, taken)
     pieces: list[bytes] = []
-    get_engine(engine).run(spec, pieces.append, Limits(max_events))
+    with checked.placing_errors():
+        get_engine(engine).run(spec, pieces.append, Limits(max_events))
     log = Log(b"".join(pieces))
     log.labels = checked.labels
+    log.problems = deadlock_problems(log.stats)
+    log.notes = [problem.message for problem in log.problems]
     return log
 
 

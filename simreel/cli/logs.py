@@ -31,19 +31,25 @@ def run(
     runner = get_engine(engine)
     checked = load_model(model, overrides(settings))
     spec = checked.spec(seed, read_actions(actions, checked) if actions else ())
-    with writing(output_file(output, model, actions)) as file:
+    with writing(output_file(output, model, actions)) as file, checked.placing_errors():
         runner.run(spec, file.write, Limits(max_events))
+    for problem in runner.deadlock(spec, Limits(max_events)):
+        from simreel.cli.terminal import TerminalProgress
+
+        TerminalProgress().warn(problem)
 
 
 def stats(log: LogPath, as_json: AsJson = False) -> None:
     """Check a log and print its statistics."""
     from simreel.cli.reports import print_stats
     from simreel.log import read_log
+    from simreel.log.deadlock import deadlock_problems
 
     read = read_log(log)
     if as_json:
         identity = {"engine": read.header["engine"], "seed": read.header.get("seed"), "sha256": read.sha256}
-        print(json.dumps(identity | read.stats.model_dump(), indent=2))
+        problems = [problem.to_json() for problem in deadlock_problems(read.stats)]
+        print(json.dumps(identity | read.stats.model_dump() | {"problems": problems}, indent=2))
     else:
         print_stats(read)
 

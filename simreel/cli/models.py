@@ -16,6 +16,7 @@ def check(model: ModelPath, settings: Settings = None, as_json: AsJson = False) 
     obstacles = {name: engine.obstacle(checked.spec()) for name, engine in ENGINES.items()}
     if as_json:
         extra = {
+            "caveat": solved.caveat,
             "warnings": solved.warnings(checked.labels),
             "problems": [checked.placed(problem).to_json() for problem in solved.problems(checked.labels)],
             "engines": {name: obstacle.reason if obstacle else None for name, obstacle in obstacles.items()},

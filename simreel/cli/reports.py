@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 
+from simreel._kernel.answer_types import ResourceStats, StationStats
 from simreel.cli.terminal import print_table
 from simreel.engines.base import Obstacle
 from simreel.engines.verification import Verification
 from simreel.log import Log, Stats
+from simreel.log.deadlock import deadlock_problems
 from simreel.log.diff import Difference, event_text
 from simreel.model import ClosedForm, Model
 from simreel.portable.wording import decimal, exact, listed, per, percent, rate, rounded
@@ -18,25 +20,30 @@ def print_stats(log: Log) -> None:
     counts = f"{stats.arrived:,} arrived, {stats.completed:,} completed, {stats.lost:,} lost"
     origin = f" ({log.header['origin']})" if "origin" in log.header else ""
     seed = f", seed {log.header['seed']}" if "seed" in log.header else ""
+    stopped = ", when it stopped empty" if stats.end < stats.horizon else ""
     print(f"engine          {log.header['engine']}{origin}{seed}")
     if actions := log.header.get("actions"):
         print(f"actions         {len(actions):,}, from {exact(actions[0]['at'])} {unit} on")
     print(f"sha256          {log.sha256}")
-    print(f"events          {stats.events:,} in {exact(stats.horizon)} {unit}")
+    print(f"events          {stats.events:,} in {exact(stats.end)} {unit}{stopped}")
     print(f"items           {counts}, {stats.in_system:,} unfinished")
     print(f"throughput      {rate(stats.throughput)} {per(stats.per)}")
     print(f"time in system  {rounded(stats.time_in_system)} {unit}, the mean over completed items")
     labels = {place.name: place.label or place.name for place in log.catalog.places}
     _print_stations(stats, labels)
-    if len(stats.sources) > 1:
+    _print_resources(stats, labels)
+    for kind, groups in (
+        ("source", stats.sources if len(stats.sources) > 1 else {}),
+        ("class", stats.classes),
+    ):
         print_table(
-            ["source", "arrived", "completed", "lost", f"time in system ({unit})"],
+            [kind, "arrived", "completed", "lost", f"time in system ({unit})"],
             (
                 [
-                    labels[name],
-                    *map(rounded, (source.arrived, source.completed, source.lost, source.time_in_system)),
+                    labels.get(name, name),
+                    *map(rounded, (each.arrived, each.completed, each.lost, each.time_in_system)),
                 ]
-                for name, source in stats.sources.items()
+                for name, each in groups.items()
             ),
         )
     exits = ([labels[name], decimal(left.count), rate(left.rate)] for name, left in stats.exits.items())
@@ -45,6 +52,26 @@ def print_stats(log: Log) -> None:
         [labels[name], rounded(level.mean), rounded(level.at_end)] for name, level in stats.levels.items()
     )
     print_table(["level", "mean", "final"], levels)
+    for problem in deadlock_problems(stats):
+        print(f"\nwarning: {problem.message}")
+
+
+def _print_resources(stats: Stats, labels: Mapping[str, str]) -> None:
+    in_use = (
+        [labels[name], decimal(pool.seized), percent(pool.utilisation), rounded(pool.mean_in_use)]
+        for name, pool in stats.resources.items()
+    )
+    print_table(["resource", "seized", "utilisation", "in use"], in_use)
+    pools: list[tuple[str, StationStats | ResourceStats]] = [
+        *stats.stations.items(),
+        *stats.resources.items(),
+    ]
+    failing = (
+        [labels[name], decimal(pool.failures), percent(pool.downtime)]
+        for name, pool in pools
+        if pool.downtime is not None
+    )
+    print_table(["pool", "failures", "downtime"], failing)
 
 
 def _print_stations(stats: Stats, labels: Mapping[str, str]) -> None:
@@ -67,32 +94,40 @@ def _print_stations(stats: Stats, labels: Mapping[str, str]) -> None:
     wait = f"mean wait ({stats.time_unit})"
     print_table(["station", "started", "utilisation", "in service", "mean queue", wait, "final queue"], work)
     print_table(["station", "balked", "reneged", "at visit limit", "blocked", "interrupted"], detours)
+    stopped = (
+        [labels[name], decimal(station.preempted), rounded(station.mean_interruption)]
+        for name, station in stats.stations.items()
+        if station.preempted or station.mean_interruption
+    )
+    print_table(["station", "pre-empted", f"mean interruption ({stats.time_unit})"], stopped)
 
 
 def print_closed_form(model: Model, solved: ClosedForm, obstacles: Mapping[str, Obstacle | None]) -> None:
     """Print a model's closed form, and which engines can run it."""
     period = per(solved.per)
     print(f"model       {model.title}")
-    print(f"arrivals    {rounded(solved.arrivals)} {period}")
-    print(f"throughput  {rounded(solved.throughput)} {period}")
-    print(f"bottleneck  {listed(solved.bottleneck)}{' (a tie)' if len(solved.bottleneck) > 1 else ''}")
+    if solved.applies:
+        print(f"arrivals    {rounded(solved.arrivals)} {period}")
+        print(f"throughput  {rounded(solved.throughput)} {period}")
+        print(f"bottleneck  {listed(solved.bottleneck)}{' (a tie)' if len(solved.bottleneck) > 1 else ''}")
     print(f"engines     {', '.join(name for name, obstacle in obstacles.items() if not obstacle)}")
     for name, obstacle in obstacles.items():
         if obstacle:
             print(f"            {name} {obstacle.reason}")
-    print_table(
-        ["station", "visits", f"capacity ({period})", "load", "utilisation"],
-        (
-            [
-                name,
-                rounded(flow.visits),
-                rounded(flow.capacity),
-                percent(flow.load),
-                percent(flow.utilisation),
-            ]
-            for name, flow in solved.stations.items()
-        ),
-    )
+    for kind, flows in (("station", solved.stations), ("resource", solved.resources)):
+        print_table(
+            [kind, "visits", f"capacity ({period})", "load", "utilisation"],
+            (
+                [
+                    name,
+                    rounded(flow.visits),
+                    rounded(flow.capacity),
+                    percent(flow.load),
+                    percent(flow.utilisation),
+                ]
+                for name, flow in flows.items()
+            ),
+        )
     if not solved.exact:
         print(f"\nnote: {solved.caveat}")
     for warning in solved.warnings(model.labels):

@@ -1,5 +1,6 @@
 """What every engine offers."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,8 +10,10 @@ from typing import NamedTuple
 from simreel import _kernel
 from simreel._kernel import KernelError, MeasureOptions
 from simreel.log import Log, Stats
+from simreel.log.catalog import Catalog
+from simreel.log.deadlock import deadlock_problems
 from simreel.model.program import program_of
-from simreel.portable.errors import CheckFailed, InputError, Kind, RunError
+from simreel.portable.errors import CheckFailed, InputError, Kind, Problem, RunError
 from simreel.portable.spec import Limits, Sink, Spec
 from simreel.portable.wording import listed
 
@@ -99,6 +102,17 @@ class Engine(Producer):
     def sample(self, spec: Spec, seeds: Sequence[int], options: MeasureOptions, limits: Limits) -> bytes:
         """Return a table with a row of a study's metrics for each seed."""
         return b"".join(_kernel.sample_log(log.text, options) for log in self._logs(spec, seeds, limits))
+
+    def deadlock(self, spec: Spec, limits: Limits) -> list[Problem]:
+        """Return a warning if a run ends in deadlock. One that could is run again, since no log is kept."""
+        if not Catalog.of(spec.header()).can_deadlock:
+            return []
+        if program_of(spec).schema > 1:
+            # Every engine gives the same events, and the kernel is the quickest.
+            [written] = json.loads(_kernel.replicate(spec.header_json(), [spec.seed], limits.max_events))
+            return deadlock_problems(Stats.model_validate(written))
+        [run] = self.replicate(spec, [spec.seed], limits)
+        return deadlock_problems(run)
 
     def _logs(self, spec: Spec, seeds: Sequence[int], limits: Limits) -> Iterator[Log]:
         return (self.record(spec.with_seed(seed), limits)[0] for seed in seeds)

@@ -21,7 +21,14 @@ SALABIM = _BASIC_DISTRIBUTIONS | {
     "max_visits",
     "streams",
 }
-SIMPY = SALABIM | {"queue_limit", "shifts", "actions"}
+_PROCESS_LANGUAGE = frozenset(
+    {"resource", "needs", "seize", "release", "preempt", "off_shift", "failures"}
+    | {"classes", "by_class", "station priority", "order", "wait_until"}
+    | {"state expressions", "variables", "set", "on_start", "on_end"}
+    | {"when", "shortest", "fork", "join", "batch", "lost"}
+    | {"at", "initial", "until", "limit", "group", "stop"}
+)
+SIMPY = SALABIM | {"queue_limit", "shifts", "actions"} | _PROCESS_LANGUAGE
 
 
 def beyond_ciw(program: Program) -> str | None:

@@ -9,13 +9,13 @@ from itertools import count
 from typing import NamedTuple
 
 from simreel.log.case_ids import case_ids
-from simreel.log.csv_cells import guarded
 from simreel.log.fold import transitions
 from simreel.log.reading import Log
 from simreel.portable.canonical import time_text
 from simreel.portable.errors import InputError, no_such
 from simreel.portable.spec import Json, plain_number
 from simreel.portable.wording import SECONDS
+from simreel.tables.cells import guarded
 
 _RUN = ("source", "servers", "time_unit", "horizon")
 COLUMNS = {

@@ -10,8 +10,9 @@ from typing import Any
 
 from simreel._kernel import KernelError
 from simreel.files import read_text
+from simreel.model.header_form import parameters_in
 from simreel.model.loading import Model
-from simreel.model.program import program_json, program_of
+from simreel.model.program import moves_of, program_json, program_of
 from simreel.model.schema import is_number
 from simreel.model.table_validation import shown
 from simreel.portable.errors import InputError, list_choices, no_such
@@ -29,7 +30,10 @@ ARGUMENTS = {
 }
 MOST_ACTIONS = 1000
 _COUNTS = {"SERVERS": (0, 1_000_000), "ITEMS": (1, 10_000)}
-_FIXED_KEYS = ("horizon", "priority", "rates", "queue_limit", "shifts", "cycle")
+_FIXED_KEYS = (
+    *("horizon", "priority", "rates", "queue_limit", "shifts", "cycle", "at", "initial", "until", "limit"),
+    *("needs", "seize", "release", "batch", "variables"),
+)
 _EXAMPLE = '{"at": 60, "action": "crash", "args": ["desk"]}'
 
 
@@ -117,15 +121,16 @@ class ActionList:
         program = program_of(model.spec())
         self.horizon = program.horizon
         self.servers = {resource.name: resource.units for resource in program.resources}
-        """Each station's servers at the start, or None when they are unlimited."""
+        """Each station's servers and each resource's units at the start, or None when they are unlimited."""
         self.sources = [source.name for source in program.sources]
-        self._exits = program.places[len(program.sources) + len(program.steps) :]
+        self._exits = [place["name"] for place in model.form.get("exit", [])]
         self._destinations: dict[str, list[str]] = {}
         route_lists = [source.routes for source in program.sources]
-        route_lists += [work.routes for step in program.steps for work in step.work]
+        route_lists += [work.routes for step in program.steps if not step.repair for work in step.work]
         for routes in route_lists:
-            ends = [program.places[route.to.place] for route in routes.options]
+            ends = [program.places[move.place] for move in moves_of(routes)]
             self._destinations.setdefault(program.places[routes.origin], []).extend(ends)
+        self._has_failures = any(step.repair for step in program.steps)
         self._compiled: set[tuple[str, ...]] = set()
         self.actions: list[Json] = []
 
@@ -165,9 +170,16 @@ class ActionList:
                 message = f"{kind} must be a whole number from {least} to {most:,}, not {shown(value)}"
                 raise InputError(message, kind="bad_value", value=value)
         elif kind == "STATION":
-            if self.servers[_one_of(value, self.servers, "station")] is None:
+            has_resources = "resource" in self._model.form
+            if (
+                self.servers[
+                    _one_of(value, self.servers, "station or resource" if has_resources else "station")
+                ]
+                is None
+            ):
                 message = f"`{value}` is unlimited, so it has no servers to change"
-                raise InputError(message, kind="unsupported", value=value, hint="give it a number")
+                hint = "give it a number, or name a resource" if has_resources else "give it a number"
+                raise InputError(message, kind="unsupported", value=value, hint=hint)
         elif kind == "PARAMETER":
             _one_of(value, self._model.params, "parameter")
             if key := next(_fixed_uses(self._model.form, value), None):
@@ -183,9 +195,12 @@ class ActionList:
             _one_of(value, self._exits, "exit")
 
     def _check_compiles(self, action: Json) -> None:
-        """A route may have the name that this action's event needs. The action's numbers do not matter."""
+        """A route may have the name that this action's event needs.
+
+        Only a pool that fails limits its numbers.
+        """
         names = (action["action"], *(value for value in action["args"] if isinstance(value, str)))
-        if names in self._compiled:
+        if names in self._compiled and not self._has_failures:
             return
         try:
             program_json(self._model.spec(0, [action]))
@@ -206,13 +221,14 @@ def _one_of(value: Any, choices: Collection[str], what: str) -> str:
     return value
 
 
-def _fixed_uses(form: Any, param: str, within: str | None = None) -> Iterator[str]:
+def _fixed_uses(form: Any, param: str) -> Iterator[str]:
     """Yield the keys that use a parameter, among those that shape a whole run."""
-    if isinstance(form, dict):
-        for key, inner in form.items():
-            yield from _fixed_uses(inner, param, within or (key if key in _FIXED_KEYS else None))
-    elif isinstance(form, list):
-        for inner in form:
-            yield from _fixed_uses(inner, param, within)
-    elif within and form == param:
-        yield within
+    for entry in form if isinstance(form, list) else ():
+        yield from _fixed_uses(entry, param)
+    for key, inner in form.items() if isinstance(form, dict) else ():
+        if key in ("by_source", "by_class"):
+            yield from _fixed_uses(list(inner.values()), param)
+        elif key not in _FIXED_KEYS:
+            yield from _fixed_uses(inner, param)
+        elif param in parameters_in(inner):
+            yield key

@@ -1,187 +1,218 @@
 """What a model must mean. The checks run on whatever is sound, so that all problems come together."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Mapping
+from pathlib import Path
 
 from simreel.model import number_checks
 from simreel.model.flow_checks import Flow
-from simreel.model.schema import as_routes
+from simreel.model.names import KINDS_OF_PLACE, ItemType, Names
+from simreel.model.resource_checks import ResourceChecks
+from simreel.model.route_checks import CheckedRoute, RouteChecks
+from simreel.model.state_checks import Reach
 from simreel.model.table_validation import Key, shown
+from simreel.model.timetables import read_timetable
 from simreel.model.toml_document import Document
-from simreel.portable.errors import suggestion
+from simreel.portable.errors import InputError, suggestion
 from simreel.portable.spec import Json
 
 _TOLERANCE = 1e-9
 _MOST_PLACES = 1000
 _MOST_SOURCES = 100
 _MOST_PAIRS = 10_000
+_KINDS_OF_ARRIVAL = ("every", "rates", "at", "initial")
 _LIMITS = {"when_full": "queue_limit", "on_timeout": "patience", "on_max_visits": "max_visits"}
 """Each key that says where an item goes instead, with the limit that sends it there."""
 
 
 def check(document: Document, data: Json, params: Mapping[str, float | None] | None) -> None:
     """Complain to `document`. In `data`, None stands for a value that is already known to be wrong."""
-    _Checks(document, data, params).run()
+    if not _is_too_large(document, data):
+        _Checks(document, data, params).run()
+
+
+def _is_too_large(document: Document, data: Json) -> bool:
+    places = sum(len(data.get(kind) or []) for kind in (*KINDS_OF_PLACE, "variables"))
+    sources = sum(len((source or {}).get("classes") or [None]) for source in data.get("source") or [])
+    what = "sources" if sources == len(data.get("source") or []) else "sources and classes"
+    for kind, count, most in (
+        ("places", places, _MOST_PLACES),
+        (what, sources, _MOST_SOURCES),
+        ("pairs of a source or class and a station", sources * len(data.get("station") or []), _MOST_PAIRS),
+    ):
+        if count > most:
+            document.complain((), "limit", f"a model has at most {most} {kind}, and this has {count}", count)
+            return True
+    return False
 
 
 class _Checks:
     def __init__(self, document: Document, data: Json, params: Mapping[str, float | None] | None) -> None:
+        self.document = document
         self.data = data
+        self.params = params
         self.complain = document.complain
-        self.line = document.line
-        self.numbers = number_checks.Numbers(document, params)
-        self.named: dict[str, Key] = {}
+        self.names = Names(document, data)
+        self.numbers = number_checks.Numbers(document, params, self.names)
         self.flow = Flow()
-        tables = [data.get(kind, []) or [None] for kind in ("source", "exit")] + [data.get("station") or []]
-        # While a place has no readable name, a name that seems unknown may be that one's.
-        self.all_named = None not in data.values() and all(
-            place and place["name"] for table in tables for place in table
-        )
-
-    def places(self, *kinds: str) -> Iterator[tuple[Key, Json]]:
-        for kind in kinds:
-            for index, place in enumerate(self.data.get(kind) or []):
-                if place:
-                    yield (kind, index), place
+        self.routes = RouteChecks(document, self.names, self.numbers, self.flow)
+        self.resources = ResourceChecks(document, self.names, self.numbers)
 
     def run(self) -> None:
-        self.numbers.value(("horizon",), self.data["horizon"], "`horizon`", number_checks.HORIZON)
-        if self.is_too_large():
-            return
-        for key, place in self.places("source", "station", "exit"):
-            self.name(key, place["name"])
-        self.flow.blocking = {
-            station["name"]
-            for _, station in self.places("station")
-            if station["name"] and "queue_limit" in station and "when_full" not in station
-        }
-        for key, source in self.places("source"):
+        names = self.names
+        self.numbers.key((), self.data, "horizon", number_checks.HORIZON)
+        self.numbers.assignments(("variables",), self.data.get("variables"), "parameters")
+        for key, pool in names.places("resource", "station"):
+            self.resources.pool(key, pool, "units" if key[0] == "resource" else "servers")
+        for key, pool in names.places("resource", "station"):
+            self.resources.failures(key, pool)
+        for key, source in names.places("source"):
             self.source(key, source)
-        for key, station in self.places("station"):
+        for key, station in names.places("station"):
             self.station(key, station)
+        self.numbers.state.check_assigned_names(self.params or ())
+        self.resources.releases(self.flow)
         for name, part, problem in self.flow.problems():
             self.complain(
-                (*self.named[name], part), problem.kind, problem.message, problem.value or name, problem.hint
+                (*names.keys[name], part), problem.kind, problem.message, problem.value or name, problem.hint
             )
-
-    def is_too_large(self) -> bool:
-        sources, stations, exits = (len(self.data.get(kind) or []) for kind in ("source", "station", "exit"))
-        for what, count, most in (
-            ("places", sources + stations + exits, _MOST_PLACES),
-            ("sources", sources, _MOST_SOURCES),
-            ("pairs of a source and a station", sources * stations, _MOST_PAIRS),
-        ):
-            if count > most:
-                self.complain((), "limit", f"a model has at most {most} {what}, and this has {count}", count)
-                return True
-        return False
-
-    def name(self, key: Key, name: str | None) -> None:
-        if not name:
-            return
-        first = self.named.setdefault(name, key)
-        if first != key:
-            message = f"`{name}` already names the {first[0]} on line {self.line(first)}"
-            self.complain((*key, "name"), "conflict", message, name)
 
     def source(self, key: Key, source: Json) -> None:
-        gap = self.numbers.distribution((*key, "every"), source.get("every"))
-        if gap is not None and not any(gap):
+        self.arrivals(key, source)
+        self.numbers.key(key, source, "priority", number_checks.WHOLE)
+        self.numbers.assignments((*key, "set"), source.get("set"), "item")
+        classes = source.get("classes") or {}
+        shares = [
+            self.numbers.key((*key, "classes"), classes, name, number_checks.PROBABILITY) for name in classes
+        ]
+        if shares and None not in shares and abs((total := sum(filter(None, shares))) - 1) > _TOLERANCE:
             self.complain(
-                (*key, "every"), "bad_value", "the gap between arrivals must have a mean above 0", 0
+                (*key, "classes"), "bad_value", f"the classes' shares total {shown(total)}, not 1", total
             )
+        routes = self.routes.routes((*key, "next"), source["name"], source["next"], "item")
+        for name in classes or [None]:
+            item_type = ItemType(source["name"], name)
+            self.flow.entries[item_type] = self.routes.ends_for(routes, item_type)
+
+    def arrivals(self, key: Key, source: Json) -> None:
+        kinds = [kind for kind in _KINDS_OF_ARRIVAL if kind in source]
+        if len(kinds) != 1 and None not in source.values():
+            message = "a source needs one of `every`, `rates`, `at` and `initial`"
+            if kinds:
+                message = f"a source has either `{kinds[0]}` or `{kinds[1]}`, and not both"
+            self.complain(key, "conflict" if kinds else "missing", message, source["name"])
+        if "at" in source or "initial" in source:
+            self.flow.closed_sources.add(source["name"])
+        self.numbers.lasting_time((*key, "every"), source.get("every"), "the gap between arrivals")
         if source.get("rates"):
             self.numbers.rates((*key, "rates"), source["rates"])
-        if ("every" in source) == ("rates" in source) and None not in source.values():
-            message = "a source needs either `every` or `rates`, and not both"
-            self.complain(key, "conflict" if "every" in source else "missing", message, source["name"])
-        self.numbers.key(key, source, "priority", number_checks.WHOLE)
-        self.flow.entries[source["name"]] = self.routes((*key, "next"), source["next"])
+        if isinstance(source.get("at"), dict):
+            self.timetable((*key, "at"), source["at"])
+        elif source.get("at"):
+            self.numbers.times((*key, "at"), source["at"], "a time")
+        self.numbers.key(key, source, "initial", number_checks.ITEMS_AT_ONCE)
+        self.numbers.key(key, source, "until", number_checks.TIME)
+        self.numbers.key(key, source, "limit", number_checks.COUNT_OR_NONE)
+        if isinstance(source.get("group"), dict):
+            self.numbers.lasting_time((*key, "group"), source["group"], "a group")
+        else:
+            self.numbers.key(key, source, "group", number_checks.ITEMS_AT_ONCE, "run")
+
+    def timetable(self, key: Key, at: Json) -> None:
+        column = (at["file"], at["column"])
+        if None in column or column in self.document.columns:
+            return
+        path = Path(self.document.name).parent / at["file"].replace("\\", "/")
+        try:
+            self.document.columns[column] = read_timetable(
+                path, at["column"], self.data.get("time_unit") or "min"
+            )
+        except InputError as error:
+            self.document.complain_of(key, error)
 
     def station(self, key: Key, station: Json) -> None:
-        if isinstance(station["servers"], dict):
-            self.numbers.shifts((*key, "servers"), station["servers"])
-        elif station["servers"] != "unlimited":
-            self.numbers.key(key, station, "servers", number_checks.COUNT)
-        self.numbers.distribution((*key, "service"), station["service"])
+        is_sound = None not in station.values()
+        if is_sound and station.keys().isdisjoint(("servers", "needs", "seize")):
+            hint = 'write a number or "unlimited", or what it `needs`'
+            self.complain(key, "missing", "`servers` is missing", "servers", hint)
+        reach: Reach = "batch" if "batch" in station else "item"
+        self.resources.station(key, station, self.batch(key, station))
+        self.numbers.key(key, station, "order", number_checks.ANY, "item")
+        if self.numbers.key(key, station, "wait_until", number_checks.ANY, "item") is not None:
+            condition = self.numbers.tree(key, station["wait_until"])
+            self.numbers.state.check_foreseeable((*key, "wait_until"), condition)
+        for part in ("on_start", "on_end"):
+            self.numbers.assignments((*key, part), station.get(part), reach)
         self.limits(key, station)
-        sources = self.flow.entries
-        ends = dict.fromkeys(sources, self.routes((*key, "next"), station["next"]))
-        for source, work in (station.get("by_source") or {}).items():
-            work_key = (*key, "by_source", source)
-            if source not in sources and self.all_named:
-                hint = suggestion(source, sources)
-                self.complain(work_key, "unknown_name", f"there is no source `{source}`", source, hint)
-            if work:
-                self.numbers.distribution((*work_key, "service"), work.get("service") or None)
-            if work and "next" in work:
-                ends[source] = self.routes((*work_key, "next"), work["next"])
-        if station["name"]:
-            for source in sources:
-                self.flow.routes[source][station["name"]] = ends[source]
+        self.work(key, station, reach)
+        if station.get("join") and station["name"]:
+            self.flow.joins.append(station["name"])
+        if is_sound and "queue_limit" in station and "when_full" not in station:
+            self.flow.blocking.add(station["name"])
+
+    def batch(self, key: Key, station: Json) -> float:
+        """Return the fewest items that a service starts with."""
+        batch = station.get("batch") or {}
+        size = self.numbers.key((*key, "batch"), batch, "size", number_checks.COUNT) or 1
+        self.numbers.key((*key, "batch"), batch, "max_wait", number_checks.TIME)
+        limit = self.numbers.key(key, station, "queue_limit", number_checks.COUNT_OR_NONE)
+        least = 1 if "max_wait" in batch else size
+        if limit is not None and limit + 1 < least:
+            message = f"a batch of {shown(size)} could never gather in a queue of {shown(limit)}"
+            self.complain(
+                (*key, "queue_limit"), "conflict", message, limit, "raise it, or give the batch a `max_wait`"
+            )
+        return least
+
+    def work(self, key: Key, station: Json, reach: Reach) -> None:
+        """Check each `service`, `next` and `priority`, and add where each type of item can go to the flow."""
+        tables: dict[tuple[str, ...], Json] = {(): station}
+        for part, choices in (("by_source", self.names.of_kinds("source")), ("by_class", self.names.classes)):
+            for name, work in (station.get(part) or {}).items():
+                tables[part, name] = work if work is not None else {"service": None, "next": None}
+                if name not in choices and self.names.are_all_known:
+                    what = part.removeprefix("by_")
+                    hint = suggestion(name, choices) if choices else "give a source some `classes`"
+                    self.complain(
+                        (*key, part, name), "unknown_name", f"there is no {what} `{name}`", name, hint
+                    )
+        routes: dict[tuple[str, ...], list[CheckedRoute]] = {}
+        for path, table in tables.items():
+            self.numbers.distribution((*key, *path, "service"), table.get("service"), reach)
+            self.numbers.key((*key, *path), table, "priority", number_checks.WHOLE)
+            if "next" in table:
+                routes[path] = self.routes.routes(
+                    (*key, *path, "next"), station["name"], table["next"], reach
+                )
+        absent = [part for part in ("service", "next") if not any(part in table for table in tables.values())]
+        if None not in station.values():
+            for part in absent:
+                self.complain(key, "missing", f"`{part}` is missing", part)
+        for item_type in self.flow.entries if station["name"] else ():
+            paths = [("by_class", item_type.class_name or ""), ("by_source", item_type.source), ()]
+            own = next((routes[path] for path in paths if path in routes), [CheckedRoute({None})])
+            self.flow.routes[item_type][station["name"]] = self.routes.ends_for(own, item_type)
+            for part in ("next", "service"):
+                if not absent and not any(part in tables.get(path, ()) for path in paths):
+                    self.flow.not_given[station["name"], item_type] = part
 
     def limits(self, key: Key, station: Json) -> None:
-        self.numbers.key(key, station, "queue_limit", number_checks.COUNT_OR_NONE)
         self.numbers.key(key, station, "max_visits", number_checks.COUNT)
-        self.numbers.distribution((*key, "patience"), station.get("patience"))
+        self.numbers.distribution((*key, "patience"), station.get("patience"), "item")
         is_sound = None not in station.values()
-        for way, limit in _LIMITS.items():
-            if limit in station and station["servers"] == "unlimited" and limit != "max_visits":
+        never_waits = station.get("servers") == "unlimited" and station.keys().isdisjoint(
+            ("needs", "seize", "wait_until", "batch")
+        )
+        for limit in ("queue_limit", "patience", "order"):
+            if limit in station and never_waits:
                 message = f"nothing waits at an unlimited station, so `{limit}` cannot apply"
                 self.complain((*key, limit), "conflict", message, limit)
-            elif way in station and limit not in station and is_sound:
+        needs_a_way = ("on_max_visits",) if never_waits else ("on_max_visits", "on_timeout")
+        for way, limit in _LIMITS.items():
+            if way in station and limit not in station and is_sound:
                 self.complain((*key, way), "missing", f"`{way}` means nothing without `{limit}`", limit)
-            elif limit in station and way not in station and way != "when_full" and is_sound:
-                self.complain(
-                    (*key, limit), "missing", f"`{limit}` needs `{way}`, to say where the item goes", way
-                )
+            elif limit in station and way not in station and way in needs_a_way and is_sound:
+                message = f"`{limit}` needs `{way}`, to say where the item goes"
+                self.complain((*key, limit), "missing", message, way)
             if way in station:
                 ways = self.flow.reneging if way == "on_timeout" else self.flow.turned_away
-                ways[station["name"] or ""].add(self.destination((*key, way), station[way]))
-        if not is_sound:
-            self.flow.blocking.discard(station["name"])
-
-    def destination(self, key: Key, name: str | None) -> str | None:
-        """Return `name` if an item can go there."""
-        if name is None or (name in self.named and self.named[name][0] != "source"):
-            return name
-        if name in self.named:
-            self.complain(
-                key, "bad_value", f"`{name}` is a source", name, "an item can go only to a station or an exit"
-            )
-        elif self.all_named:
-            choices = [choice for choice, (kind, _) in self.named.items() if kind != "source"]
-            self.complain(
-                key, "unknown_name", f"there is no station or exit `{name}`", name, suggestion(name, choices)
-            )
-        return None
-
-    def routes(self, key: Key, written: Any) -> set[str | None]:
-        """Check a `next`, and return where it leads."""
-        routes = as_routes(written)
-        if routes is None or None in routes:
-            return {None}
-        self.shares(key, routes)
-        return {self.destination((*key, index, "to"), route["to"]) for index, route in enumerate(routes)}
-
-    def shares(self, key: Key, routes: list[Json]) -> None:
-        total: float | None = 0.0
-        for index, route in enumerate(routes):
-            if "p" in route:
-                share = self.numbers.value((*key, index, "p"), route["p"], "`p`", number_checks.PROBABILITY)
-                total = None if share is None or total is None else total + share
-            elif index < len(routes) - 1:
-                if None not in route.values():
-                    self.complain(
-                        (*key, index), "missing", "`p` is missing", "p", "only the last route may omit it"
-                    )
-                total = None
-        if total is None:
-            return
-        if total - 1 > _TOLERANCE:
-            self.complain(
-                key, "bad_value", f"the routes' `p` total {shown(total)}, which is more than 1", total
-            )
-        elif 1 - total > _TOLERANCE and "p" in routes[-1]:
-            hint = "omit the last `p` and that route takes the remainder"
-            self.complain(key, "bad_value", f"the routes' `p` total {shown(total)}, not 1", total, hint)
+                ways[station["name"] or ""].add(self.routes.destination((*key, way), station[way]))

@@ -5,25 +5,47 @@ from collections.abc import Mapping
 from simreel import _kernel
 from simreel._kernel import answer_types
 from simreel.portable import wording
-from simreel.portable.errors import Problem
+from simreel.portable.errors import InputError, Problem
 from simreel.portable.spec import Spec
+
+_OBSTACLES: dict[answer_types.Obstacle, str] = {
+    "finite_arrivals": "its arrivals follow a timetable or come to an end",
+    "state": "its routes, times or starts depend on the state",
+    "forks": "its items fork",
+    "alternatives": "its items take whichever resource is free",
+    "kept_while_waiting": "its items keep a resource for a time that means do not give",
+    "repairs": "a repair may wait, or a failure may hold up other units",
+    "restarts": "displaced work begins again",
+    "rounded_groups": "its groups' sizes are rounded draws",
+}
+_OMISSIONS: dict[answer_types.Omission, str] = {
+    "limits": "The closed form ignores queue limits, patience and visit limits.",
+    "joint_needs": "The closed form is only an upper bound: units can idle while an item waits for others.",
+    "part_batches": "The closed form takes every batch to be full.",
+}
 
 
 class ClosedForm(answer_types.ClosedForm):
     """What a model does in the long run. Rates are over one `per`, and an unbounded figure is None."""
 
+    @property
+    def pools(self) -> dict[str, answer_types.StationFlow]:
+        """The flows through its stations' own servers, and then through its resources."""
+        return self.stations | self.resources
+
     def problems(self, labels: Mapping[str, str], of_a_study: bool = False) -> list[Problem]:
-        """Return a warning for each station whose queue grows without limit."""
-        lead = "No steady state: " if of_a_study and self.exact else ""
+        """Return a warning for each station or resource whose queue grows without limit."""
+        is_certain = "limits" not in self.omissions
+        lead = "No steady state: " if of_a_study and is_certain else ""
         outcome = "so its queue and its waits grow with the horizon"
-        if not self.exact:
+        if not is_certain:
             outcome = "so waits may grow with the horizon, unless the model's limits turn enough items away"
         found = []
-        for name, station in self.stations.items():
-            if station.unstable:
-                load = wording.percent(station.load, 0) if station.load else "∞"
+        for name, flow in self.pools.items():
+            if flow.unstable:
+                load = wording.percent(flow.load, 0) if flow.load else "∞"
                 message = f"{lead}{labels[name]} is overloaded (load {load}), {outcome}."
-                found.append(Problem.of("overloaded", message, within=name, value=station.load))
+                found.append(Problem.of("overloaded", message, within=name, value=flow.load))
         return found
 
     def warnings(self, labels: Mapping[str, str]) -> list[str]:
@@ -32,8 +54,23 @@ class ClosedForm(answer_types.ClosedForm):
 
     @property
     def caveat(self) -> str:
-        """A sentence on what the equations ignore in this model. It is empty when they are exact."""
-        return "" if self.exact else "The closed form ignores queue limits, patience and visit limits."
+        """Why the equations do not apply to this model, or what they ignore.
+
+        It is empty when they are exact.
+        """
+        if not self.applies:
+            causes = "; ".join(_OBSTACLES[obstacle] for obstacle in self.obstacles)
+            return f"The closed form does not apply to this model: {causes}."
+        return " ".join(_OMISSIONS[omission] for omission in self.omissions)
+
+    def flows(self) -> tuple[float, float]:
+        """Return its arrivals and its throughput. Raises InputError if it does not apply."""
+        if self.arrivals is None or self.throughput is None:
+            message = self.caveat[0].lower() + self.caveat[1:-1]
+            raise InputError(
+                message, kind="unsupported", value="closed_form", hint="a `sweep` runs it instead"
+            )
+        return self.arrivals, self.throughput
 
 
 def closed_form(spec: Spec) -> ClosedForm:

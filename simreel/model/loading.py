@@ -1,19 +1,21 @@
 """From a model file to a checked model."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from simreel._kernel import KernelError
 from simreel.model.checks import check
 from simreel.model.header_form import header_form
+from simreel.model.names import KINDS_OF_PLACE
 from simreel.model.program import program_json
-from simreel.model.schema import ModelFile, is_number
+from simreel.model.schema import ModelFile, as_routes, is_number
 from simreel.model.subject import Subject, default_label
 from simreel.model.table_validation import Key
 from simreel.model.toml_document import Document
-from simreel.portable.errors import InputError, Problem, no_such
+from simreel.portable.errors import InputError, Problem, RunError, no_such
 from simreel.portable.spec import Json, Spec, plain_number
 
 
@@ -30,9 +32,24 @@ class Model(Subject):
         return Spec(self.form, self.params, seed, tuple(actions))
 
     def placed(self, problem: Problem) -> Problem:
-        """Return a problem that is within a station with that station's file and line."""
-        index = [station["name"] for station in self.form["station"]].index(problem.within[0])
-        return replace(problem, file=self.document.name, line=self.document.line(("station", index)))
+        """Return a problem that is within one of its places with that place's file and line.
+
+        The line is that of the key which is the problem's value, if the place has such a key.
+        """
+        for kind in KINDS_OF_PLACE:
+            for index, place in enumerate(self.form.get(kind, [])):
+                if (place["name"],) == problem.within[-1:]:
+                    key: Key = (kind, index, *str(problem.value).split("."))
+                    return replace(problem, file=self.document.name, line=self.document.line(key))
+        return problem
+
+    @contextmanager
+    def placing_errors(self) -> Iterator[None]:
+        """Give its file and line to a run's error that is within one of its places."""
+        try:
+            yield
+        except RunError as error:
+            raise RunError([self.placed(problem) for problem in error.problems]) from None
 
     def with_params(self, overrides: Mapping[str, float]) -> "Model":
         """Return the same model with some parameters changed. Raises InputError if it then fails a check."""
@@ -55,12 +72,13 @@ def checked_model(document: Document, overrides: Mapping[str, float]) -> Model:
         params = params | _checked_overrides(overrides, params, document.name)
     check(document, data, params)
     document.finish()
-    places = [*data["source"], *data.get("station", []), *data["exit"]]
+    places = [place for kind in KINDS_OF_PLACE for place in data.get(kind, [])]
+    places += [{"name": name} for name in data.get("variables", {})]
     model = Model(
         title=data.get("title") or Path(document.name).stem,
         labels={place["name"]: place.get("label") or default_label(place["name"]) for place in places},
         params=params,
-        form=header_form(data),
+        form=header_form(data, document.columns),
         document=document,
     )
     _check_compiles(model, data)
@@ -92,16 +110,15 @@ def _key_of(problem: Problem, data: Json) -> Key:
     """Return the last route that names the event at fault, or else the place that was being compiled."""
     named_routes: list[Key] = []
     reached: Key = ()
-    for kind in ("source", "station"):
+    for kind in ("source", "station", "resource"):
         for index, place in enumerate(data.get(kind, [])):
             if (place["name"],) == problem.within[-1:]:
                 reached = (kind, index, "next")
             tables: dict[Key, Json] = {(kind, index): place}
-            tables |= {
-                (kind, index, "by_source", name): own for name, own in place.get("by_source", {}).items()
-            }
+            for part in ("by_source", "by_class"):
+                tables |= {(kind, index, part, name): own for name, own in place.get(part, {}).items()}
             for key, table in tables.items():
-                routes = table["next"] if isinstance(table.get("next"), list) else []
+                routes = as_routes(table.get("next", []))
                 named_routes += [
                     (*key, "next", number)
                     for number, route in enumerate(routes)

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from simreel import _kernel
 from simreel.portable.engines import read_program
-from simreel.portable.program import Program
+from simreel.portable.program import Move, Program, Routes
 from simreel.portable.spec import Spec
 
 
@@ -16,6 +16,14 @@ def program_json(spec: Spec) -> bytes:
 def program_of(spec: Spec) -> Program:
     """Return a spec's program, which must not be changed. Raises KernelError."""
     return read_program(program_json(spec))
+
+
+def moves_of(routes: Routes) -> list[Move]:
+    """Return every move that some routes can give an item or a copy."""
+    moves = []
+    for route in (*routes.conditional, *routes.options):
+        moves += [branch.to for branch in route.fork.branches] if route.fork else route.shortest or [route.to]
+    return moves
 
 
 @lru_cache(maxsize=16)

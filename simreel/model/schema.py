@@ -44,25 +44,42 @@ def _literal(value: Any) -> Any:
 
 
 def _number(value: Any) -> Any:
-    if not (is_number(value) or (isinstance(value, str) and re.fullmatch(NAME, value))):
-        quoted = isinstance(value, str) and re.fullmatch(r"[\d.]+", value)
-        raise ValueError(
-            "must be a number without quotes" if quoted else "must be a number or the name of a parameter"
-        )
+    if not (is_number(value) or (isinstance(value, str) and value.strip())):
+        raise ValueError("must be a number, the name of a parameter or an expression")
     return value
 
 
+def _number_or_truth(value: Any) -> Any:
+    return value if isinstance(value, bool) else _number(value)
+
+
 def as_routes(value: Any) -> Any:
-    """Return the value of a `next` as a list. `next = "name"` is short for one route."""
+    """Return the value of a `next` as a list. A name or a table is short for one route."""
+    if isinstance(value, dict):
+        return [value]
     return [{"to": value}] if isinstance(value, str) else value
+
+
+def as_needs(value: Any) -> Any:
+    """Return the value of a `needs`, a `seize` or a `release` as a list of tables."""
+    entries = [value] if isinstance(value, str | dict) else value
+    if not isinstance(entries, list):
+        return entries
+    return [{"resource": entry} if isinstance(entry, str) else entry for entry in entries]
+
+
+def _table_or(other: str) -> Discriminator:
+    """Return the choice between a table and something else. Errors leave out tags in brackets."""
+    return Discriminator(lambda value: "[table]" if isinstance(value, dict) else other)
 
 
 _NAME_SCHEMA = {"type": "string", "pattern": f"^{NAME}$"}
 
 Name = Annotated[str, AfterValidator(_name), WithJsonSchema(_NAME_SCHEMA)]
 Value = Annotated[float, PlainValidator(_literal), WithJsonSchema({"type": "number"})]
-Number = Annotated[
-    Any, PlainValidator(_number), WithJsonSchema({"anyOf": [{"type": "number"}, _NAME_SCHEMA]})
+Number = Annotated[Any, PlainValidator(_number), WithJsonSchema({"type": ["number", "string"]})]
+NumberOrTruth = Annotated[
+    Any, PlainValidator(_number_or_truth), WithJsonSchema({"type": ["number", "string", "boolean"]})
 ]
 
 
@@ -98,28 +115,70 @@ class Distribution(Table):
         return super().advice(key)
 
 
-class Route(Table):
-    """One way on from a source or a station."""
+NumberOrDistribution = Annotated[
+    Annotated[NumberOrTruth, Tag("[number]")] | Annotated[Distribution, Tag("[table]")], _table_or("[number]")
+]
+Assignments = dict[Name, NumberOrDistribution]
+Places = Annotated[list[str], Field(min_length=1, max_length=100)]
 
-    to: str
+
+class Route(Table):
+    """One way on from a source or a station. It has one of `to`, `shortest` and `fork`."""
+
+    shape = 'a table, like { to = "desk", p = 0.5 }'
+
+    to: str | None = None
     """A station or an exit."""
+    shortest: Places | None = None
+    """Stations, of which the item takes the one with the fewest items. The first wins a tie."""
+    fork: Places | None = None
+    """Places, each of which gets a copy of the item."""
     p: Number | None = None
     """The probability. The last route may omit it and takes the remainder."""
+    when: NumberOrTruth | None = None
+    """An expression. Such routes are tried first, in order."""
     event: Name | None = None
     """The event's type in the log; by default `<from>_to_<to>`."""
 
 
 Routes = Annotated[
-    list[Route], Field(min_length=1), BeforeValidator(as_routes, json_schema_input_type=str | list[Route])
+    list[Route],
+    Field(min_length=1),
+    BeforeValidator(as_routes, json_schema_input_type=str | Route | list[Route]),
+]
+
+
+class Need(Table):
+    """Units of one resource, or of the first that is free among several."""
+
+    shape = 'a name, or a table like { resource = "nurse", units = 2 }'
+
+    resource: str | None = None
+    any: Places | None = None
+    units: Number | None = None
+    """By default one or, in a `release`, all that the item keeps."""
+
+
+Needs = Annotated[
+    list[Need],
+    Field(min_length=1, max_length=100),
+    BeforeValidator(as_needs, json_schema_input_type=str | Need | list[str | Need]),
 ]
 
 
 class Place(Table):
-    """A source, a station or an exit."""
+    """A source, a station, an exit or a resource."""
 
     name: Name
     label: str | None = None
     """Display text. It is no part of a log or its hash."""
+
+
+class Exit(Place):
+    """Where items leave."""
+
+    lost: bool | None = None
+    """Whether all who come here count as lost, and not as completed."""
 
 
 class Rates(Table):
@@ -129,6 +188,21 @@ class Rates(Table):
     """The length of each step."""
     arrivals: list[Number] = Field(min_length=1)
     """The expected arrivals in each step. The table repeats."""
+    scale: Number | None = None
+    """Multiplies the table."""
+
+
+class Column(Table):
+    """A column of times in a CSV file."""
+
+    file: str
+    """Its path, from the model's folder."""
+    column: str
+
+
+Timetable = Annotated[
+    Annotated[list[Number], Tag("[list]")] | Annotated[Column, Tag("[table]")], _table_or("[list]")
+]
 
 
 class Source(Place):
@@ -138,8 +212,22 @@ class Source(Place):
     """The gap between arrivals."""
     rates: Rates | None = None
     """Instead of `every`: Poisson arrivals whose rate changes with time."""
+    at: Timetable | None = None
+    """Instead of `every`: the times of the arrivals."""
+    initial: Number | None = None
+    """Instead of `every`: this many arrivals at time 0."""
+    until: Number | None = None
+    """Nothing arrives from this time on."""
+    limit: Number | None = None
+    """The most items that it makes."""
+    group: NumberOrDistribution | None = None
+    """How many items come at each arrival."""
+    classes: dict[Name, Number] | None = Field(default=None, min_length=1)
+    """The share of its items that are of each class."""
+    set: Assignments | None = None
+    """Attributes and variables that are set as each item arrives."""
     priority: Number | None = None
-    """Lower is served first, without pre-emption. The default is 0."""
+    """Lower is served first. The default is 0."""
     next: Routes
 
     @classmethod
@@ -151,36 +239,102 @@ class Source(Place):
 
 
 class Shifts(Table):
-    """Servers whose number changes with time."""
+    """Servers or units whose number changes with time."""
 
     shifts: list[Annotated[list[Number], Field(min_length=2, max_length=2)]] = Field(min_length=1)
-    """Pairs of a time and the number of servers from then on. The first time is 0."""
+    """Pairs of a time and the number from then on. The first time is 0."""
     cycle: Number | None = None
     """The time after which the shifts repeat."""
 
 
-class Work(Table):
-    """What a station does with the items of one source."""
-
-    service: Distribution | None = None
-    next: Routes | None = None
-
-
 Servers = Annotated[
-    Annotated[Number, Tag("[count]")] | Annotated[Shifts, Tag("[shifts]")],
-    Discriminator(lambda value: "[shifts]" if isinstance(value, dict) else "[count]"),
+    Annotated[Number, Tag("[number]")] | Annotated[Shifts, Tag("[table]")], _table_or("[number]")
 ]
 
 
-class Station(Place):
+class Failures(Table):
+    """Each unit fails by the clock, busy or not."""
+
+    up: Distribution
+    """How long it works."""
+    down: Distribution
+    """How long its repair takes."""
+    needs: Needs | None = None
+    """What a repair holds, such as a repairer."""
+
+
+class Pool(Place):
+    """What a resource and a station's own servers have in common."""
+
+    preempt: Literal["resume", "restart"] | None = None
+    """A more urgent item displaces the least urgent, whose work later goes on or begins again."""
+    off_shift: Literal["finish", "pause"] | None = None
+    """What becomes of work when its shift ends. The default is "finish"."""
+    failures: Failures | None = None
+
+
+class Resource(Pool):
+    """A pool of units that stations share."""
+
+    units: Servers
+    """A whole number, "unlimited", or shifts."""
+
+    @classmethod
+    def advice(cls, key: str) -> str:
+        """Return the hint for an unknown key, which may be another word for its size."""
+        return "write `units`" if key in ("servers", "capacity", "count", "size") else super().advice(key)
+
+
+class Work(Table):
+    """What a station does with the items of one source or one class."""
+
+    service: Distribution | None = None
+    next: Routes | None = None
+    priority: Number | None = None
+    """Their priority at this station."""
+
+
+class Batch(Table):
+    """Items that one server serves together."""
+
+    shape = "a table, like { size = 4 }"
+
+    size: Number
+    """The most items in one batch."""
+    max_wait: Number | None = None
+    """It starts with fewer once the oldest has waited this long."""
+
+
+class Station(Pool):
     """A queue and its servers."""
 
-    servers: Servers
-    """A whole number, "unlimited", or shifts."""
-    service: Distribution
-    next: Routes
+    servers: Servers | None = None
+    """A whole number, "unlimited", or shifts. With `needs` or `seize`, the default is unlimited."""
+    service: Distribution | None = None
+    next: Routes | None = None
+    priority: Number | None = None
+    """The priority of items here, in place of their source's."""
     by_source: dict[str, Work] | None = None
-    """Another `service` or `next` for the items of some sources."""
+    """Another `service`, `next` or `priority` for the items of some sources."""
+    by_class: dict[str, Work] | None = None
+    """The same for some classes. It wins over `by_source`."""
+    needs: Needs | None = None
+    """Resources that are held for this service."""
+    seize: Needs | None = None
+    """Resources that the item takes here, and keeps until a station releases them."""
+    release: Needs | None = None
+    """Resources that the item frees at the end of its service here."""
+    order: Number | None = None
+    """An expression, worked out on joining. The lowest goes first within a priority."""
+    wait_until: NumberOrTruth | None = None
+    """An expression. The item at the head starts only while it is true."""
+    on_start: Assignments | None = None
+    """Attributes and variables that are set before the service time is drawn."""
+    on_end: Assignments | None = None
+    """Attributes and variables that are set before the route is chosen."""
+    batch: Batch | None = None
+    join: Literal["all", "first"] | None = None
+    """The copies of the latest fork become one item again, when the last or the first comes."""
     queue_limit: Number | None = None
     """Waiting places, servers not counted."""
     when_full: str | None = None
@@ -203,13 +357,18 @@ class ModelFile(Table):
     time_unit: Literal["s", "min", "h", "day"] = "min"
     horizon: Number
     """A run covers the times from 0 up to, and not including, this one."""
+    stop: Literal["empty"] | None = None
+    """End the run sooner, when the sources are spent and no item is left."""
     streams: Literal["keyed"] | None = None
     """Give each item its own random numbers, so that scenarios and engines have common random numbers."""
     params: dict[Name, Value] = Field(default_factory=dict)
-    """Named numbers. A name may stand wherever a number does."""
+    """Named numbers. A name, or an expression, may stand wherever a number does."""
+    variables: dict[Name, NumberOrTruth] = Field(default_factory=dict)
+    """Numbers that assignments change, with their first values."""
+    resource: list[Resource] = Field(default_factory=list)
     source: list[Source] = Field(min_length=1)
     station: list[Station] = Field(default_factory=list)
-    exit: list[Place] = Field(min_length=1)
+    exit: list[Exit] = Field(default_factory=list)
 
 
 def json_schema() -> dict[str, Any]:
@@ -231,5 +390,8 @@ def json_schema() -> dict[str, Any]:
         return dict(kept.pop("anyOf")[0], **kept) if len(kept.get("anyOf", ())) == 1 else kept
 
     schema: dict[str, Any] = tidied(ModelFile.model_json_schema())
+    schema["$defs"]["Route"]["oneOf"] = [{"required": [key]} for key in ("to", "shortest", "fork")]
+    schema["$defs"]["Need"]["oneOf"] = [{"required": [key]} for key in ("resource", "any")]
+    schema["$defs"]["Station"]["anyOf"] = [{"required": [key]} for key in ("servers", "needs", "seize")]
     schema["$defs"]["Distribution"] |= {"minProperties": 1, "maxProperties": 1}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

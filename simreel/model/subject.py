@@ -1,6 +1,7 @@
 """What a page or a study can be about."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 
@@ -12,6 +13,11 @@ class Subject:
     labels: Mapping[str, str]
     """The display text of every place, by name."""
     params: Mapping[str, float]
+
+    @contextmanager
+    def placing_errors(self) -> Iterator[None]:
+        """Give a run's error the file and the line that it comes from, if it has none of its own."""
+        yield
 
 
 def default_label(name: str) -> str:

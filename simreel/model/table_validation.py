@@ -58,7 +58,7 @@ def shown(value: Any) -> str:
 
 def key_of(error: ErrorDetails) -> Key:
     """Return the way to the value at fault, without the steps that pydantic adds in brackets."""
-    return tuple(part for part in error["loc"] if part not in ("[key]", "[count]", "[shifts]"))
+    return tuple(part for part in error["loc"] if part not in ("[key]", "[number]", "[list]", "[table]"))
 
 
 def explain(error: ErrorDetails, schema: type[Table]) -> Problem:

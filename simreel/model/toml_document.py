@@ -26,6 +26,8 @@ class Document:
         self.name = name
         self.text = text
         self._problems: list[Problem] = []
+        self.columns: dict[tuple[str, str], list[float]] = {}
+        """The times in each column of a file that it names, once they have been read."""
         try:
             self.data: Json = tomli.loads(text)
         except tomli.TOMLDecodeError as error:
@@ -57,9 +59,15 @@ class Document:
         self, key: Key, kind: Kind, message: str, value: object = None, hint: str | None = None
     ) -> None:
         """Note a problem with the value at `key`. Raises InputError once there are too many to go on."""
-        self._problems.append(
-            Problem.of(kind, message, file=self.name, line=self.line(key), value=value, hint=hint)
-        )
+        self._add(Problem.of(kind, message, file=self.name, line=self.line(key), value=value, hint=hint))
+
+    def complain_of(self, key: Key, error: InputError) -> None:
+        """Note the problems of an error as being with the value at `key`. Raises as `complain` does."""
+        for problem in error.problems:
+            self._add(problem.in_file(self.name, self.line(key)))
+
+    def _add(self, problem: Problem) -> None:
+        self._problems.append(problem)
         if len(self._problems) >= _MOST_PROBLEMS:
             self.finish()
 
@@ -92,5 +100,6 @@ def _blank(data: Any, key: Key) -> None:
     *parents, last = key
     with suppress(LookupError, TypeError):
         for part in parents:
-            data = data[part]
+            # One table may stand for a list of one, and pydantic's key has the index all the same.
+            data = data if part == 0 and isinstance(data, dict) else data[part]
         data[last] = None

@@ -42,8 +42,8 @@ class LogWriter:
         """Start a log in `sink`. With `stalls`, it is an error for the clock to stand still for long."""
         self._stalls = stalls
         self._sink = sink
-        self._limits = limits
-        self._pending: list[tuple[int, float, str, str | float | None]] = []
+        self.limits = limits
+        self._pending: list[tuple[int, float, str, str | float | Json | None]] = []
         """The arguments of each call of `emit`. A named tuple would slow every engine down."""
         self._quoted = _Quoted()
         self._written = 0
@@ -51,11 +51,11 @@ class LogWriter:
         self._clock = -1.0
         sink(b'{"events":[')
 
-    def emit(self, item: int, t: float, kind: str, extra: str | float | None = None) -> None:
+    def emit(self, item: int, t: float, kind: str, extra: str | float | Json | None = None) -> None:
         """Add an event.
 
-        `extra` is the source of an item's first event, or the value of a capacity or a level. Raises RunError
-        when the run has passed its limit of events, or has stalled.
+        `extra` is the source of an item's first event, the value of a capacity or a level, or a table of any
+        further keys. Raises RunError when the run has passed its limit of events, or has stalled.
         """
         self._pending.append((item, t, kind, extra))
         if len(self._pending) >= _CHUNK:
@@ -83,16 +83,26 @@ class LogWriter:
                 events.append(f'{{"id":{item},"t":{when},"type":{quoted[kind]}}}')
             elif isinstance(extra, str):
                 events.append(f'{{"id":{item},"source":{quoted[extra]},"t":{when},"type":{quoted[kind]}}}')
+            elif isinstance(extra, dict):
+                events.append(self._event_with(extra, id=str(item), t=when, type=quoted[kind]))
             else:
                 value = extra if isinstance(extra, int) else rfc8785.dumps(extra).decode()
                 events.append(f'{{"id":{item},"t":{when},"type":{quoted[kind]},"value":{value}}}')
         self._pending.clear()
         self._sink((separator + ",".join(events)).encode())
 
+    def _event_with(self, further: Json, **texts: str) -> str:
+        for key, value in further.items():
+            if isinstance(value, str):
+                texts[key] = self._quoted[value]
+            else:
+                texts[key] = str(value) if isinstance(value, int) else rfc8785.dumps(value).decode()
+        return "{" + ",".join([f'"{key}":{texts[key]}' for key in sorted(texts)]) + "}"
+
     def _check_limits(self) -> None:
         self._written += len(self._pending)
-        if self._written > self._limits.max_events:
-            most = self._limits.max_events
+        if self._written > self.limits.max_events:
+            most = self.limits.max_events
             raise RunError(f"the run passed the limit of {most} events", kind="limit", value=most)
         _, now, _, _ = self._pending[-1]
         self._events_at_clock = self._events_at_clock + len(self._pending) if now == self._clock else 0

@@ -32,6 +32,7 @@ Kind = Literal[
     "mismatch",
     "failed",
     "overloaded",
+    "deadlock",
     "unfinished",
     "unsettled",
     "short_runs",

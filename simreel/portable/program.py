@@ -13,11 +13,86 @@ TimeUnit: TypeAlias = Literal["s", "min", "h", "day"]
 
 
 @dataclass
+class ItemType:
+    """The items of one source and one class."""
+
+    source: int
+    class_index: int | None
+
+
+@dataclass
+class Variable:
+    """A number that assignments change."""
+
+    initial: float
+    level_event: int
+
+
+Operation: TypeAlias = Literal[
+    "number",
+    "now",
+    "age",
+    "variable",
+    "attribute",
+    "of_class",
+    "of_source",
+    "batch_total",
+    "queue",
+    "busy",
+    "free",
+    "up",
+    "negate",
+    "not",
+    "abs",
+    "floor",
+    "ceil",
+    "and",
+    "or",
+    "if",
+    "+",
+    "-",
+    "*",
+    "/",
+    "//",
+    "%",
+    "min",
+    "max",
+    "<",
+    "<=",
+    ">",
+    ">=",
+    "==",
+    "!=",
+]
+"""What an expression does. Those up to `up` have no arguments."""
+
+
+@dataclass
 class Shift:
     """From its start on, a resource has this many units."""
 
     start: float
     units: int
+
+
+Preemption: TypeAlias = Literal["resume", "restart"]
+"""Whether displaced work goes on from where it was, or begins again."""
+
+
+@dataclass
+class UnitEvents:
+    """The events by which a log says who holds a resource."""
+
+    seized: int
+    released: int
+
+
+@dataclass
+class ArrivalsByTimetable:
+    """At each of these times, which do not decrease."""
+
+    kind: Literal["timetable"]
+    times: list[float]
 
 
 DistributionKind: TypeAlias = Literal[
@@ -40,9 +115,38 @@ class Move:
 
     place: int
     step: int | None
-    """The step that it joins there. An exit has none."""
+    """The step whose queue it joins. An exit has none, and nor has a join, where it waits for copies."""
     event: int | None
     """The event that announces it. A silent route into an unlimited station has none."""
+
+
+@dataclass
+class Branch:
+    """Where one copy goes."""
+
+    to: Move
+    joins: list[int]
+    """The steps with a join that it can lead to."""
+
+
+@dataclass
+class Claim:
+    """The units of one resource that a service takes as it starts."""
+
+    resource: int
+    needed: int
+    """Those that it holds until it is over."""
+    seized: int
+    """Those that each of its items then keeps."""
+
+
+@dataclass
+class Release:
+    """An item frees units of the first of these resources that it keeps."""
+
+    resources: list[int]
+    units: int | None
+    """Without a number, it frees all that it keeps."""
 
 
 @dataclass
@@ -54,13 +158,34 @@ class VisitLimit:
 
 
 @dataclass
+class Batch:
+    """One service takes up to `size` items."""
+
+    size: int
+    max_wait: float | None
+    """It starts with fewer once one of them has waited for this long."""
+
+
+JoinRule: TypeAlias = Literal["all", "first"]
+"""Whether a join waits for the last copy, or goes on with the first."""
+
+
+@dataclass
+class StopEvents:
+    """The events of work that stops, and later goes on."""
+
+    preempted: int
+    paused: int
+    resumed: int
+
+
+@dataclass
 class Crash:
     """One thing that an action does."""
 
     kind: Literal["crash"]
     resource: int
     capacity_event: int
-    interrupted_event: int
 
 
 @dataclass
@@ -102,6 +227,18 @@ class Reroute:
 
 
 @dataclass
+class Expression:
+    """An expression with its names resolved. All that reads only parameters has become a number."""
+
+    operation: Operation
+    number: float
+    """The value of a number."""
+    index: int
+    """Which variable, attribute, class, source, step, resource or term of a batch it reads."""
+    args: list[Expression]
+
+
+@dataclass
 class Shifts:
     """How a resource's units change with time."""
 
@@ -126,16 +263,34 @@ class Distribution:
 
     kind: DistributionKind
     args: list[float]
+    """There are none if any reads the state."""
+    expressions: list[Expression]
+    """Its arguments if any reads the state, and otherwise none."""
+    is_signed: bool
+    """Whether it is of an assignment's values, which may be negative, and not of times."""
 
 
 @dataclass
-class Route:
-    """One way on, with its probability."""
+class Assignment:
+    """Gives a value to a variable, or to an attribute of the item."""
 
-    to: Move
-    probability: float
-    cumulative: float
-    """The probability of this route and those before it."""
+    key: str
+    """The key that it is written under, such as `on_end.stock`."""
+    sets_variable: bool
+    index: int
+    """The index of the variable or the attribute."""
+    value: Distribution
+
+
+@dataclass
+class Fork:
+    """A copy of the item goes down each branch."""
+
+    branches: list[Branch]
+    fork_event: int
+    done_event: int
+    """The events that end what was forked, when its last copy leaves without a join."""
+    lost_event: int
 
 
 @dataclass
@@ -147,15 +302,47 @@ class Reneging:
 
 
 @dataclass
+class Join:
+    """The copies of a fork become one before they queue here."""
+
+    rule: JoinRule
+    onward: Move
+    """The move into the queue, once they are one."""
+    merged_event: int
+
+
+@dataclass
+class Repair:
+    """A step that serves the failed units of its resource, and no items. Its service is their time down."""
+
+    up: Distribution
+    """How long a unit works before it fails."""
+    repaired_event: int
+
+
+@dataclass
 class Resource:
     """A pool of identical units, such as a station's servers."""
 
     name: str
+    place: int
     units: int | None
     """How many it has at the start of a run. There is no number when they are unlimited."""
     shifts: Shifts | None
     steps: list[int]
     """The steps that need it."""
+    preemption: Preemption | None
+    """What becomes of the work of an item that a more urgent one displaces, if one may."""
+    pauses_off_shift: bool
+    """Whether work stops when its shift ends."""
+    repair_step: int | None
+    """The step that repairs its units, if they fail."""
+    is_numbered: bool
+    """Whether its units are told apart, because they fail or serve batches."""
+    can_displace: bool
+    """Whether units can be taken from those who hold them."""
+    unit_events: UnitEvents | None
+    """A station's servers have these only if they are numbered."""
 
 
 @dataclass
@@ -166,25 +353,50 @@ class ArrivalsByGap:
     gap: Distribution
 
 
-Arrivals: TypeAlias = ArrivalsByGap | ArrivalsByRate
+Arrivals: TypeAlias = ArrivalsByGap | ArrivalsByRate | ArrivalsByTimetable
 """When a source's items arrive."""
 
 
 @dataclass
+class Route:
+    """One way on, with its probability."""
+
+    to: Move
+    """Its move, or the first of them if it has several."""
+    probability: float
+    """Its probability, unless any in its list reads the state."""
+    cumulative: float
+    """The probability of this route and those before it."""
+    share: Expression | None
+    """Its `p`, if it has one and any in its list reads the state."""
+    when: Expression | None
+    shortest: list[Move]
+    """The moves to the stations among which it takes the emptiest, if it does."""
+    fork: Fork | None
+
+
+@dataclass
 class Routes:
-    """The routes out of one place. There is at least one."""
+    """The routes out of one place. Only a repair has none."""
 
     origin: int
     """The place that they leave."""
+    conditional: list[Route]
+    """Those with a `when`, which are tried first."""
     options: list[Route]
+    """Those that share the rest."""
 
 
 @dataclass
 class Work:
-    """What a step does with the items of one source."""
+    """What a step does with one type of item."""
 
     service: Distribution
     routes: Routes
+    priority: int
+    """A lower number is served first."""
+    is_given: bool
+    """It is false if the model does not say what to do with such items, which must then never come."""
 
 
 @dataclass
@@ -193,6 +405,17 @@ class Source:
 
     name: str
     arrivals: Arrivals
+    until: float | None
+    """Nothing arrives from this time on."""
+    limit: int | None
+    """The most items that it makes."""
+    group: Distribution | None
+    """How many items come at each arrival, if that is not one."""
+    first_item_type: int
+    """The index of the first of its types of item. The others follow it."""
+    shares: list[float]
+    """The share of its items that are of each of those types."""
+    set: list[Assignment]
     priority: float
     """As the model writes it. A lower number is served first."""
     rank: int
@@ -202,21 +425,40 @@ class Source:
 
 @dataclass
 class Step:
-    """What an item does at a station: it queues for a unit of a resource, is served, and takes a route."""
+    """What an item does at a station: it queues for units of resources, is served, and takes a route."""
 
     name: str
+    place: int
+    """Its station or, for a repair, the place of the units that fail."""
     resource: int
-    """The index of the resource that it needs."""
+    """The index of the resource that is its station's own servers."""
+    bundles: list[list[Claim]]
+    """The sets of units that a service can start with, the preferred first."""
+    releases: list[Release]
     work: list[Work]
-    """The service and the routes for the items of each source."""
+    """The service and the routes for each type of item."""
     queue_limit: int | None
     balking: Move | None
     """Where an item goes when the queue is full. Without it, the item is blocked upstream."""
     reneging: Reneging | None
     visit_limit: VisitLimit | None
+    preemption: Preemption | None
+    """Whether its items displace less urgent ones in service here, whatever resources those hold."""
+    order: Expression | None
+    wait_until: Expression | None
+    on_start: list[Assignment]
+    on_end: list[Assignment]
+    batch: Batch | None
+    join: Join | None
+    repair: Repair | None
     start_event: int
+    """For a repair, which has no start in the log, this is the event of the failure."""
     blocked_event: int | None
     """There is one only in a model where a full queue can block."""
+    interrupted_event: int | None
+    """There is one only where a crash can send its items back."""
+    stop_events: StopEvents | None
+    """There are these only where its work can be displaced or paused."""
 
 
 @dataclass
@@ -245,6 +487,10 @@ class Action:
 class Program:
     """A model, ready to run."""
 
+    schema: int
+    """The schema of its log. It is 2 for a model in the process language."""
+    written_catalog: str | None
+    """The JSON that its log's header has as `catalog`, in schema 2."""
     time_unit: TimeUnit
     horizon: float
     keyed_streams: bool
@@ -252,10 +498,23 @@ class Program:
     features: list[str]
     """The optional keys and the distributions that the model uses. An engine must support them all."""
     places: list[str]
-    """The name of each place, in the catalog's order: sources, stations and exits."""
+    """The name of each place, in the catalog's order: sources, stations, exits, resources and variables."""
     events: list[str]
     """The name of each type of event, in the catalog's order."""
+    classes: list[str]
+    item_types: list[ItemType]
+    """In a model without classes there is one for each source, in their order."""
+    attributes: list[str]
+    variables: list[Variable]
+    batch_terms: list[Expression]
+    """What expressions add up over the items of a batch."""
     resources: list[Resource]
+    """The servers of each station in turn, and then the pools that stations share."""
     sources: list[Source]
     steps: list[Step]
+    """One for each station, and then one for the repairs of each resource that fails."""
+    ends_in_loss: list[bool]
+    """For each type of event, whether an item that ends by it is lost."""
+    end_event: int | None
+    """The event that ends a run when it is empty, if the model stops then."""
     actions: list[Action]

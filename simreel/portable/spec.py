@@ -84,7 +84,10 @@ class Spec:
         return replace(self, seed=seed)
 
     def header(self, engine_id: str = "") -> Json:
-        """Return the header of the log that an engine with this id writes."""
+        """Return the header for an engine with this id.
+
+        In the process language, it adds the schema and catalog.
+        """
         header = {"engine": engine_id, "params": dict(self.params), "schema": SCHEMA, "seed": self.seed}
         if self.model != implied_model():
             header["model"] = self.model

@@ -21,7 +21,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from simreel.files import read_bytes
-from simreel.model import load_model
+from simreel.log import read_log
 from simreel.portable.errors import InputError
 from simreel.portable.spec import Spec
 from simreel.server.content_types import content_type
@@ -29,7 +29,6 @@ from simreel.server.engine_api import ApiSettings, engine_api
 from simreel.server.preview import Preview
 from simreel.server.runners import SMALLEST_GZIPPED, Runners
 from simreel.site.output.files import MANIFEST
-from simreel.site.pages.references import model_file
 
 _MOST_CONNECTIONS = 512
 _WAIT_FOR_NEWS_SECONDS = 25
@@ -106,13 +105,19 @@ def _running_api(site: Path | Preview, settings: ApiSettings) -> Iterator[ASGIAp
 def _built_models(folder: Path) -> dict[str, Spec]:
     try:
         models = json.loads(read_bytes(folder / MANIFEST))["models"]
-        names = [name for name, entry in models.items() if "band" in entry]
+        # A log's header has all of its model, even a timetable that came from a file which is not published.
+        logs = {
+            name: runs["runs"][0]["log"]
+            for name, entry in models.items()
+            if "band" in entry
+            for runs in entry["engines"].values()
+        }
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         message = "simreel did not write this"
         raise InputError(
             message, kind="syntax", file=folder / MANIFEST, hint="build the site again"
         ) from None
-    return {name: load_model(folder / model_file(name)).spec() for name in names}
+    return {name: read_log(folder / path).spec for name, path in logs.items()}
 
 
 def _listen(host: str, port: int) -> socket.socket:

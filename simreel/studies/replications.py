@@ -1,5 +1,6 @@
 """Tables of replications, and estimates from them. The arithmetic is the Rust kernel's, as on the page."""
 
+import json
 import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,11 +9,13 @@ from itertools import islice
 from pydantic import TypeAdapter
 
 from simreel import _kernel
-from simreel._kernel import MeasureOptions, answer_types
+from simreel._kernel import KernelError, MeasureOptions, answer_types
 from simreel.engines import get_engine
 from simreel.engines.script import SCRIPT, ScriptSpec
 from simreel.log import Log, Stats
 from simreel.model import closed_form
+from simreel.model.program import program_of
+from simreel.portable.engines import header_of_log
 from simreel.portable.errors import InputError, no_such
 from simreel.portable.spec import MAX_SEED, Spec
 from simreel.portable.wording import SECONDS, exact
@@ -21,8 +24,12 @@ from simreel.studies.band import FIRST_SEED
 from simreel.studies.workers import AnySpec, Batch, Workers
 
 MOST_REPLICATIONS = 1_000_000
+DEADLOCKED = "deadlocked"
+"""This last column of a table says which runs ended in deadlock. It gives a warning, and is no metric."""
 _SERVICES_IN_A_KERNEL_BATCH = 150_000
 _SERVICES_IN_A_BATCH = 20_000
+_EVENTS_IN_A_SERVICE = 3
+_LONG_RUN = _SERVICES_IN_A_KERNEL_BATCH * _EVENTS_IN_A_SERVICE
 _SCRIPT_BATCH = 25
 _DOUBLE = 8
 
@@ -98,15 +105,29 @@ class Design:
     def _batch_size(self, spec: Spec) -> int:
         solved = closed_form(spec)
         run = empty_run(spec)
+        if solved.arrivals is None:
+            return self._batch_of(_events_in_a_run(spec) / _EVENTS_IN_A_SERVICE)
         items = solved.arrivals * run.horizon * SECONDS[run.time_unit] / SECONDS[solved.per]
-        services = 1 + items * (1 + sum(station.visits or 0 for station in solved.stations.values()))
+        return self._batch_of(items * (1 + sum(station.visits or 0 for station in solved.stations.values())))
+
+    def _batch_of(self, services_in_a_run: float) -> int:
         wanted = _SERVICES_IN_A_KERNEL_BATCH if self.engine == "rust" else _SERVICES_IN_A_BATCH
-        return max(1, min(1000, int(wanted / services)))
+        return max(1, min(1000, int(wanted / (1 + services_in_a_run))))
+
+
+def _events_in_a_run(spec: Spec) -> int:
+    """Return the size of the kernel's first run, or any large number if it is long or fails."""
+    try:
+        [run] = json.loads(_kernel.replicate(spec.header_json(), [FIRST_SEED], _LONG_RUN))
+    except KernelError:
+        return _LONG_RUN
+    return int(run["events"])
 
 
 def empty_run(spec: AnySpec) -> Stats:
     """Return the statistics of no events, for the horizon and the period over which rates are quoted."""
-    return Log.empty(spec.header()).stats
+    header = spec.header()
+    return Log.empty(header_of_log(program_of(spec), header) if isinstance(spec, Spec) else header).stats
 
 
 def tables(
@@ -148,8 +169,14 @@ def in_period(table: bytes, width: int, own: str, wanted: str) -> bytes:
     return bytes(rows)
 
 
+def by_metric(names: Sequence[str], found: Sequence[Estimate]) -> dict[str, Estimate]:
+    """Return the estimates of a table's first columns, by their names."""
+    return {name: estimate for name, estimate in zip(names, found, strict=False) if name != DEADLOCKED}
+
+
 def known_metric(name: str, names: Sequence[str]) -> str:
     """Return `name`. Raises InputError unless it is among `names`."""
-    if name not in names:
-        raise no_such("metric", name, names)
+    choices = [choice for choice in names if choice != DEADLOCKED]
+    if name not in choices:
+        raise no_such("metric", name, choices)
     return name

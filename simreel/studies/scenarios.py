@@ -17,7 +17,7 @@ from simreel.portable.wording import counted
 from simreel.progress import Progress
 from simreel.studies import warnings
 from simreel.studies.metric_wording import unit_of
-from simreel.studies.replications import Design, Estimate, empty_run, estimates, in_period, tables
+from simreel.studies.replications import Design, Estimate, by_metric, empty_run, estimates, in_period, tables
 from simreel.studies.study import Report, report_fields
 from simreel.studies.workers import Workers
 
@@ -100,16 +100,19 @@ def _outcomes(
     [names] = {tuple(design.metrics(spec, options)) for spec in specs}
     what = f"{design.replications:,} replications of {counted(len(specs), 'setting')}"
     sampled = tables(specs, design, options, workers, progress, what, range(design.replications))
-    for params, variant, own_table in zip(changes, variants, sampled, strict=True):
+    for params, variant, spec, own_table in zip(
+        changes, variants, specs, _placed(model, sampled), strict=True
+    ):
         table = in_period(own_table, len(names), empty_run(variant.spec()).per, per)
-        metrics = dict(zip(names, estimates(table, len(names), design.confidence), strict=True))
+        metrics = by_metric(names, estimates(table, len(names), design.confidence))
         changed = {name: variant.params[name] for name in params}
-        yield (
-            Outcome(
-                params=changed, metrics=metrics, **warnings.as_fields(warnings.of_setting(variant, metrics))
-            ),
-            table,
-        )
+        problems = warnings.of_deadlocks(spec, design, names, table) + warnings.of_setting(variant, metrics)
+        yield Outcome(params=changed, metrics=metrics, **warnings.as_fields(problems)), table
+
+
+def _placed(model: Replicable, tables: Iterator[bytes]) -> Iterator[bytes]:
+    with model.placing_errors():
+        yield from tables
 
 
 def run_comparison(
@@ -137,10 +140,9 @@ def run_comparison(
     )
     compared = {}
     for name, (outcome, table) in zip(scenarios, others, strict=True):
-        differences = estimates(table, len(outcome.metrics), design.confidence, baseline_table)
-        compared[name] = Scenario(
-            **dict(outcome), difference=dict(zip(outcome.metrics, differences, strict=True))
-        )
+        width = len(memoryview(table).cast("d")) // design.replications
+        differences = estimates(table, width, design.confidence, baseline_table)
+        compared[name] = Scenario(**dict(outcome), difference=by_metric(list(outcome.metrics), differences))
     settings = {"the baseline": baseline, **compared}
     problems = warnings.summary({name: outcome.problems for name, outcome in settings.items()})
     return Comparison(**report_fields(model, design, problems), baseline=baseline, scenarios=compared)

@@ -13,7 +13,15 @@ from simreel.portable.errors import InputError, Problem
 from simreel.portable.spec import Json
 from simreel.progress import Progress
 from simreel.studies import warnings
-from simreel.studies.replications import Design, Estimate, empty_run, estimates, known_metric, tables
+from simreel.studies.replications import (
+    Design,
+    Estimate,
+    by_metric,
+    empty_run,
+    estimates,
+    known_metric,
+    tables,
+)
 from simreel.studies.workers import Workers
 
 POINTS = 80
@@ -96,7 +104,8 @@ def run_study(
     wanted = max(design.replications, _LEAST_FOR_PRECISION if precision else 0)
     while wanted > done:
         what = f"replications {done + 1:,} to {wanted:,}"
-        table += b"".join(tables([spec], design, options, workers, progress, what, range(done, wanted)))
+        with model.placing_errors():
+            table += b"".join(tables([spec], design, options, workers, progress, what, range(done, wanted)))
         done = wanted
         found = estimates(table, len(names), design.confidence)
         shortfall = _shortfall(found[column], precision)
@@ -105,12 +114,18 @@ def run_study(
             most = _MOST_FOR_PRECISION if found[column].mean else _MOST_WITH_NO_SIGNAL
             wanted = min(math.ceil(done * min(4, 1.05 * shortfall * shortfall)), most)
 
-    metrics = dict(zip(names[:-POINTS], found, strict=False))
+    metrics = by_metric(names[:-POINTS], found)
     horizon = empty_run(spec).horizon
     levels = [estimate.mean or 0 for estimate in found[-POINTS:]]
-    settled = _settled_after(levels)
-    problems = warnings.of_setting(model, metrics)
-    if settled is None and not any(problem.kind == "overloaded" for problem in problems):
+    # A run that stops when it is empty has no steady state to wait for.
+    stops = "run_length" in metrics
+    settled = None if stops else _settled_after(levels)
+    problems = warnings.of_deadlocks(spec, design, names, table) + warnings.of_setting(model, metrics)
+    if (
+        settled is None
+        and not stops
+        and not any(problem.kind in ("overloaded", "deadlock") for problem in problems)
+    ):
         message = "The number of items in the system does not level off, so these depend on the horizon."
         problems.append(Problem("unsettled", message))
     times = metrics["time_in_system"]

@@ -2,15 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 
+from simreel.engines import get_engine
 from simreel.engines.script import Replicable
+from simreel.log.deadlock import deadlock_problems
 from simreel.model import Model, closed_form
 from simreel.portable import wording
 from simreel.portable.errors import Kind, Problem
-from simreel.portable.spec import Json
-from simreel.studies.replications import Estimate
+from simreel.portable.spec import Json, Limits, Spec
+from simreel.studies.replications import DEADLOCKED, Design, Estimate
+from simreel.studies.workers import AnySpec
 
 _MANY_UNFINISHED = 0.05
 _CAUSES: dict[Kind, str] = {
+    "deadlock": "runs end in deadlock, with items that can never move again",
     "overloaded": "a station is overloaded, so the times depend on the horizon",
     "unfinished": "many items are unfinished at the horizon, so the times are too low",
     "absent_station": "the script has other stations than at first, and those are not measured",
@@ -22,6 +26,30 @@ def as_fields(problems: Sequence[Problem]) -> Json:
     return {"problems": list(problems), "warnings": [problem.message for problem in problems]}
 
 
+def of_deadlocks(spec: AnySpec, design: Design, names: Sequence[str], table: bytes) -> list[Problem]:
+    """Return a warning if any run in a table ended in deadlock.
+
+    The first is run again, to say who holds what.
+    """
+    if DEADLOCKED not in names or not isinstance(spec, Spec):
+        return []
+    column = memoryview(table).cast("d")[names.index(DEADLOCKED) :: len(names)]
+    deadlocked = [number for number, value in enumerate(column) if value == 1]
+    if not deadlocked:
+        return []
+    engine = get_engine(design.engine)
+    seed = design.seed + deadlocked[0] * engine.seed_spacing(spec)
+    [run] = engine.replicate(spec, [seed], Limits())
+    return deadlock_problems(
+        run, lead=f"{len(deadlocked):,} of {len(column):,} runs end in deadlock. On seed {seed}"
+    )
+
+
+def is_closed(model: Replicable) -> bool:
+    """Return whether a model has no way out, so that its items are meant to stay."""
+    return isinstance(model, Model) and "exit" not in model.form
+
+
 def of_setting(model: Replicable, metrics: Mapping[str, Estimate]) -> list[Problem]:
     """Return the warnings about the replications of one setting."""
     found: list[Problem] = []
@@ -30,14 +58,17 @@ def of_setting(model: Replicable, metrics: Mapping[str, Estimate]) -> list[Probl
     absent = [
         name.split(".")[1] for name, estimate in metrics.items() if name.endswith(".queue") and not estimate.n
     ]
-    if absent:
+    if not metrics["completed"].n:
+        message = "Every run is over before the warm-up is, so there is nothing to measure."
+        found.append(Problem("short_runs", message, hint="a model that stops empty needs no warm-up"))
+    elif absent:
         message = (
             f"No run had {wording.listed(absent)}. A script is measured at the places of its first setting."
         )
         found.append(Problem("absent_station", message, value=absent[0]))
     unfinished = metrics["unfinished"].mean or 0
     arrived = unfinished + (metrics["completed"].mean or 0)
-    if unfinished > _MANY_UNFINISHED * arrived:
+    if unfinished > _MANY_UNFINISHED * arrived and not is_closed(model):
         message = (
             f"{wording.rounded(unfinished)} items a run ({wording.percent(unfinished / arrived, 0)}) "
             "are unfinished at the horizon. The times leave them out, and so are too low."

@@ -5,6 +5,7 @@
 
 import hashlib
 import json
+import re
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,11 @@ from simreel.engines import ENGINES
 HERE = Path(__file__).parent
 PINS = HERE / "pins.json"
 SEED = 7
+# A later release may add figures. Those of the first are pinned, all of them.
+LATER_STATISTICS = dict.fromkeys(["end", "classes", "resources", "stuck"], True) | {
+    "stations": {"__all__": {"preempted", "mean_interruption", "downtime", "failures"}}
+}
+LATER_METRICS = r"arrived$|exits\."
 ACTIONS = json.loads((HERE / "actions.json").read_bytes())
 
 
@@ -24,11 +30,13 @@ def digest(value):
 
 def of_log(make, *args, **options):
     log = make(*args, **options)
-    return {"sha256": log.sha256, "events": log.stats.events, "stats": digest(log.stats.model_dump())}
+    stats = log.stats.model_dump(exclude=LATER_STATISTICS if log.header["schema"] == 1 else None)
+    return {"sha256": log.sha256, "events": log.stats.events, "stats": digest(stats)}
 
 
 def of_study(path):
-    return digest(simreel.study(path, replications=20, warmup=30).model_dump()["metrics"])
+    metrics = simreel.study(path, replications=20, warmup=30).model_dump()["metrics"]
+    return digest({name: value for name, value in metrics.items() if not re.match(LATER_METRICS, name)})
 
 
 def of_site():

@@ -2,21 +2,37 @@
 
 export type Generated =
   | TimeUnit
+  | ItemType
+  | Variable
+  | Expression
+  | Operation
   | Resource
   | Shifts
   | Shift
+  | Preemption
+  | UnitEvents
   | Source
   | Arrivals
   | Distribution
   | DistributionKind
   | Rates
+  | Assignment
   | Routes
   | Route
   | Move
+  | Fork
+  | Branch
   | Step
+  | Claim
+  | Release
   | Work
   | Reneging
   | VisitLimit
+  | Batch
+  | Join
+  | JoinRule
+  | Repair
+  | StopEvents
   | Action
   | Change
   | Program
@@ -31,7 +47,13 @@ export type Generated =
   | StationStats
   | ExitStats
   | LevelStats
+  | ResourceStats
+  | Deadlock
+  | StuckGroup
+  | StuckCause
   | Stats
+  | Obstacle
+  | Omission
   | StationFlow
   | ClosedForm
   | Estimate
@@ -52,9 +74,51 @@ export type Generated =
  */
 export type TimeUnit = "s" | "min" | "h" | "day";
 /**
+ * What an expression does. Those up to `up` have no arguments.
+ */
+export type Operation =
+  | "number"
+  | "now"
+  | "age"
+  | "variable"
+  | "attribute"
+  | "of_class"
+  | "of_source"
+  | "batch_total"
+  | "queue"
+  | "busy"
+  | "free"
+  | "up"
+  | "negate"
+  | "not"
+  | "abs"
+  | "floor"
+  | "ceil"
+  | "and"
+  | "or"
+  | "if"
+  | "+"
+  | "-"
+  | "*"
+  | "/"
+  | "//"
+  | "%"
+  | "min"
+  | "max"
+  | "<"
+  | "<="
+  | ">"
+  | ">="
+  | "=="
+  | "!=";
+/**
+ * Whether displaced work goes on from where it was, or begins again.
+ */
+export type Preemption = "resume" | "restart";
+/**
  * When a source's items arrive.
  */
-export type Arrivals = ArrivalsByGap | ArrivalsByRate;
+export type Arrivals = ArrivalsByGap | ArrivalsByRate | ArrivalsByTimetable;
 export type DistributionKind =
   | "fixed"
   | "exponential"
@@ -66,18 +130,62 @@ export type DistributionKind =
   | "weibull"
   | "empirical";
 /**
+ * Whether a join waits for the last copy, or goes on with the first.
+ */
+export type JoinRule = "all" | "first";
+/**
  * One thing that an action does.
  */
 export type Change = Crash | Restore | SetUnits | SetParam | Publish | Reroute;
-export type PlaceKind = "source" | "station" | "exit" | "level";
+export type PlaceKind = "source" | "station" | "exit" | "resource" | "level";
 /**
  * What an event does at its place. docs/logs.md explains each.
  */
-export type Effect = "queue" | "requeue" | "serve" | "hold" | "release" | "exit" | "capacity" | "level";
+export type Effect =
+  | "queue"
+  | "requeue"
+  | "serve"
+  | "hold"
+  | "release"
+  | "exit"
+  | "capacity"
+  | "level"
+  | "seize"
+  | "free"
+  | "fail"
+  | "repair"
+  | "preempt"
+  | "pause"
+  | "resume"
+  | "fork"
+  | "gather"
+  | "merge"
+  | "finish"
+  | "end";
 /**
  * An item balked at a full queue, reneged, met a visit limit, drew an unbound route or lost its server.
  */
 export type DetourReason = "full" | "timeout" | "gave_up" | "unbound" | "interrupted";
+/**
+ * Items wait for units, for room ahead, for a `wait_until`, for a batch to fill, for copies or for a repair.
+ */
+export type StuckCause = "units" | "room" | "condition" | "batch" | "copies" | "repair";
+/**
+ * What keeps the traffic equations from applying to a model.
+ */
+export type Obstacle =
+  | "forks"
+  | "finite_arrivals"
+  | "state"
+  | "alternatives"
+  | "kept_while_waiting"
+  | "repairs"
+  | "restarts"
+  | "rounded_groups";
+/**
+ * What the equations leave out of a model that they do apply to.
+ */
+export type Omission = "limits" | "joint_needs" | "part_batches";
 /**
  * A number about a place or an edge at one moment. Those that are true or false are 1 or 0.
  */
@@ -153,10 +261,40 @@ export type KernelRequest =
     };
 
 /**
+ * The items of one source and one class.
+ */
+export interface ItemType {
+  source: number;
+  class_index: number | null;
+}
+/**
+ * A number that assignments change.
+ */
+export interface Variable {
+  initial: number;
+  level_event: number;
+}
+/**
+ * An expression with its names resolved. All that reads only parameters has become a number.
+ */
+export interface Expression {
+  operation: Operation;
+  /**
+   * The value of a number.
+   */
+  number: number;
+  /**
+   * Which variable, attribute, class, source, step, resource or term of a batch it reads.
+   */
+  index: number;
+  args: Expression[];
+}
+/**
  * A pool of identical units, such as a station's servers.
  */
 export interface Resource {
   name: string;
+  place: number;
   /**
    * How many it has at the start of a run. There is no number when they are unlimited.
    */
@@ -166,6 +304,30 @@ export interface Resource {
    * The steps that need it.
    */
   steps: number[];
+  /**
+   * What becomes of the work of an item that a more urgent one displaces, if one may.
+   */
+  preemption: Preemption | null;
+  /**
+   * Whether work stops when its shift ends.
+   */
+  pauses_off_shift: boolean;
+  /**
+   * The step that repairs its units, if they fail.
+   */
+  repair_step: number | null;
+  /**
+   * Whether its units are told apart, because they fail or serve batches.
+   */
+  is_numbered: boolean;
+  /**
+   * Whether units can be taken from those who hold them.
+   */
+  can_displace: boolean;
+  /**
+   * A station's servers have these only if they are numbered.
+   */
+  unit_events: UnitEvents | null;
 }
 /**
  * How a resource's units change with time.
@@ -189,11 +351,39 @@ export interface Shift {
   units: number;
 }
 /**
+ * The events by which a log says who holds a resource.
+ */
+export interface UnitEvents {
+  seized: number;
+  released: number;
+}
+/**
  * Where items come from.
  */
 export interface Source {
   name: string;
   arrivals: Arrivals;
+  /**
+   * Nothing arrives from this time on.
+   */
+  until: number | null;
+  /**
+   * The most items that it makes.
+   */
+  limit: number | null;
+  /**
+   * How many items come at each arrival, if that is not one.
+   */
+  group: Distribution | null;
+  /**
+   * The index of the first of its types of item. The others follow it.
+   */
+  first_item_type: number;
+  /**
+   * The share of its items that are of each of those types.
+   */
+  shares: number[];
+  set: Assignment[];
   /**
    * As the model writes it. A lower number is served first.
    */
@@ -213,7 +403,18 @@ export interface ArrivalsByGap {
  */
 export interface Distribution {
   kind: DistributionKind;
+  /**
+   * There are none if any reads the state.
+   */
   args: number[];
+  /**
+   * Its arguments if any reads the state, and otherwise none.
+   */
+  expressions: Expression[];
+  /**
+   * Whether it is of an assignment's values, which may be negative, and not of times.
+   */
+  is_signed: boolean;
 }
 export interface ArrivalsByRate {
   kind: "rates";
@@ -230,13 +431,42 @@ export interface Rates {
   arrivals: number[];
 }
 /**
- * The routes out of one place. There is at least one.
+ * At each of these times, which do not decrease.
+ */
+export interface ArrivalsByTimetable {
+  kind: "timetable";
+  times: number[];
+}
+/**
+ * Gives a value to a variable, or to an attribute of the item.
+ */
+export interface Assignment {
+  /**
+   * The key that it is written under, such as `on_end.stock`.
+   */
+  key: string;
+  sets_variable: boolean;
+  /**
+   * The index of the variable or the attribute.
+   */
+  index: number;
+  value: Distribution;
+}
+/**
+ * The routes out of one place. Only a repair has none.
  */
 export interface Routes {
   /**
    * The place that they leave.
    */
   origin: number;
+  /**
+   * Those with a `when`, which are tried first.
+   */
+  conditional: Route[];
+  /**
+   * Those that share the rest.
+   */
   options: Route[];
 }
 /**
@@ -244,11 +474,24 @@ export interface Routes {
  */
 export interface Route {
   to: Move;
+  /**
+   * Its probability, unless any in its list reads the state.
+   */
   probability: number;
   /**
    * The probability of this route and those before it.
    */
   cumulative: number;
+  /**
+   * Its `p`, if it has one and any in its list reads the state.
+   */
+  share: Expression | null;
+  when: Expression | null;
+  /**
+   * The moves to the stations among which it takes the emptiest, if it does.
+   */
+  shortest: Move[];
+  fork: Fork | null;
 }
 /**
  * An item's move to a place.
@@ -256,7 +499,7 @@ export interface Route {
 export interface Move {
   place: number;
   /**
-   * The step that it joins there. An exit has none.
+   * The step whose queue it joins. An exit has none, and nor has a join, where it waits for copies.
    */
   step: number | null;
   /**
@@ -265,16 +508,47 @@ export interface Move {
   event: number | null;
 }
 /**
- * What an item does at a station: it queues for a unit of a resource, is served, and takes a route.
+ * A copy of the item goes down each branch.
+ */
+export interface Fork {
+  branches: Branch[];
+  fork_event: number;
+  /**
+   * The events that end what was forked, when its last copy leaves without a join.
+   */
+  done_event: number;
+  lost_event: number;
+}
+/**
+ * Where one copy goes.
+ */
+export interface Branch {
+  to: Move;
+  /**
+   * The steps with a join that it can lead to.
+   */
+  joins: number[];
+}
+/**
+ * What an item does at a station: it queues for units of resources, is served, and takes a route.
  */
 export interface Step {
   name: string;
   /**
-   * The index of the resource that it needs.
+   * Its station or, for a repair, the place of the units that fail.
+   */
+  place: number;
+  /**
+   * The index of the resource that is its station's own servers.
    */
   resource: number;
   /**
-   * The service and the routes for the items of each source.
+   * The sets of units that a service can start with, the preferred first.
+   */
+  bundles: Claim[][];
+  releases: Release[];
+  /**
+   * The service and the routes for each type of item.
    */
   work: Work[];
   queue_limit: number | null;
@@ -284,18 +558,72 @@ export interface Step {
   balking: Move | null;
   reneging: Reneging | null;
   visit_limit: VisitLimit | null;
+  /**
+   * Whether its items displace less urgent ones in service here, whatever resources those hold.
+   */
+  preemption: Preemption | null;
+  order: Expression | null;
+  wait_until: Expression | null;
+  on_start: Assignment[];
+  on_end: Assignment[];
+  batch: Batch | null;
+  join: Join | null;
+  repair: Repair | null;
+  /**
+   * For a repair, which has no start in the log, this is the event of the failure.
+   */
   start_event: number;
   /**
    * There is one only in a model where a full queue can block.
    */
   blocked_event: number | null;
+  /**
+   * There is one only where a crash can send its items back.
+   */
+  interrupted_event: number | null;
+  /**
+   * There are these only where its work can be displaced or paused.
+   */
+  stop_events: StopEvents | null;
 }
 /**
- * What a step does with the items of one source.
+ * The units of one resource that a service takes as it starts.
+ */
+export interface Claim {
+  resource: number;
+  /**
+   * Those that it holds until it is over.
+   */
+  needed: number;
+  /**
+   * Those that each of its items then keeps.
+   */
+  seized: number;
+}
+/**
+ * An item frees units of the first of these resources that it keeps.
+ */
+export interface Release {
+  resources: number[];
+  /**
+   * Without a number, it frees all that it keeps.
+   */
+  units: number | null;
+}
+/**
+ * What a step does with one type of item.
  */
 export interface Work {
   service: Distribution;
   routes: Routes;
+  /**
+   * A lower number is served first.
+   */
+  priority: number;
+  /**
+   * It is false if the model does not say what to do with such items, which must then never come.
+   */
+  is_given: boolean;
 }
 /**
  * An item that has waited for as long as its patience leaves the queue.
@@ -312,6 +640,39 @@ export interface VisitLimit {
   instead: Move;
 }
 /**
+ * One service takes up to `size` items.
+ */
+export interface Batch {
+  size: number;
+  /**
+   * It starts with fewer once one of them has waited for this long.
+   */
+  max_wait: number | null;
+}
+/**
+ * The copies of a fork become one before they queue here.
+ */
+export interface Join {
+  rule: JoinRule;
+  onward: Move;
+  merged_event: number;
+}
+/**
+ * A step that serves the failed units of its resource, and no items. Its service is their time down.
+ */
+export interface Repair {
+  up: Distribution;
+  repaired_event: number;
+}
+/**
+ * The events of work that stops, and later goes on.
+ */
+export interface StopEvents {
+  preempted: number;
+  paused: number;
+  resumed: number;
+}
+/**
  * A change from outside. See docs/actions.md.
  */
 export interface Action {
@@ -325,7 +686,6 @@ export interface Crash {
   kind: "crash";
   resource: number;
   capacity_event: number;
-  interrupted_event: number;
 }
 export interface Restore {
   kind: "restore";
@@ -364,6 +724,14 @@ export interface Reroute {
  * A model, ready to run.
  */
 export interface Program {
+  /**
+   * The schema of its log. It is 2 for a model in the process language.
+   */
+  schema: number;
+  /**
+   * The JSON that its log's header has as `catalog`, in schema 2.
+   */
+  written_catalog: string | null;
   time_unit: TimeUnit;
   horizon: number;
   /**
@@ -375,20 +743,45 @@ export interface Program {
    */
   features: string[];
   /**
-   * The name of each place, in the catalog's order: sources, stations and exits.
+   * The name of each place, in the catalog's order: sources, stations, exits, resources and variables.
    */
   places: string[];
   /**
    * The name of each type of event, in the catalog's order.
    */
   events: string[];
+  classes: string[];
+  /**
+   * In a model without classes there is one for each source, in their order.
+   */
+  item_types: ItemType[];
+  attributes: string[];
+  variables: Variable[];
+  /**
+   * What expressions add up over the items of a batch.
+   */
+  batch_terms: Expression[];
+  /**
+   * The servers of each station in turn, and then the pools that stations share.
+   */
   resources: Resource[];
   sources: Source[];
+  /**
+   * One for each station, and then one for the repairs of each resource that fails.
+   */
   steps: Step[];
+  /**
+   * For each type of event, whether an item that ends by it is lost.
+   */
+  ends_in_loss: boolean[];
+  /**
+   * The event that ends a run when it is empty, if the model stops then.
+   */
+  end_event: number | null;
   actions: Action[];
 }
 /**
- * Somewhere that an item can be, or a quantity that a log follows.
+ * Somewhere that an item can be, a pool of units, or a quantity that a log follows.
  */
 export interface Place {
   name: string;
@@ -402,7 +795,12 @@ export interface Place {
    */
   priority: number;
   /**
-   * A station's servers at the start. There is no number when they are unlimited or not known.
+   * At a station that gives items other priorities than their sources do, that of each type of item.
+   */
+  priorities: number[];
+  /**
+   * A station's servers or a resource's units at the start. There is no number when they are unlimited or
+   * not known.
    */
   servers: number | null;
   /**
@@ -418,6 +816,12 @@ export interface Place {
    * The most servers that a station ever has or is seen to use, or the top of a level's scale.
    */
   most: number;
+  /**
+   * The places of the resources that a station's services may take, for themselves or to keep.
+   */
+  needs: number[];
+  batch_size: number | null;
+  join: JoinRule | null;
 }
 /**
  * What the events of one name mean.
@@ -434,6 +838,10 @@ export interface EventType {
    * Whether the item also stays where it was.
    */
   keeps: boolean;
+  /**
+   * Whether an item that ends by it is lost.
+   */
+  is_lost: boolean;
 }
 /**
  * Why an item did not go on as usual, and the index of the place at which that happened.
@@ -453,10 +861,19 @@ export interface Catalog {
    */
   is_recorded: boolean;
   /**
-   * Sources, then stations, then exits, then levels.
+   * Sources, then stations, then exits, then resources, then levels.
    */
   places: Place[];
+  classes: string[];
+  /**
+   * In a log without classes there is one for each source, in their order.
+   */
+  item_types: ItemType[];
   events: EventType[];
+  /**
+   * Whether a run could end with items that can never move again.
+   */
+  can_deadlock: boolean;
 }
 export interface SourceStats {
   arrived: number;
@@ -497,6 +914,19 @@ export interface StationStats {
    * Items that lost their server.
    */
   interrupted: number;
+  /**
+   * Items that a more urgent one, or the end of a shift, sent back to the queue.
+   */
+  preempted: number;
+  /**
+   * The time spent displaced or paused, for each service started.
+   */
+  mean_interruption: number | null;
+  /**
+   * The share of its servers' time on shift for which they had failed, if they can.
+   */
+  downtime: number | null;
+  failures: number;
 }
 export interface ExitStats {
   count: number;
@@ -509,12 +939,59 @@ export interface LevelStats {
   mean: number;
   at_end: number;
 }
+export interface ResourceStats {
+  /**
+   * The units that were taken, in all.
+   */
+  seized: number;
+  /**
+   * Busy over available time. There is none when the units are unlimited, or there never were any.
+   */
+  utilisation: number | null;
+  mean_in_use: number;
+  /**
+   * The share of its units' time on shift for which they had failed, if they can.
+   */
+  downtime: number | null;
+  failures: number;
+}
+/**
+ * Items that can never move again.
+ */
+export interface Deadlock {
+  items: number;
+  /**
+   * Those that hold something come first.
+   */
+  groups: StuckGroup[];
+}
+/**
+ * The stuck items that are at one station, for one cause, and hold the same.
+ */
+export interface StuckGroup {
+  count: number;
+  first_item: number;
+  at: string;
+  cause: StuckCause;
+  /**
+   * The stations and the resources whose units they hold.
+   */
+  holds: string[];
+  /**
+   * Those whose units they wait for, or the stations that have no room for them.
+   */
+  wants: string[];
+}
 /**
  * What one run measured. Times are in `time_unit`, and rates are over one `per`.
  */
 export interface Stats {
   events: number;
   horizon: number;
+  /**
+   * The horizon, or the earlier time at which the run stopped because it was empty.
+   */
+  end: number;
   time_unit: TimeUnit;
   per: TimeUnit;
   arrived: number;
@@ -523,7 +1000,8 @@ export interface Stats {
    */
   completed: number;
   /**
-   * Items that left by balking, by reneging, at a visit limit or by an unbound route.
+   * Items that left by balking, by reneging, at a visit limit, by an unbound route or at an exit for the
+   * lost.
    */
   lost: number;
   in_system: number;
@@ -544,14 +1022,27 @@ export interface Stats {
   levels: {
     [k: string]: LevelStats;
   };
+  classes: {
+    [k: string]: SourceStats;
+  };
+  resources: {
+    [k: string]: ResourceStats;
+  };
+  /**
+   * The items that can never move again, if there are any.
+   */
+  stuck: Deadlock | null;
 }
+/**
+ * The flow through a station's own servers, or through a resource.
+ */
 export interface StationFlow {
   /**
-   * Services here for each item that enters the model.
+   * Services here, or that take it, for each item that enters the model.
    */
   visits: number | null;
   /**
-   * How fast items could enter the model before this station is full.
+   * How fast items could enter the model before it is full.
    */
   capacity: number | null;
   /**
@@ -559,7 +1050,8 @@ export interface StationFlow {
    */
   load: number | null;
   /**
-   * The busy share of its servers, given what really reaches it.
+   * The busy share of its units, given what really reaches it. There is none if batches may start part
+   * full.
    */
   utilisation: number | null;
   /**
@@ -576,24 +1068,33 @@ export interface StationFlow {
  */
 export interface ClosedForm {
   per: TimeUnit;
-  arrivals: number;
   /**
-   * What leaves when each overloaded station passes on only its capacity.
+   * False when means and probabilities cannot tell. It then has no figures, and `obstacles` says why.
    */
-  throughput: number;
+  applies: boolean;
+  obstacles: Obstacle[];
+  arrivals: number | null;
   /**
-   * The limited stations with the highest load: several when they tie.
+   * What is completed when each overloaded station passes on only its capacity.
+   */
+  throughput: number | null;
+  /**
+   * The limited stations and resources with the highest load: several when they tie.
    */
   bottleneck: string[];
   /**
-   * The same stations, under the name that the first release gave them.
+   * The same places, under the name that the first release gave them.
    */
   constraint: string[];
   /**
-   * False when queue limits, patience or visit limits, which the equations ignore, change the flows.
+   * False when it does not apply, or leaves out something that changes the flows.
    */
   exact: boolean;
+  omissions: Omission[];
   stations: {
+    [k: string]: StationFlow;
+  };
+  resources: {
     [k: string]: StationFlow;
   };
 }

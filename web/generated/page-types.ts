@@ -278,6 +278,10 @@ export interface WhatIfOptions {
    */
   width: number;
   completedColumn: number;
-  unfinishedColumn: number;
+  /**
+   * There is none for a closed network, whose items are meant to stay.
+   */
+  unfinishedColumn: number | null;
+  deadlockedColumn: number | null;
   metrics: MetricColumn[];
 }

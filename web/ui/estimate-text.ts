@@ -5,7 +5,7 @@ import { decimal } from "./format.ts";
 
 /** Returns an estimate's mean and interval, with the digits that the interval can bear. */
 export function estimateText(metric: string, { mean, low, high }: Estimate, { signed = false } = {}) {
-  const isShare = metric.endsWith(".utilisation");
+  const isShare = /\.(utilisation|downtime)$/.test(metric);
   const scale = isShare ? 100 : 1;
   const halfWidth = ((high ?? 0) - (low ?? 0)) / 2;
   const precision = (halfWidth || Math.abs(mean ?? 0) / 100) * scale;

@@ -3,15 +3,16 @@
 use std::cmp::Reverse;
 
 use super::Run;
-use super::random::Streams;
+use super::mode::Mode;
 use super::state::{NO_STEP, Slot, Ticket, UnboundRoute};
 use crate::log::sink::Sink;
 use crate::model::program::Change;
 
-/// Published items are numbered from here for keyed streams, so that a source's own keep their random numbers.
+/// Published items are numbered from here for keyed streams, so that a source's own keep their random
+/// numbers.
 const FIRST_PUBLISHED: u64 = 1 << 40;
 
-impl<'a, S: Sink, R: Streams, const FULL: bool> Run<'a, S, R, FULL> {
+impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     #[cold]
     pub(super) fn apply(&mut self, change: &'a Change) {
         match *change {
@@ -29,12 +30,13 @@ impl<'a, S: Sink, R: Streams, const FULL: bool> Run<'a, S, R, FULL> {
             Change::SetUnits { resource, capacity_event, units } => {
                 self.plan_units(resource, capacity_event, units)
             }
-            Change::Crash { resource, capacity_event, interrupted_event } => {
+            Change::Crash { resource, capacity_event } => {
                 if !std::mem::replace(&mut self.resource_states[resource].is_down, true) {
                     self.set_units(resource, capacity_event, 0);
-                    for &step in &self.program.resources[resource].steps {
-                        self.interrupt(step, interrupted_event);
+                    if M::EXTENDED {
+                        return self.take_all_units(resource);
                     }
+                    self.program.resources[resource].steps.iter().for_each(|&step| self.interrupt(step));
                 }
             }
             Change::Restore { resource, capacity_event } => {
@@ -47,12 +49,18 @@ impl<'a, S: Sink, R: Streams, const FULL: bool> Run<'a, S, R, FULL> {
 
     fn publish(&mut self, source: usize) {
         self.source_states[source].published += 1;
-        let (first_move, slot) = self.admit(source, FIRST_PUBLISHED + self.source_states[source].published);
+        let number = FIRST_PUBLISHED + self.source_states[source].published;
+        if M::EXTENDED {
+            return self.make_item(source, number);
+        }
+        let (first_move, slot) = self.admit(source, number);
         self.send(first_move, slot, Some(source));
     }
 
-    /// Sends back all that a step has in service. Each goes to the head of the queue, so the latest goes first.
-    fn interrupt(&mut self, step: usize, interrupted_event: usize) {
+    /// Sends back all that a step has in service. Each goes to the head of the queue, so the latest goes
+    /// first.
+    fn interrupt(&mut self, step: usize) {
+        let Some(interrupted_event) = self.steps[step].interrupted_event else { return };
         let mut slots: Vec<usize> =
             (0..self.items.len()).filter(|&slot| usize::from(self.items[slot].served_at) == step).collect();
         slots.sort_by_key(|&slot| Reverse(self.items[slot].start_order));

@@ -1,25 +1,25 @@
 //! Limits on who may join a queue: an item balks, is sent elsewhere, or is blocked upstream.
 
 use super::Run;
-use super::random::Streams;
+use super::mode::Mode;
 use super::state::{BlockedItem, NO_STEP, Slot};
 use crate::log::sink::Sink;
 use crate::model::program::Move;
 
-impl<S: Sink, R: Streams, const FULL: bool> Run<'_, S, R, FULL> {
+impl<S: Sink, M: Mode> Run<'_, S, M> {
     /// Follows visit limits and balking to the move that an item really makes, and says whether it has room.
     ///
     /// `leaving` is the step at which the item is about to free a unit.
     #[inline(always)]
-    pub(super) fn divert(&self, mut wanted: Move, slot: Slot, leaving: Option<usize>) -> (Move, bool) {
-        while FULL
+    pub(super) fn divert(&mut self, mut wanted: Move, slot: Slot, leaving: Option<usize>) -> (Move, bool) {
+        while M::FULL
             && self.has_limits
             && let Some(index) = wanted.step
         {
             let step = &self.steps[index];
             wanted = match (&step.visit_limit, step.balking) {
                 (Some(limit), _) if self.visits(slot, index) >= limit.visits => limit.instead,
-                _ if self.has_room(index, leaving) => break,
+                _ if self.has_room(index, slot, leaving) => break,
                 (_, Some(balking)) => balking,
                 (_, None) => return (wanted, false),
             };
@@ -27,7 +27,10 @@ impl<S: Sink, R: Streams, const FULL: bool> Run<'_, S, R, FULL> {
         (wanted, true)
     }
 
-    fn has_room(&self, index: usize, leaving: Option<usize>) -> bool {
+    pub(super) fn has_room(&mut self, index: usize, slot: Slot, leaving: Option<usize>) -> bool {
+        if M::EXTENDED {
+            return self.can_wait_or_start(index, slot, leaving.is_some());
+        }
         let step = &self.steps[index];
         step.queue_limit.is_none_or(|limit| {
             let frees_a_unit = leaving.is_some_and(|leaving| self.steps[leaving].resource == step.resource);
@@ -40,7 +43,11 @@ impl<S: Sink, R: Streams, const FULL: bool> Run<'_, S, R, FULL> {
     #[inline(always)]
     pub(super) fn block(&mut self, upstream: usize, slot: Slot, onward: Move) {
         if let (Some(event), Some(full)) = (self.steps[upstream].blocked_event, onward.step) {
-            self.emit(event, slot, None);
+            if M::EXTENDED {
+                self.log(event, slot);
+            } else {
+                self.emit(event, slot, None);
+            }
             self.step_states[full].blocked.push_back(BlockedItem { slot, upstream, onward });
         }
     }
@@ -48,7 +55,7 @@ impl<S: Sink, R: Streams, const FULL: bool> Run<'_, S, R, FULL> {
     /// Remembers to look for room at a step once the present event is over.
     #[inline(always)]
     pub(super) fn note_room(&mut self, step: usize) {
-        if FULL && self.has_limits && !self.step_states[step].blocked.is_empty() {
+        if M::FULL && !M::EXTENDED && self.has_limits && !self.step_states[step].blocked.is_empty() {
             self.may_have_room.push_back(step);
         }
     }
@@ -58,7 +65,7 @@ impl<S: Sink, R: Streams, const FULL: bool> Run<'_, S, R, FULL> {
     pub(super) fn admit_blocked(&mut self) {
         while let Some(step) = self.may_have_room.pop_front() {
             while let Some(&BlockedItem { slot, upstream, onward }) = self.step_states[step].blocked.front()
-                && self.has_room(step, Some(upstream))
+                && self.has_room(step, slot, Some(upstream))
             {
                 self.step_states[step].blocked.pop_front();
                 self.resource_of(upstream).free += 1;

@@ -1,5 +1,7 @@
 //! Where the kernel's random draws come from.
 
+use super::maths;
+
 const BLOCK: usize = 32;
 const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 
@@ -9,7 +11,38 @@ pub(crate) trait Uniform {
 
     /// `ln(1 - u)` of a draw.
     fn logarithm(&mut self) -> f64 {
-        libm::log(1.0 - self.uniform())
+        let draw = self.uniform();
+        self.maths().ln(1.0 - draw)
+    }
+
+    /// The functions that turn its draws into times.
+    fn maths(&self) -> Maths {
+        Maths::Library
+    }
+}
+
+/// Whose ln and exp a run uses. They can differ in the last bit, so each is part of a schema's hashes.
+#[derive(Clone, Copy, Default)]
+pub(crate) enum Maths {
+    #[default]
+    Library,
+    Own,
+}
+
+impl Maths {
+    #[inline(always)]
+    pub(crate) fn ln(self, x: f64) -> f64 {
+        match self {
+            Self::Library => libm::log(x),
+            Self::Own => maths::ln(x),
+        }
+    }
+
+    pub(crate) fn exp(self, x: f64) -> f64 {
+        match self {
+            Self::Library => libm::exp(x),
+            Self::Own => maths::exp(x),
+        }
     }
 }
 
@@ -22,6 +55,11 @@ impl<U: Uniform> Uniform for &mut U {
     #[inline(always)]
     fn logarithm(&mut self) -> f64 {
         (**self).logarithm()
+    }
+
+    #[inline(always)]
+    fn maths(&self) -> Maths {
+        (**self).maths()
     }
 }
 
@@ -103,11 +141,11 @@ impl Pcg32 {
 }
 
 /// Keyed streams: each is SplitMix64, started from a hash of who is asking. See docs/engines.md.
-pub(crate) struct KeyedStreams {
+pub(crate) struct KeyedStreams<const OWN_MATHS: bool> {
     seed: u64,
 }
 
-impl Streams for KeyedStreams {
+impl<const OWN_MATHS: bool> Streams for KeyedStreams<OWN_MATHS> {
     const KEYED: bool = true;
 
     fn new(seed: u32) -> Self {
@@ -116,13 +154,18 @@ impl Streams for KeyedStreams {
 
     #[inline(always)]
     fn stream(&mut self, purpose: u64, item: u64, visit: u32) -> impl Uniform {
-        SplitMix(fold(fold(fold(purpose, self.seed), item), visit.into()))
+        SplitMix::<OWN_MATHS>(fold(fold(fold(purpose, self.seed), item), visit.into()))
     }
 }
 
-struct SplitMix(u64);
+struct SplitMix<const OWN_MATHS: bool>(u64);
 
-impl Uniform for SplitMix {
+impl<const OWN_MATHS: bool> Uniform for SplitMix<OWN_MATHS> {
+    #[inline(always)]
+    fn maths(&self) -> Maths {
+        if OWN_MATHS { Maths::Own } else { Maths::Library }
+    }
+
     #[inline(always)]
     fn uniform(&mut self) -> f64 {
         self.0 = self.0.wrapping_add(GOLDEN);

@@ -1,12 +1,12 @@
 //! Shifts, and any other change in a resource's units.
 
-use super::random::Streams;
+use super::mode::Mode;
 use super::state::Ticket;
 use super::{Due, Run};
 use crate::log::sink::Sink;
 use crate::model::program::{Shift, Shifts};
 
-impl<'a, S: Sink, R: Streams, const FULL: bool> Run<'a, S, R, FULL> {
+impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     fn next_shift(&self, resource: usize) -> Option<(Shift, &'a Shifts)> {
         let shifts = self.program.resources[resource].shifts.as_ref()?;
         Some((shifts.nth(self.resource_states[resource].shifts_begun)?, shifts))
@@ -33,6 +33,10 @@ impl<'a, S: Sink, R: Streams, const FULL: bool> Run<'a, S, R, FULL> {
             return;
         }
         self.set_units(resource, capacity_event, units);
+        if M::EXTENDED {
+            self.pause_work_off_shift(resource);
+            return self.offer_units(resource);
+        }
         for &step in &self.program.resources[resource].steps {
             self.start_waiting_not_inlined(step);
             self.note_room(step);
@@ -45,5 +49,8 @@ impl<'a, S: Sink, R: Streams, const FULL: bool> Run<'a, S, R, FULL> {
         state.units = units as i64;
         self.emitted += 1;
         self.sink.capacity(self.now_in_ticks, capacity_event, units);
+        if M::EXTENDED {
+            self.recount_units(resource);
+        }
     }
 }

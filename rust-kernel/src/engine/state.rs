@@ -10,11 +10,13 @@ pub(super) type Slot = u32;
 
 pub(super) const NO_STEP: u16 = u16::MAX;
 
+#[derive(Clone, Copy)]
 pub(super) struct Item {
     pub(super) id: u64,
     /// It is made from the item's source and its number there, for keyed streams.
     pub(super) stream_key: u64,
-    pub(super) source: u32,
+    /// In a model without classes, it is the index of its source.
+    pub(super) item_type: u32,
     pub(super) ticket_number: u32,
     /// The step at which it holds a unit, and how many events came before its start. A crash needs them.
     pub(super) served_at: u16,
@@ -35,6 +37,8 @@ pub(super) struct Ticket {
 #[derive(Clone, Copy, Default)]
 pub(super) struct SourceState {
     pub(super) made: u64,
+    /// How often items have come, in the process language, where a group may come at once.
+    pub(super) arrivals: u64,
     pub(super) published: u64,
     /// Under a table of rates, the arrivals expected by the time of the latest.
     pub(super) expected: f64,

@@ -68,7 +68,7 @@ impl Card {
                 Self { seated_radius: (ITEM_RADIUS + 1.0).min((card.pitch * 3.0).round() / 10.0), ..card }
             }
             PlaceKind::Level => labelled.with_gauge(),
-            PlaceKind::Source | PlaceKind::Exit => labelled,
+            PlaceKind::Source | PlaceKind::Exit | PlaceKind::Resource => labelled,
         }
     }
 

@@ -160,6 +160,7 @@ fn place_shape(card: &Card, place: &Place) -> Shape {
         PlaceKind::Source => ("card source", 16.0, card.width / 2.0),
         PlaceKind::Station => ("card station", 10.0, PADDING),
         PlaceKind::Exit => ("card exit", 16.0, card.width / 2.0),
+        PlaceKind::Resource => ("card resource", 10.0, PADDING),
         PlaceKind::Level => ("card level", 16.0, card.width / 2.0),
     };
     let mut children = vec![Shape::rectangle("frame", [0.0, 0.0, card.width, card.height], corner)];

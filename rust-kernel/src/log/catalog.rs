@@ -1,9 +1,12 @@
 //! What every view reads: a log's places, and the one effect of each type of event.
 //!
-//! A model compiles to a catalog beside its program, and the header of a traced or imported log already is one.
+//! A model compiles to a catalog beside its program, and the header of a traced or imported log already is
+//! one.
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 
+use crate::model::program::JoinRule;
 use crate::time::TimeUnit;
 
 pub(crate) const MOST_PLACES: usize = 1000;
@@ -18,15 +21,28 @@ pub struct Catalog {
     pub(crate) horizon: f64,
     /// Whether the log was traced or imported. An item of such a log may be at several stations at once.
     pub(crate) is_recorded: bool,
-    /// Sources, then stations, then exits, then levels.
+    /// Sources, then stations, then exits, then resources, then levels.
     pub(crate) places: Vec<Place>,
+    pub(crate) classes: Vec<String>,
+    /// In a log without classes there is one for each source, in their order.
+    pub(crate) item_types: Vec<ItemType>,
     pub(crate) events: Vec<EventType>,
+    /// Whether a run could end with items that can never move again.
+    pub(crate) can_deadlock: bool,
     /// The ways between places, for the layout.
     #[serde(skip)]
     pub(crate) connections: Vec<Connection>,
 }
 
-/// Somewhere that an item can be, or a quantity that a log follows.
+/// The items of one source and one class.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub(crate) struct ItemType {
+    pub(crate) source: usize,
+    pub(crate) class_index: Option<usize>,
+}
+
+/// Somewhere that an item can be, a pool of units, or a quantity that a log follows.
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub(crate) struct Place {
@@ -36,7 +52,10 @@ pub(crate) struct Place {
     pub(crate) label: Option<String>,
     /// A source's items are served before those of a higher priority number.
     pub(crate) priority: f64,
-    /// A station's servers at the start. There is no number when they are unlimited or not known.
+    /// At a station that gives items other priorities than their sources do, that of each type of item.
+    pub(crate) priorities: Vec<f64>,
+    /// A station's servers or a resource's units at the start. There is no number when they are unlimited or
+    /// not known.
     pub(crate) servers: Option<u64>,
     /// Whether it is a station at which nothing ever waits.
     pub(crate) is_unlimited: bool,
@@ -45,6 +64,10 @@ pub(crate) struct Place {
     pub(crate) capacity: Option<f64>,
     /// The most servers that a station ever has or is seen to use, or the top of a level's scale.
     pub(crate) most: f64,
+    /// The places of the resources that a station's services may take, for themselves or to keep.
+    pub(crate) needs: Vec<usize>,
+    pub(crate) batch_size: Option<u64>,
+    pub(crate) join: Option<JoinRule>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -54,6 +77,7 @@ pub(crate) enum PlaceKind {
     Source,
     Station,
     Exit,
+    Resource,
     Level,
 }
 
@@ -68,6 +92,8 @@ pub(crate) struct EventType {
     pub(crate) detour: Option<Detour>,
     /// Whether the item also stays where it was.
     pub(crate) keeps: bool,
+    /// Whether an item that ends by it is lost.
+    pub(crate) is_lost: bool,
 }
 
 /// What an event does at its place. docs/logs.md explains each.
@@ -83,6 +109,18 @@ pub(crate) enum Effect {
     Exit,
     Capacity,
     Level,
+    Seize,
+    Free,
+    Fail,
+    Repair,
+    Preempt,
+    Pause,
+    Resume,
+    Fork,
+    Gather,
+    Merge,
+    Finish,
+    End,
 }
 
 /// Why an item did not go on as usual, and the index of the place at which that happened.
@@ -121,6 +159,12 @@ pub(crate) enum Usage {
     Detour(DetourReason),
     /// Items that go there too, and keep their place here.
     Also,
+    /// Items for which a condition holds, or whose share depends on the state.
+    Conditional,
+    /// Items that find it the emptiest of several.
+    Shortest,
+    /// Copies of items.
+    Copied,
 }
 
 impl Catalog {
@@ -134,9 +178,38 @@ impl Catalog {
         self.places.partition_point(|place| place.kind == PlaceKind::Source)
     }
 
-    /// Whether an item can leave by anything but a route.
+    /// Whether an item can leave without being completed.
     pub(crate) fn can_lose_items(&self) -> bool {
-        self.is_recorded || self.events.iter().any(|event| event.detour.is_some())
+        let loses =
+            |event: &EventType| event.detour.is_some() || event.is_lost && event.effect == Effect::Exit;
+        self.is_recorded || self.events.iter().any(loses)
+    }
+
+    /// Whether any type of event has this effect at this place.
+    pub(crate) fn has_event(&self, effect: Effect, place: usize) -> bool {
+        self.events.iter().any(|event| event.is(effect, place))
+    }
+
+    /// The part of it that a header of schema 2 carries. Hashes are of this form, so it never changes.
+    pub(crate) fn written(&self) -> Value {
+        let without_nulls = |mut entry: Value| {
+            entry.as_object_mut().into_iter().for_each(|keys| keys.retain(|_, value| !value.is_null()));
+            entry
+        };
+        let place = |place: &Place| json!({"name": place.name, "kind": place.kind, "units": place.servers});
+        let event = |event: &EventType| {
+            json!({
+                "effect": event.effect,
+                "place": (event.effect != Effect::End).then(|| &self.places[event.place].name),
+                "why": event.detour.map(|detour| detour.why),
+                "at": event.detour.map(|detour| &self.places[detour.at].name),
+                "lost": event.is_lost.then_some(true),
+            })
+        };
+        let places: Vec<Value> = self.places.iter().map(place).map(without_nulls).collect();
+        let events: Map<_, _> =
+            self.events.iter().map(|each| (each.name.clone(), without_nulls(event(each)))).collect();
+        json!({"places": places, "events": events})
     }
 }
 
@@ -148,11 +221,15 @@ impl Place {
             kind,
             label: None,
             priority: 0.0,
+            priorities: Vec::new(),
             servers: None,
             is_unlimited: false,
             queue_limit: None,
             capacity: None,
             most: 0.0,
+            needs: Vec::new(),
+            batch_size: None,
+            join: None,
         }
     }
 }
@@ -164,7 +241,25 @@ impl EventType {
     }
 
     /// Whether an item leaves the system by it as planned, and is not lost.
+    #[inline]
     pub(crate) fn completes(&self) -> bool {
-        self.effect == Effect::Exit && self.detour.is_none()
+        matches!(self.effect, Effect::Exit | Effect::Finish) && !self.is_lost
+    }
+}
+
+impl Effect {
+    /// Whether it leaves an item in a queue.
+    pub(crate) fn is_waiting(self) -> bool {
+        matches!(self, Self::Queue | Self::Requeue | Self::Preempt)
+    }
+
+    /// Whether it leaves an item on a server, at work or not.
+    pub(crate) fn is_on_a_server(self) -> bool {
+        matches!(self, Self::Serve | Self::Resume | Self::Hold | Self::Pause)
+    }
+
+    /// Whether it is the last of an item, of a copy or of a visit.
+    pub(crate) fn is_last(self) -> bool {
+        matches!(self, Self::Exit | Self::Finish | Self::Merge | Self::Release)
     }
 }

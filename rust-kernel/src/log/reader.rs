@@ -5,10 +5,12 @@ mod model_moves;
 mod recorded_moves;
 #[cfg(test)]
 mod tests;
+mod units;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::num::{NonZeroU32, NonZeroU64};
 
 use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
@@ -17,14 +19,15 @@ use serde_json::de::Read;
 
 use super::catalog::{Catalog, Effect, PlaceKind};
 use super::recorded;
-use super::sink::{Event, Sink};
-use crate::error::Kind;
+use super::sink::{Details, Event, Note, Sink};
+use crate::error::{Kind, require};
 use crate::model::compile::compile;
 use crate::model::header::Header;
 use crate::model::program::Program;
+use crate::stats::deadlock::{self, Deadlock};
 use crate::stats::tally::Tally;
 use crate::time::{MAX_TIME, Ticks, ticks};
-use crate::{Error, Result};
+use crate::{Error, Result, json};
 use model_moves::ModelMoves;
 use recorded_moves::RecordedMoves;
 
@@ -43,6 +46,18 @@ impl Rules {
         }
         let (program, catalog) = compile(&Header::new(header.clone())?)?;
         Ok(Self { catalog, program: Some(program) })
+    }
+
+    /// The same, for the header of a log that is to be read. Fails unless it carries what its model gives.
+    pub(crate) fn of_log(header: &Value) -> Result<Self> {
+        let rules = Self::of(header)?;
+        if let Some(program) = &rules.program {
+            let written = header.get("catalog").map(json::text).transpose()?;
+            let is_its_own = header["schema"] == program.schema && written == program.written_catalog;
+            require(is_its_own, Kind::Conflict, "its schema or its catalog is not that of its model")
+                .map_err(|error| error.within("header"))?;
+        }
+        Ok(rules)
     }
 }
 
@@ -63,13 +78,14 @@ pub(crate) fn header_of<'de>(log: impl Read<'de>) -> Result<Value> {
     })
 }
 
-/// Checks each event and passes it on. Fails at the first that is wrong.
+/// Checks each event and passes it on, and returns any deadlock that they end in. Fails at the first that is
+/// wrong.
 pub(crate) fn replay<'a, 'de>(
     log: impl Read<'de>,
     rules: &'a Rules,
     sink: &mut dyn TallySink<'a>,
-) -> Result<()> {
-    Reader::new(rules, sink).read_log(log)
+) -> Result<Option<Deadlock>> {
+    Reader::new(rules, sink).read_to_the_end(log)
 }
 
 /// What a log's events go to. It must keep a tally, which the checks consult.
@@ -77,7 +93,7 @@ pub(crate) trait TallySink<'a>: Sink + AsMut<Tally<'a>> {}
 
 impl<'a, T: Sink + AsMut<Tally<'a>>> TallySink<'a> for T {}
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an event")]
 struct WrittenEvent<'a> {
     id: u64,
@@ -86,11 +102,17 @@ struct WrittenEvent<'a> {
     type_name: Cow<'a, str>,
     source: Option<String>,
     value: Option<f64>,
+    at: Option<String>,
+    class: Option<String>,
+    copy: Option<NonZeroU32>,
+    order: Option<f64>,
+    unit: Option<NonZeroU32>,
+    units: Option<NonZeroU64>,
 }
 
 /// The items that are in the system, and the moves that they may make.
 enum Moves<'a> {
-    Model(ModelMoves<'a>),
+    Model(Box<ModelMoves<'a>>),
     Recorded(RecordedMoves<'a>),
 }
 
@@ -102,6 +124,7 @@ struct Reader<'a, 'b> {
     arrived: u64,
     now: Ticks,
     accepted: u64,
+    has_ended: bool,
     /// Why an event was refused. The JSON parser could carry only a message out.
     refusal: Option<Error>,
 }
@@ -118,19 +141,35 @@ impl<'a, 'b> Reader<'a, 'b> {
     fn new(rules: &'a Rules, sink: &'b mut dyn TallySink<'a>) -> Self {
         let catalog = &rules.catalog;
         let moves = match &rules.program {
-            Some(program) => Moves::Model(ModelMoves::new(program, catalog)),
+            Some(program) => Moves::Model(Box::new(ModelMoves::new(program, catalog))),
             None => Moves::Recorded(RecordedMoves::new(catalog)),
         };
         let event_types =
             catalog.events.iter().enumerate().map(|(index, event)| (event.name.as_str(), index)).collect();
-        Self { catalog, event_types, moves, sink, arrived: 0, now: 0, accepted: 0, refusal: None }
+        Self {
+            catalog,
+            event_types,
+            moves,
+            sink,
+            arrived: 0,
+            now: 0,
+            accepted: 0,
+            has_ended: false,
+            refusal: None,
+        }
     }
 
-    fn read_log<'de>(&mut self, log: impl Read<'de>) -> Result<()> {
+    fn read_to_the_end<'de>(&mut self, log: impl Read<'de>) -> Result<Option<Deadlock>> {
         let read = de::Deserializer::deserialize_map(&mut serde_json::Deserializer::new(log), &mut *self);
         read.map_err(|failure| {
             let error = self.refusal.take().unwrap_or_else(|| failure.into());
             error.within(&format!("event {}", self.accepted + 1))
+        })?;
+        Ok(match &self.moves {
+            Moves::Model(moves) if self.catalog.can_deadlock => {
+                deadlock::find(moves.program, self.catalog, moves.remains(), self.sink.as_mut())
+            }
+            _ => None,
         })
     }
 
@@ -142,21 +181,40 @@ impl<'a, 'b> Reader<'a, 'b> {
         };
         let event_type = *self.event_types.get(&**name).ok_or_else(unknown)?;
         let meaning = &self.catalog.events[event_type];
-        match (meaning.effect, value) {
-            (Effect::Capacity, Some(servers)) if id == 0 && servers >= 0.0 && servers.fract() == 0.0 => {
+        let wrong = |cause: &str| impossible(format!("\"{name}\" {cause}")).with_value(name);
+        let is_of_units =
+            matches!(meaning.effect, Effect::Seize | Effect::Free | Effect::Fail | Effect::Repair);
+        let tells_of_units = written.at.is_some() || written.unit.is_some() || written.units.is_some();
+        let tells_of_a_move = written.class.is_some() || written.copy.is_some() || written.order.is_some();
+        let moves_nothing =
+            is_of_units || matches!(meaning.effect, Effect::Capacity | Effect::Level | Effect::End);
+        if tells_of_units && !is_of_units || tells_of_a_move && (moves_nothing || self.catalog.is_recorded) {
+            return Err(wrong("has a key that its type does not take"));
+        }
+        match (meaning.effect, value, &mut self.moves) {
+            _ if self.has_ended => return Err(wrong("comes after the end of the run")),
+            (Effect::Capacity, Some(servers), _) if id == 0 && servers >= 0.0 && servers.fract() == 0.0 => {
                 self.sink.capacity(self.now, event_type, servers.min(1e15) as u64);
             }
-            (Effect::Level, Some(level)) if id == 0 && level.abs() < 1e200 => {
-                self.sink.as_mut().set_level(self.now, meaning.place, level);
+            (Effect::Level, Some(value), _) if id == 0 && value.abs() < 1e200 => {
+                self.sink.note(self.now, Note { value, ..Note::of(event_type) });
             }
-            (Effect::Capacity | Effect::Level, _) => {
-                return Err(impossible(format!("\"{name}\" needs the id 0 and a value")).with_value(name));
+            (Effect::Capacity | Effect::Level, ..) => return Err(wrong("needs the id 0 and a value")),
+            (_, Some(_), _) => return Err(wrong("takes no value")),
+            (Effect::End, None, Moves::Model(moves)) if id == 0 && moves.is_empty() => {
+                self.has_ended = true;
+                self.sink.note(self.now, Note::of(event_type));
             }
-            (_, Some(_)) => return Err(impossible(format!("\"{name}\" takes no value")).with_value(name)),
-            (_, None) => {
+            (Effect::End, ..) => return Err(wrong("needs the id 0, and no item left")),
+            (_, None, Moves::Model(moves)) if is_of_units => {
+                let note = moves.accept_units(written, event_type, self.sink.as_mut())?;
+                self.sink.note(self.now, note);
+            }
+            (_, None, _) => {
                 let event = Event { t: self.now, id, event_type, source: self.source_if_arriving(written)? };
+                let details = self.details(written)?;
                 match &mut self.moves {
-                    Moves::Model(moves) => moves.accept(event, self.sink)?,
+                    Moves::Model(moves) => moves.accept(event, details, self.sink)?,
                     Moves::Recorded(moves) => moves.accept(event, self.sink)?,
                 }
             }
@@ -178,6 +236,17 @@ impl<'a, 'b> Reader<'a, 'b> {
         self.now = ticks(t);
         self.sink.advance(self.now);
         Ok(())
+    }
+
+    fn details(&self, written: &WrittenEvent) -> Result<Details> {
+        let index_of = |name: &String| {
+            let unknown = || {
+                Error::new(Kind::UnknownName, format!("the model has no class \"{name}\"")).with_value(name)
+            };
+            self.catalog.classes.iter().position(|class| class == name).ok_or_else(unknown)
+        };
+        let class = written.class.as_ref().map(index_of).transpose()?;
+        Ok(Details { copy: written.copy.map_or(0, NonZeroU32::get), class, order: written.order })
     }
 
     /// The index of an item's source, if this is its first event.

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::catalog::{
-    Catalog, Connection, Detour, DetourReason, Effect, EventType, MOST_EVENT_TYPES, MOST_PLACES,
+    Catalog, Connection, Detour, DetourReason, Effect, EventType, ItemType, MOST_EVENT_TYPES, MOST_PLACES,
     MOST_SOURCES, Place, PlaceKind, Usage,
 };
 use crate::error::{Kind, require};
@@ -35,6 +35,11 @@ pub(crate) fn catalog_of(header: &Value) -> Result<Catalog> {
         time_unit: TimeUnit::deserialize(&written["time_unit"])?,
         horizon,
         is_recorded: true,
+        can_deadlock: false,
+        classes: Vec::new(),
+        item_types: (0..list(written, "source")?.len())
+            .map(|source| ItemType { source, class_index: None })
+            .collect(),
         events: events.iter().map(|(name, event)| places.event_type(name, event)).collect::<Result<_>>()?,
         connections: routes.iter().map(|route| places.connection(route)).collect::<Result<_>>()?,
         places: places.0,
@@ -85,13 +90,19 @@ impl Places {
     }
 
     fn event_type(&self, name: &str, written: &Value) -> Result<EventType> {
-        let effect = Effect::deserialize(&written["effect"]).map_err(|_| {
-            Error::new(Kind::UnknownName, format!("the effect of \"{name}\" is unknown")).with_value(name)
-        })?;
+        let unknown =
+            || Error::new(Kind::UnknownName, format!("the effect of \"{name}\" is unknown")).with_value(name);
+        let effect = Effect::deserialize(&written["effect"]).map_err(|_| unknown())?;
         let kind = match effect {
             Effect::Exit => PlaceKind::Exit,
             Effect::Level => PlaceKind::Level,
-            _ => PlaceKind::Station,
+            Effect::Queue
+            | Effect::Requeue
+            | Effect::Serve
+            | Effect::Hold
+            | Effect::Release
+            | Effect::Capacity => PlaceKind::Station,
+            _ => return Err(unknown()),
         };
         let place = self.find(&written["place"], &[kind])?;
         let detour = match detour_reason(&written["why"])? {
@@ -100,7 +111,8 @@ impl Places {
             }
             None => None,
         };
-        Ok(EventType { name: name.to_owned(), effect, place, detour, keeps: written["keeps"] == true })
+        let (keeps, is_lost) = (written["keeps"] == true, effect == Effect::Exit && detour.is_some());
+        Ok(EventType { name: name.to_owned(), effect, place, detour, keeps, is_lost })
     }
 
     fn connection(&self, written: &Value) -> Result<Connection> {

@@ -4,10 +4,11 @@
 
 use std::io::Write;
 
+use serde_json::Value;
+
 use super::catalog::{Catalog, PlaceKind};
-use super::sink::{Event, Sink};
+use super::sink::{Details, Event, Note, Sink};
 use crate::Result;
-use crate::model::header::Header;
 use crate::stats::tally::ItemHistory;
 use crate::time::{TICKS_PER_UNIT, Ticks};
 
@@ -62,6 +63,22 @@ impl Line<'_> {
         self.word(((digits + ZEROS) >> (8 * zeros)).to_le_bytes(), 8 - zeros as usize);
     }
 
+    /// The few words that only schema 2 has are copied in the plain way.
+    fn text(&mut self, text: &str) {
+        self.room[self.used..][..text.len()].copy_from_slice(text.as_bytes());
+        self.used += text.len();
+    }
+
+    fn count(&mut self, key: &str, value: u64) {
+        self.text(key);
+        self.number(value);
+    }
+
+    fn decimal(&mut self, key: &str, value: f64) {
+        self.text(key);
+        self.text(ryu_js::Buffer::new().format_finite(value));
+    }
+
     #[cold]
     fn long_number(&mut self, value: u64) {
         self.number(value / EIGHT_DIGITS);
@@ -104,6 +121,9 @@ pub(crate) struct Writer<W> {
     endings: Vec<Words>,
     /// What follows the id on a first event, for each source. A lone source goes unnamed.
     sources: Vec<Words>,
+    /// What comes before the id, for each class and for each place that a batch or a repair may be at.
+    classes: Vec<Words>,
+    places: Vec<Words>,
     /// Every event is written after a comma, so the first byte of all is dropped.
     begun: bool,
 }
@@ -123,13 +143,17 @@ impl<W: Write> Writer<W> {
                 String::new()
             }));
         }
-        let longest = 128 + 2 * endings.iter().chain(&sources).map(|text| text.length).max().unwrap_or(0);
-        Self { out, buffer: Vec::new(), used: 0, longest, endings, sources, begun: false }
+        let leading = |key: &str, text: &str| Words::new(&format!("{},", &member(key, text)[1..]));
+        let classes: Vec<Words> = catalog.classes.iter().map(|class| leading("class", class)).collect();
+        let places: Vec<Words> = catalog.places.iter().map(|place| leading("at", &place.name)).collect();
+        let texts = endings.iter().chain(&sources).chain(&classes).chain(&places);
+        let longest = 256 + 3 * texts.map(|text| text.length).max().unwrap_or(0);
+        Self { out, buffer: Vec::new(), used: 0, longest, endings, sources, classes, places, begun: false }
     }
 
-    pub(crate) fn finish(mut self, header: &Header) -> Result<()> {
+    pub(crate) fn finish(mut self, header: &Value) -> Result<()> {
         self.flush()?;
-        Ok(self.out.write_all(&[b"],\"header\":", &header.canonical()?[..], b"}"].concat())?)
+        Ok(self.out.write_all(&[b"],\"header\":", crate::json::text(header)?.as_bytes(), b"}"].concat())?)
     }
 
     #[cold]
@@ -170,12 +194,63 @@ impl<W: Write> Writer<W> {
         }
         self.used += line.used;
     }
+
+    /// Writes an event with any of the keys of schema 2, which come in the order of the alphabet.
+    #[inline(never)]
+    fn write_with(&mut self, event: Event, details: Details, note: Note) {
+        if self.buffer.len() < self.used + self.longest {
+            self.grow();
+        }
+        let mut line = Line { room: &mut self.buffer[self.used..], used: 0 };
+        line.text(",{");
+        note.at.into_iter().for_each(|place| line.words(&self.places[place]));
+        details.class.into_iter().for_each(|class| line.words(&self.classes[class]));
+        if details.copy > 0 {
+            line.count("\"copy\":", details.copy.into());
+            line.text(",");
+        }
+        line.count("\"id\":", event.id);
+        details.order.into_iter().for_each(|order| line.decimal(",\"order\":", order));
+        event.source.into_iter().for_each(|source| line.words(&self.sources[source]));
+        line.text(",\"t\":");
+        line.time(event.t);
+        line.words(&self.endings[event.event_type]);
+        line.used -= 1;
+        if note.unit > 0 {
+            line.count(",\"unit\":", note.unit.into());
+        }
+        if note.units != 1 {
+            line.count(",\"units\":", note.units);
+        }
+        if !note.value.is_nan() {
+            line.decimal(",\"value\":", note.value);
+        }
+        line.text("}");
+        self.used += line.used;
+    }
 }
 
 impl<W: Write> Sink for Writer<W> {
     #[inline(always)]
     fn record(&mut self, event: Event, _: &mut ItemHistory) {
         self.write(event, None);
+    }
+
+    #[inline(always)]
+    fn record_with(&mut self, event: Event, details: Details, _: &mut ItemHistory) {
+        if details == Details::default() {
+            self.write(event, None);
+        } else {
+            self.write_with(event, details, Note::of(0));
+        }
+    }
+
+    fn note(&mut self, t: Ticks, note: Note) {
+        self.write_with(
+            Event { t, id: note.id, event_type: note.event_type, source: None },
+            Details::default(),
+            note,
+        );
     }
 
     fn capacity(&mut self, t: Ticks, event_type: usize, servers: u64) {

@@ -1,12 +1,15 @@
-//! Distributions of times. The same methods, draw for draw, are in the Python and TypeScript samplers.
+//! Distributions of times and of other values. The same methods, draw for draw, are in the Python and
+//! TypeScript samplers.
 
 use std::f64::consts::{SQRT_2, TAU};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::header::{Header, WrittenDistribution, WrittenRates};
-use crate::engine::random::Uniform;
+use super::expression::{Expression, Scope};
+use super::header::Header;
+use super::written::{WrittenDistribution, WrittenRates};
+use crate::engine::random::{Maths, Uniform};
 use crate::error::{Kind, require};
 use crate::{Error, Result};
 
@@ -15,7 +18,12 @@ use crate::{Error, Result};
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub(crate) struct Distribution {
     kind: DistributionKind,
+    /// There are none if any reads the state.
     args: Vec<f64>,
+    /// Its arguments if any reads the state, and otherwise none.
+    pub(crate) expressions: Vec<Expression>,
+    /// Whether it is of an assignment's values, which may be negative, and not of times.
+    is_signed: bool,
     #[serde(skip)]
     sampler: Sampler,
 }
@@ -23,7 +31,7 @@ pub(crate) struct Distribution {
 #[derive(Clone, Copy, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-enum DistributionKind {
+pub(crate) enum DistributionKind {
     Fixed,
     Exponential,
     Uniform,
@@ -52,6 +60,11 @@ enum Sampler {
         mean: f64,
         sd: f64,
     },
+    /// A normal that is not drawn again when it is negative.
+    SignedNormal {
+        mean: f64,
+        sd: f64,
+    },
     /// With the mean and deviation of its logarithm.
     Lognormal {
         mu: f64,
@@ -69,24 +82,76 @@ enum Sampler {
 }
 
 impl Distribution {
-    pub(crate) fn new(written: &WrittenDistribution, header: &Header) -> Result<Self> {
+    /// Fails when it is unknown, or when arguments that read no state do not suit it.
+    pub(crate) fn new(
+        written: &WrittenDistribution,
+        scope: &mut dyn Scope,
+        maths: Maths,
+        is_signed: bool,
+    ) -> Result<Self> {
         let out_of_range = || Error::new(Kind::BadValue, "a distribution is unknown or out of range");
         let (name, arguments) =
             written.first_key_value().filter(|_| written.len() == 1).ok_or_else(out_of_range)?;
         let mut kind =
             DistributionKind::deserialize(Value::from(name.as_str())).map_err(|_| out_of_range())?;
-        let mut args =
-            header.values(arguments.as_array().map_or(std::slice::from_ref(arguments), |list| list))?;
-        let sampler = Sampler::new(kind, &args)
+        let arguments = arguments.as_array().map_or(std::slice::from_ref(arguments), |list| list);
+        let expressions: Vec<Expression> =
+            arguments.iter().map(|argument| Expression::compile(argument, scope)).collect::<Result<_>>()?;
+        let Some(mut args) = expressions.iter().map(Expression::constant).collect::<Option<Vec<f64>>>()
+        else {
+            Sampler::new(kind, &vec![1.0; expressions.len()], maths, is_signed).ok_or_else(out_of_range)?;
+            return Ok(Self {
+                kind,
+                args: Vec::new(),
+                expressions,
+                is_signed,
+                sampler: Sampler::Fixed(f64::NAN),
+            });
+        };
+        let sampler = Sampler::new(kind, &args, maths, is_signed)
             .filter(|sampler| sampler.mean().is_finite())
             .ok_or_else(out_of_range)?;
         // One with next to no spread is a fixed time on every engine, and draws nothing.
         if let Sampler::Fixed(time) = sampler {
             (kind, args) = (DistributionKind::Fixed, vec![time]);
         }
-        Ok(Self { kind, args, sampler })
+        Ok(Self { kind, args, expressions: Vec::new(), is_signed, sampler })
     }
 
+    pub(crate) fn reads_state(&self) -> bool {
+        !self.expressions.is_empty()
+    }
+
+    /// All the values that it can take, each as likely as the next, if they are a list.
+    pub(crate) fn listed_values(&self) -> Option<&[f64]> {
+        let is_listed = matches!(self.kind, DistributionKind::Fixed | DistributionKind::Empirical);
+        (is_listed && !self.reads_state()).then_some(&self.args)
+    }
+
+    /// One draw with these values of its expressions. Fails with words to follow its key if they do not suit
+    /// it.
+    pub(crate) fn sample_with(
+        &self,
+        args: &[f64],
+        random: &mut dyn Uniform,
+    ) -> std::result::Result<f64, String> {
+        use DistributionKind::{Exponential, Gamma, Lognormal, Normal};
+        match Sampler::new(self.kind, args, random.maths(), self.is_signed) {
+            Some(sampler) => Ok(sampler.sample(random)),
+            None if matches!(self.kind, Exponential | Normal | Lognormal | Gamma)
+                && args.iter().all(|&arg| arg == 0.0) =>
+            {
+                Ok(0.0)
+            }
+            None if !self.is_signed && args.iter().any(|&arg| arg < 0.0) => Err("is negative".to_owned()),
+            None => Err(format!(
+                "has the arguments {}, which do not suit it,",
+                crate::json::text(&args).unwrap_or_default()
+            )),
+        }
+    }
+
+    /// It is NaN for one that reads the state.
     pub(crate) fn mean(&self) -> f64 {
         self.sampler.mean()
     }
@@ -103,12 +168,16 @@ impl Distribution {
 
 impl Sampler {
     /// Returns nothing when the arguments do not suit the distribution.
-    fn new(kind: DistributionKind, args: &[f64]) -> Option<Self> {
+    fn new(kind: DistributionKind, args: &[f64], maths: Maths, is_signed: bool) -> Option<Self> {
         use DistributionKind as Named;
-        if args.iter().any(|&value| value < 0.0) {
+        let is_never_negative = matches!(kind, Named::Lognormal | Named::Gamma);
+        if (!is_signed || is_never_negative) && args.iter().any(|&value| value < 0.0) {
             return None;
         }
         Some(match (kind, args) {
+            (Named::Normal, &[mean, sd]) if is_signed => {
+                return (sd >= 0.0).then_some(Self::SignedNormal { mean, sd });
+            }
             (Named::Fixed, &[time]) => Self::Fixed(time),
             (Named::Exponential, &[mean]) if mean > 0.0 => Self::Exponential(mean),
             (Named::Uniform, &[low, high]) if low <= high => Self::Uniform { low, high },
@@ -122,8 +191,8 @@ impl Sampler {
             }
             (Named::Normal, &[mean, sd]) if mean > 0.0 => Self::Normal { mean, sd },
             (Named::Lognormal, &[mean, sd]) if mean > 0.0 => {
-                let variance = libm::log(1.0 + (sd / mean) * (sd / mean));
-                Self::Lognormal { mu: libm::log(mean) - variance / 2.0, sigma: variance.sqrt() }
+                let variance = maths.ln(1.0 + (sd / mean) * (sd / mean));
+                Self::Lognormal { mu: maths.ln(mean) - variance / 2.0, sigma: variance.sqrt() }
             }
             (Named::Gamma, &[mean, sd]) if mean > 0.0 => {
                 Self::Gamma { shape: (mean / sd) * (mean / sd), scale: sd * (sd / mean) }
@@ -136,7 +205,7 @@ impl Sampler {
 
     fn mean(&self) -> f64 {
         match *self {
-            Self::Fixed(mean) | Self::Exponential(mean) => mean,
+            Self::Fixed(mean) | Self::Exponential(mean) | Self::SignedNormal { mean, .. } => mean,
             Self::Uniform { low, high } => (low + high) / 2.0,
             Self::Triangular { low, mode, high } => (low + mode + high) / 3.0,
             // Redrawing the negative values raises it.
@@ -153,6 +222,7 @@ impl Sampler {
 
     #[inline(never)]
     fn sample(&self, random: &mut dyn Uniform) -> f64 {
+        let maths = random.maths();
         match *self {
             Self::Fixed(time) => time,
             Self::Exponential(mean) => -mean * random.logarithm(),
@@ -171,12 +241,13 @@ impl Sampler {
                     break x;
                 }
             },
-            Self::Lognormal { mu, sigma } => libm::exp(mu + sigma * standard_normal(random)),
+            Self::SignedNormal { mean, sd } => mean + sd * standard_normal(random),
+            Self::Lognormal { mu, sigma } => maths.exp(mu + sigma * standard_normal(random)),
             Self::Gamma { shape, scale } if shape < 1.0 => {
-                gamma(shape + 1.0, random) * libm::exp(random.logarithm() / shape) * scale
+                gamma(shape + 1.0, random) * maths.exp(random.logarithm() / shape) * scale
             }
             Self::Gamma { shape, scale } => gamma(shape, random) * scale,
-            Self::Weibull { shape, scale } => scale * libm::exp(libm::log(-random.logarithm()) / shape),
+            Self::Weibull { shape, scale } => scale * maths.exp(maths.ln(-random.logarithm()) / shape),
             Self::Empirical(ref values) => {
                 values[(random.uniform() * values.len() as f64) as usize % values.len()]
             }
@@ -190,7 +261,7 @@ fn standard_normal(random: &mut dyn Uniform) -> f64 {
         let (x, y) = (2.0 * random.uniform() - 1.0, 2.0 * random.uniform() - 1.0);
         let s = x * x + y * y;
         if s > 0.0 && s < 1.0 {
-            return x * (-2.0 * libm::log(s) / s).sqrt();
+            return x * (-2.0 * random.maths().ln(s) / s).sqrt();
         }
     }
 }
@@ -202,7 +273,7 @@ fn gamma(shape: f64, random: &mut dyn Uniform) -> f64 {
         let z = standard_normal(random);
         let root = 1.0 + z / (9.0 * d).sqrt();
         let v = root * root * root;
-        if v > 0.0 && random.logarithm() < z * z / 2.0 + d * (1.0 - v + libm::log(v)) {
+        if v > 0.0 && random.logarithm() < z * z / 2.0 + d * (1.0 - v + random.maths().ln(v)) {
             return d * v;
         }
     }
@@ -222,7 +293,9 @@ pub(crate) struct Rates {
 
 impl Rates {
     pub(crate) fn new(written: &WrittenRates, header: &Header) -> Result<Self> {
-        let (step, arrivals) = (header.value(&written.step)?, header.values(&written.arrivals)?);
+        let (step, mut arrivals) = (header.value(&written.step)?, header.values(&written.arrivals)?);
+        let scale = header.optional_value(&written.scale)?.unwrap_or(1.0);
+        arrivals.iter_mut().for_each(|expected| *expected *= scale);
         let mut before = vec![0.0];
         for expected in &arrivals {
             before.push(before[before.len() - 1] + expected);
@@ -246,7 +319,8 @@ impl Rates {
         (time / self.step / (self.before.len() - 1) as f64).floor() * self.total()
     }
 
-    /// When `expected` arrivals are due. Sums of unit exponentials put through this are an exact Poisson process.
+    /// When `expected` arrivals are due. Sums of unit exponentials put through this are an exact Poisson
+    /// process.
     pub(crate) fn time_of(&self, expected: f64) -> f64 {
         let rest = expected % self.total();
         let cycles = ((expected - rest) / self.total()).round();

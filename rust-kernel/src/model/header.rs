@@ -4,18 +4,39 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use super::expression::{self, Expression, ParametersOnly};
+use super::program::Program;
+use super::written::{Number, WrittenAction, WrittenModel};
 use crate::error::Kind;
-use crate::time::TimeUnit;
 use crate::{Error, Result, json};
 
 /// The model of a header that names none.
 static IMPLIED_MODEL: LazyLock<Value> = LazyLock::new(|| {
     serde_json::from_str(include_str!("../../../simreel/portable/factory.json")).unwrap_or_default()
 });
-const SCHEMA: u64 = 1;
+const LATEST_SCHEMA: u64 = 2;
 const MAX_SEED: u32 = 999_999_999;
+/// The keys whose numbers shape a whole run, or how it is drawn.
+const FIXED_KEYS: [&str; 15] = [
+    "horizon",
+    "priority",
+    "rates",
+    "queue_limit",
+    "shifts",
+    "cycle",
+    "at",
+    "initial",
+    "until",
+    "limit",
+    "needs",
+    "seize",
+    "release",
+    "batch",
+    "variables",
+];
 
 /// All that a run depends on: engine, seed, parameters, model and actions.
 #[derive(Debug)]
@@ -37,6 +58,8 @@ struct WrittenHeader {
     seed: Option<u32>,
     params: BTreeMap<String, f64>,
     model: Option<WrittenModel>,
+    #[serde(rename = "catalog")]
+    _catalog: Option<IgnoredAny>,
     #[serde(default)]
     actions: Vec<WrittenAction>,
 }
@@ -55,8 +78,10 @@ impl Header {
         if json.get("origin").is_some() {
             return Err(Error::new(Kind::Unsupported, "a traced or imported log has no model to run"));
         }
-        if let Some(schema) = json.get("schema").filter(|&schema| *schema != SCHEMA).map(shown) {
-            let message = format!("schema {schema} is not one that this release reads ({SCHEMA})");
+        let is_unknown = |schema: &&Value| !(1..=LATEST_SCHEMA).any(|known| **schema == known);
+        if let Some(schema) = json.get("schema").filter(is_unknown).map(shown) {
+            let message =
+                format!("schema {schema} is not one that this release reads (1 to {LATEST_SCHEMA})");
             return Err(Error::new(Kind::Unsupported, message).with_value(schema));
         }
         if !json["seed"].is_null() && json["seed"].as_u64().is_none_or(|seed| seed > MAX_SEED.into()) {
@@ -78,7 +103,8 @@ impl Header {
         self.json.get("model").filter(|model| !model.is_null()).unwrap_or(&IMPLIED_MODEL)
     }
 
-    /// About how many values compiling it makes: each source has its own, and so does each change of a parameter.
+    /// About how many values compiling it makes: each type of item has its own, and so does each change of a
+    /// parameter.
     pub(crate) fn compiled_size(&self) -> f64 {
         fn values(json: &Value) -> usize {
             match json {
@@ -88,8 +114,10 @@ impl Header {
             }
         }
         let changes = self.actions.iter().filter(|written| written.action == "set_param").count();
-        let size = values(&self.json["model"]) + self.params.len();
-        size as f64 * self.model.source.len() as f64 * (1 + changes) as f64
+        let model = &self.json["model"];
+        let item_types: usize = self.model.source.iter().map(|source| source.classes.len().max(1)).sum();
+        let for_each_type = (values(&model["station"]) + self.params.len()) as f64 * item_types as f64;
+        (values(model) as f64 + for_each_type) * (1 + changes) as f64
     }
 
     /// A copy whose parameters an action can change. It has no actions, and cannot be written.
@@ -98,22 +126,27 @@ impl Header {
         Self { json: Value::Null, seed: self.seed, params, model, actions: Vec::new() }
     }
 
-    /// Whether an action may set this parameter. Some shape the whole run, or how it is drawn.
+    /// Whether an action may set this parameter.
     pub(crate) fn can_change(&self, name: &str) -> bool {
-        let names_it = |number: &Number| number == name;
-        let in_rates = |rates: &WrittenRates| names_it(&rates.step) || rates.arrivals.iter().any(names_it);
-        let in_source = |source: &WrittenSource| {
-            source.priority.iter().any(names_it) || source.rates.iter().any(in_rates)
-        };
-        let in_station = |station: &WrittenStation| {
-            let shifts = station.servers["shifts"].as_array().into_iter().flatten();
-            station.queue_limit.iter().any(names_it)
-                || names_it(&station.servers["cycle"])
-                || shifts.filter_map(Value::as_array).flatten().any(names_it)
-        };
-        let WrittenModel { horizon, source, station, .. } = &*self.model;
-        self.params.contains_key(name)
-            && !(names_it(horizon) || source.iter().any(in_source) || station.iter().any(in_station))
+        /// Whether the parameter stands anywhere under one of the keys that are fixed for a run.
+        fn is_fixed(json: &Value, name: &str) -> bool {
+            match json {
+                Value::Array(list) => list.iter().any(|entry| is_fixed(entry, name)),
+                Value::Object(table) => table.iter().any(|(key, inner)| {
+                    if FIXED_KEYS.contains(&key.as_str()) && !is_named_table(inner) {
+                        expression::mentions(inner, name)
+                    } else {
+                        is_fixed(inner, name)
+                    }
+                }),
+                _ => false,
+            }
+        }
+        /// A source or a class may have the name of a key.
+        fn is_named_table(json: &Value) -> bool {
+            ["service", "next", "priority"].iter().any(|key| json.get(key).is_some())
+        }
+        self.params.contains_key(name) && !is_fixed(self.model_json(), name)
     }
 
     /// The id of the engine that it names.
@@ -126,21 +159,38 @@ impl Header {
         Ok(json::text(&self.json)?.into_bytes())
     }
 
+    /// The header of the log of its program: the same, with that log's schema and any catalog that it
+    /// carries.
+    pub(crate) fn of_log(&self, program: &Program) -> Result<Value> {
+        let mut json = self.json.clone();
+        json["schema"] = Value::from(program.schema);
+        match (&program.written_catalog, json.as_object_mut()) {
+            (Some(catalog), Some(keys)) => keys.insert("catalog".to_owned(), serde_json::from_str(catalog)?),
+            (_, keys) => keys.and_then(|keys| keys.remove("catalog")),
+        };
+        Ok(json)
+    }
+
     pub(crate) fn values(&self, numbers: &[Number]) -> Result<Vec<f64>> {
         numbers.iter().map(|number| self.value(number)).collect()
     }
 
-    /// The value of a number, or of the parameter that stands for one.
+    /// The value of a number, or of the parameter or the expression of parameters that stands for one.
     pub(crate) fn value(&self, number: &Number) -> Result<f64> {
-        match number {
-            Value::String(name) => self.params.get(name).copied(),
-            other => other.as_f64(),
-        }
-        .ok_or_else(|| {
-            let written = shown(number);
-            Error::new(Kind::UnknownName, format!("{written} is neither a number nor a parameter"))
-                .with_value(written)
-        })
+        Ok(Expression::compile(number, &mut ParametersOnly(self))?.number)
+    }
+
+    pub(crate) fn optional_value(&self, number: &Option<Number>) -> Result<Option<f64>> {
+        number.as_ref().map(|number| self.value(number)).transpose()
+    }
+
+    pub(crate) fn optional_count(
+        &self,
+        number: &Option<Number>,
+        least: u8,
+        what: &str,
+    ) -> Result<Option<u64>> {
+        number.as_ref().map(|number| self.count(number, least, what)).transpose()
     }
 
     /// The value of a whole number of at least `least`. `what` names it in an error.
@@ -154,94 +204,6 @@ impl Header {
     }
 }
 
-fn shown(value: &Value) -> String {
+pub(super) fn shown(value: &Value) -> String {
     json::text(value).unwrap_or_default()
 }
-
-/// A number, or the name of a parameter.
-pub(crate) type Number = Value;
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an action")]
-pub(crate) struct WrittenAction {
-    pub(crate) action: String,
-    pub(crate) args: Vec<Value>,
-    pub(crate) at: f64,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a model")]
-pub(crate) struct WrittenModel {
-    pub(crate) time_unit: TimeUnit,
-    pub(crate) horizon: Number,
-    pub(crate) streams: Option<String>,
-    pub(crate) source: Vec<WrittenSource>,
-    #[serde(default)]
-    pub(crate) station: Vec<WrittenStation>,
-    pub(crate) exit: Vec<WrittenExit>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a source")]
-pub(crate) struct WrittenSource {
-    pub(crate) name: String,
-    pub(crate) every: Option<WrittenDistribution>,
-    pub(crate) rates: Option<WrittenRates>,
-    pub(crate) priority: Option<Number>,
-    pub(crate) next: Vec<WrittenRoute>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a station")]
-pub(crate) struct WrittenStation {
-    pub(crate) name: String,
-    pub(crate) servers: Number,
-    pub(crate) service: WrittenDistribution,
-    pub(crate) queue_limit: Option<Number>,
-    pub(crate) when_full: Option<String>,
-    pub(crate) patience: Option<WrittenDistribution>,
-    pub(crate) on_timeout: Option<String>,
-    pub(crate) max_visits: Option<Number>,
-    pub(crate) on_max_visits: Option<String>,
-    #[serde(default)]
-    pub(crate) by_source: BTreeMap<String, WrittenWork>,
-    pub(crate) next: Vec<WrittenRoute>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an exit")]
-pub(crate) struct WrittenExit {
-    pub(crate) name: String,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a route")]
-pub(crate) struct WrittenRoute {
-    pub(crate) to: String,
-    pub(crate) p: Option<Number>,
-    pub(crate) event: Option<String>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a service and routes")]
-pub(crate) struct WrittenWork {
-    pub(crate) service: Option<WrittenDistribution>,
-    pub(crate) next: Option<Vec<WrittenRoute>>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a table of rates")]
-pub(crate) struct WrittenRates {
-    pub(crate) step: Number,
-    pub(crate) arrivals: Vec<Number>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "shifts")]
-pub(crate) struct WrittenShifts {
-    pub(crate) shifts: Vec<Vec<Number>>,
-    pub(crate) cycle: Option<Number>,
-}
-
-/// One name, with a number or a list of them.
-pub(crate) type WrittenDistribution = BTreeMap<String, Value>;

@@ -2,12 +2,14 @@
 
 use serde::Deserialize;
 
+use super::deadlock::Deadlock;
 use super::histogram::Histogram;
+use super::summary::Stats;
 use super::tally::{ItemHistory, Tally};
 use crate::Result;
 use crate::error::{Kind, require};
 use crate::log::catalog::{Catalog, Effect, PlaceKind};
-use crate::log::sink::{Event, Sink};
+use crate::log::sink::{Event, Note, Sink};
 use crate::time::{Ticks, ticks};
 
 /// How runs are measured.
@@ -60,13 +62,13 @@ impl<'a> Metrics<'a> {
     /// The name of each number in a row.
     pub(crate) fn into_names(self) -> Vec<String> {
         let mut names = Vec::new();
-        self.report(&mut |name, _| names.push(name.concat()));
+        self.report(None, &mut |name, _| names.push(name.concat()));
         names
     }
 
     /// Adds the run's row to a table.
-    pub(crate) fn finish(self, table: &mut Vec<f64>) {
-        self.report(&mut |_, value| table.push(value));
+    pub(crate) fn finish(self, deadlock: Option<Deadlock>, table: &mut Vec<f64>) {
+        self.report(deadlock, &mut |_, value| table.push(value));
     }
 
     #[cold]
@@ -91,10 +93,13 @@ impl<'a> Metrics<'a> {
     }
 
     /// Gives each figure with its name, so that names and rows cannot fall out of step.
-    fn report(mut self, give: &mut Report) {
+    fn report(mut self, deadlock: Option<Deadlock>, give_always: &mut Report) {
         self.pass_checkpoints(Ticks::MAX - 1);
         let (catalog, quantiles) = (self.catalog, self.options.quantiles);
-        let stats = self.tally.finish();
+        let has_figures = !self.tally.stopped_in_warmup();
+        let give: &mut Report =
+            &mut |name, value| give_always(name, if has_figures { value } else { f64::NAN });
+        let stats = self.tally.finish(deadlock);
         let give_times = |give: &mut Report, name: [&str; 3], mean: Option<f64>, histogram: &Histogram| {
             give(&name, mean.unwrap_or(f64::NAN));
             if quantiles {
@@ -117,16 +122,59 @@ impl<'a> Metrics<'a> {
         for ((index, place), (name, station)) in
             catalog.places_of(PlaceKind::Station).zip(stats.stations.iter())
         {
-            if place.is_unlimited {
+            if place.is_unlimited || place.servers.is_none() && !catalog.is_recorded {
                 give(&["stations.", name, ".in_service"], station.mean_in_service);
-                continue;
+            } else {
+                give(&["stations.", name, ".utilisation"], station.utilisation.unwrap_or(f64::NAN));
             }
-            give(&["stations.", name, ".utilisation"], station.utilisation.unwrap_or(f64::NAN));
-            give(&["stations.", name, ".queue"], station.mean_queue);
-            give_times(give, ["stations.", name, ".wait"], station.mean_wait, &self.waits[index]);
+            if !place.is_unlimited {
+                give(&["stations.", name, ".queue"], station.mean_queue);
+                give_times(give, ["stations.", name, ".wait"], station.mean_wait, &self.waits[index]);
+            }
         }
         stats.levels.iter().for_each(|(name, level)| give(&["levels.", name, ".level"], level.mean));
-        self.trajectory.iter().for_each(|&items| give(&["trajectory"], items));
+        report_later_metrics(catalog, &stats, give);
+        self.trajectory.iter().for_each(|&items| give_always(&["trajectory"], items));
+    }
+}
+
+/// These come after those of the first release, whose columns so stay where they were.
+fn report_later_metrics(catalog: &Catalog, stats: &Stats, give: &mut Report) {
+    let mut give = |name: &[&str], value: Option<f64>| give(name, value.unwrap_or(f64::NAN));
+    let places = |kind: PlaceKind| catalog.places_of(kind).map(|(index, _)| index);
+    let has = |effect: Effect| catalog.events.iter().any(|event| event.effect == effect);
+    for (place, (name, resource)) in places(PlaceKind::Resource).zip(stats.resources.iter()) {
+        if catalog.places[place].servers.is_some() {
+            give(&["resources.", name, ".utilisation"], resource.utilisation);
+        } else {
+            give(&["resources.", name, ".in_use"], Some(resource.mean_in_use));
+        }
+        if catalog.has_event(Effect::Fail, place) {
+            give(&["resources.", name, ".downtime"], resource.downtime);
+        }
+    }
+    for (place, (name, station)) in places(PlaceKind::Station).zip(stats.stations.iter()) {
+        if catalog.has_event(Effect::Fail, place) {
+            give(&["stations.", name, ".downtime"], station.downtime);
+        }
+        if catalog.has_event(Effect::Resume, place) {
+            give(&["stations.", name, ".interruption"], station.mean_interruption);
+        }
+        // A closed network completes nothing, and this is its measure of work done.
+        if !has(Effect::Exit) && !catalog.is_recorded {
+            give(&["stations.", name, ".started"], Some(station.started as f64));
+        }
+    }
+    for (name, class) in stats.classes.iter() {
+        give(&["classes.", name, ".time_in_system"], class.time_in_system);
+    }
+    give(&["arrived"], Some(stats.arrived as f64));
+    stats.exits.iter().for_each(|(name, exit)| give(&["exits.", name, ".count"], Some(exit.count as f64)));
+    if has(Effect::End) {
+        give(&["run_length"], Some(stats.end));
+    }
+    if catalog.can_deadlock {
+        give(&["deadlocked"], Some(f64::from(stats.stuck.is_some())));
     }
 }
 
@@ -137,11 +185,16 @@ impl Sink for Metrics<'_> {
             let meaning = &self.catalog.events[event.event_type];
             if meaning.effect == Effect::Serve {
                 self.waits[meaning.place].add(event.t - history.latest_time);
-            } else if meaning.completes() {
+            } else if meaning.completes() && !self.tally.is_of_a_copy(history) {
                 self.times_in_system.add(event.t - history.arrival_time);
             }
         }
         self.tally.record(event, history);
+    }
+
+    #[inline(always)]
+    fn note(&mut self, t: Ticks, note: Note) {
+        self.tally.note(t, note);
     }
 
     fn capacity(&mut self, t: Ticks, event_type: usize, servers: u64) {

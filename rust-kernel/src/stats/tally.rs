@@ -1,15 +1,18 @@
 //! Adding up a run. Sums are whole ticks, so every reader of a log gets the same figures.
 
+mod figures;
+
 use super::level::Level;
-use super::summary::{ExitStats, SourceStats, StationStats, Stats};
-use crate::log::catalog::{Catalog, Detour, DetourReason, Effect, EventType, PlaceKind};
-use crate::log::sink::{Event, Sink};
-use crate::time::{TICKS_PER_UNIT, Ticks, ticks};
+use super::pool_time::PoolTime;
+use crate::log::catalog::{Catalog, Effect, EventType};
+use crate::log::sink::{Event, Note, Sink};
+use crate::time::{TICKS_PER_UNIT, Ticks};
 
 /// What must be remembered about an item between its events.
 #[derive(Clone, Copy)]
 pub(crate) struct ItemHistory {
-    /// Where its source's sums begin. The first of them counts arrivals, and then each type of event has its own.
+    /// Where the sums of its type of item begin. The first of them counts arrivals, and then each type of
+    /// event has its own.
     row: u32,
     /// The index of the sums of its latest event.
     latest: u32,
@@ -19,8 +22,10 @@ pub(crate) struct ItemHistory {
 
 impl ItemHistory {
     /// The history of an item that is arriving, in a log with this many types of event.
-    pub(crate) fn new(event_types: usize, source: usize, now: Ticks) -> Self {
-        let row = (source * (event_types + 1)) as u32;
+    ///
+    /// Copies of items count as one more type, after the others.
+    pub(crate) fn new(event_types: usize, item_type: usize, now: Ticks) -> Self {
+        let row = (item_type * (event_types + 1)) as u32;
         Self { row, latest: row, latest_time: now, arrival_time: now }
     }
 
@@ -67,9 +72,14 @@ impl Sums {
         self.carried + self.count - self.followed
     }
 
+    /// That number, added up over the ticks until `end`.
+    fn area(&self, end: Ticks) -> i128 {
+        self.balance + i128::from(self.remaining()) * i128::from(end)
+    }
+
     /// The mean of that number from `start` to `end`.
     fn mean_remaining(&self, start: Ticks, end: Ticks) -> f64 {
-        (self.balance + i128::from(self.remaining()) * i128::from(end)) as f64 / (end - start).max(1) as f64
+        self.area(end) as f64 / (end - start).max(1) as f64
     }
 
     /// A total of ticks as a mean time for each event, if there was any.
@@ -88,28 +98,44 @@ struct ServerTime {
 /// The sink that keeps statistics and no log.
 pub(crate) struct Tally<'a> {
     catalog: &'a Catalog,
-    /// A row for each source, indexed as [`ItemHistory::latest`] is.
+    /// A row for each type of item and one for copies, indexed as [`ItemHistory::latest`] is.
     sums: Vec<Sums>,
     server_times: Vec<ServerTime>,
     /// The time up to which the server times have been added up.
     server_times_until: Ticks,
-    /// For each place, the sums of the events that leave an item on a server there. They are found on first use.
+    /// For each place, the sums of the events that leave an item on a server there. They are found on first
+    /// use.
     occupying: Vec<Vec<u32>>,
     /// One for each place. Only those of levels are ever set.
     levels: Vec<Level>,
+    /// One for each place, if the log says who seizes any.
+    pools: Vec<Option<PoolTime>>,
     /// The visits that items have open beyond one each.
     extra_visits: u64,
+    /// The events that move no item.
     events_without_item: u64,
     /// The time from which it counts.
     start: Ticks,
+    /// When the run stopped, if that was before its horizon.
+    stopped_at: Option<Ticks>,
 }
 
 impl<'a> Tally<'a> {
     pub(crate) fn new(catalog: &'a Catalog) -> Self {
+        let mut pools = Vec::new();
+        for event in catalog.events.iter().filter(|event| event.effect == Effect::Seize) {
+            pools.resize(catalog.places.len(), None);
+            let can_fail = catalog.has_event(Effect::Fail, event.place);
+            pools[event.place] = Some(PoolTime::new(catalog.places[event.place].servers, can_fail));
+        }
+        let has_copies = catalog.events.iter().any(|event| event.effect == Effect::Fork);
+        let rows = catalog.item_types.len() + usize::from(has_copies);
         let mut changing: Vec<usize> = catalog
             .events
             .iter()
-            .filter(|event| event.effect == Effect::Capacity)
+            .filter(|event| {
+                event.effect == Effect::Capacity && pools.get(event.place).is_none_or(Option::is_none)
+            })
             .map(|event| event.place)
             .collect();
         changing.sort_unstable();
@@ -121,19 +147,36 @@ impl<'a> Tally<'a> {
         };
         Self {
             catalog,
-            sums: vec![Sums::default(); catalog.source_count() * (catalog.events.len() + 1)],
+            sums: vec![Sums::default(); rows * (catalog.events.len() + 1)],
             server_times: changing.into_iter().map(server_time).collect(),
             server_times_until: 0,
             occupying: Vec::new(),
             levels: vec![Level::default(); catalog.places.len()],
+            pools,
             extra_visits: 0,
             events_without_item: 0,
             start: 0,
+            stopped_at: None,
         }
     }
 
     fn rows(&self) -> impl Iterator<Item = &[Sums]> {
         self.sums.chunks(self.catalog.events.len() + 1)
+    }
+
+    /// The rows of items themselves, in which each counts once however it forks.
+    fn item_rows(&self) -> impl Iterator<Item = &[Sums]> {
+        self.rows().take(self.catalog.item_types.len())
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_of_a_copy(&self, history: &ItemHistory) -> bool {
+        history.row as usize >= self.catalog.item_types.len() * (self.catalog.events.len() + 1)
+    }
+
+    /// Whether the run stopped before it had begun to count.
+    pub(crate) fn stopped_in_warmup(&self) -> bool {
+        self.stopped_at.is_some_and(|end| end < self.start)
     }
 
     /// Forgets all before `t` but the items that are still here.
@@ -147,12 +190,12 @@ impl<'a> Tally<'a> {
         }
         self.server_times.iter_mut().for_each(|time| time.available = 0);
         self.levels.iter_mut().for_each(|level| level.restart(t));
+        self.pools.iter_mut().flatten().for_each(|pool| pool.restart(t));
         (self.start, self.server_times_until) = (t, t);
     }
 
     pub(crate) fn in_system(&self) -> u64 {
-        self.total(&|event| !matches!(event.effect, Effect::Exit | Effect::Release)).remaining()
-            - self.extra_visits
+        self.total_of(self.item_rows(), &|event| !event.effect.is_last()).remaining() - self.extra_visits
     }
 
     /// Returns a second history, for an item that is about to be at one more station.
@@ -169,9 +212,18 @@ impl<'a> Tally<'a> {
         self.extra_visits -= 1;
     }
 
-    pub(crate) fn set_level(&mut self, t: Ticks, place: usize, value: f64) {
-        self.events_without_item += 1;
-        self.levels[place].set(t, value);
+    fn pool(&self, place: usize) -> Option<&PoolTime> {
+        self.pools.get(place)?.as_ref()
+    }
+
+    /// Whether units can now be seized or freed, fail or be repaired, as this event says.
+    pub(crate) fn allows(&self, note: &Note) -> bool {
+        let meaning = &self.catalog.events[note.event_type];
+        self.pool(meaning.place).is_some_and(|pool| pool.allows(meaning.effect, note))
+    }
+
+    pub(crate) fn failed_units(&self, place: usize) -> u64 {
+        self.pool(place).map_or(0, PoolTime::failed)
     }
 
     /// How many servers of a station have an item, finished or not.
@@ -180,7 +232,7 @@ impl<'a> Tally<'a> {
             self.occupying.resize(self.catalog.places.len(), Vec::new());
             for row in (0..self.sums.len()).step_by(self.catalog.events.len() + 1) {
                 for (index, event) in (row + 1..).zip(&self.catalog.events) {
-                    if matches!(event.effect, Effect::Serve | Effect::Hold) {
+                    if event.effect.is_on_a_server() {
                         self.occupying[event.place].push(index as u32);
                     }
                 }
@@ -193,10 +245,11 @@ impl<'a> Tally<'a> {
         self.server_times.iter().find(|time| time.station == station)
     }
 
+    /// A station whose log says when servers are seized was checked then.
     pub(crate) fn has_free_server(&mut self, station: usize) -> bool {
         let servers =
             self.server_time(station).map(|time| time.servers).or(self.catalog.places[station].servers);
-        servers.is_none_or(|servers| self.busy(station) < servers)
+        self.pool(station).is_some() || servers.is_none_or(|servers| self.busy(station) < servers)
     }
 
     #[cold]
@@ -209,88 +262,16 @@ impl<'a> Tally<'a> {
         }
     }
 
-    /// The sums of one source's row, over the types of event that are chosen.
-    fn total_of(&self, row: &[Sums], is_chosen: &dyn Fn(&EventType) -> bool) -> Sums {
-        let types = self.catalog.events.iter().zip(&row[1..]);
-        types.filter(|(event, _)| is_chosen(event)).fold(Sums::default(), |total, (_, sums)| total.plus(sums))
-    }
-
-    fn total(&self, is_chosen: &dyn Fn(&EventType) -> bool) -> Sums {
-        self.rows().fold(Sums::default(), |total, row| total.plus(&self.total_of(row, is_chosen)))
-    }
-
-    fn station_stats(&self, station: usize) -> StationStats {
-        let (place, end) = (&self.catalog.places[station], ticks(self.catalog.horizon));
-        let with = |effect: Effect| self.total(&|event| event.is(effect, station));
-        let sent_away = |why| self.total(&|event| event.detour == Some(Detour { why, at: station })).count;
-        let (interrupted, service, held) = (with(Effect::Requeue), with(Effect::Serve), with(Effect::Hold));
-        let queue = with(Effect::Queue).plus(&interrupted);
-        let busy = service.plus(&held).mean_remaining(self.start, end);
-        let mean_servers = match self.server_time(station) {
-            Some(time) => Some(time.available as f64 / (end - self.start).max(1) as f64),
-            None => place.servers.map(|servers| servers as f64),
-        };
-        StationStats {
-            started: service.count,
-            utilisation: mean_servers.filter(|&servers| servers > 0.0).map(|servers| busy / servers),
-            mean_in_service: busy,
-            mean_queue: queue.mean_remaining(self.start, end),
-            // After a silent route the gap is the service upstream, but nothing waits for unlimited servers.
-            mean_wait: service.mean(if place.is_unlimited { 0 } else { service.gaps }),
-            queue_at_end: queue.remaining(),
-            overflowed: sent_away(DetourReason::Full),
-            timed_out: sent_away(DetourReason::Timeout),
-            gave_up: sent_away(DetourReason::GaveUp),
-            blocked: held.count,
-            interrupted: interrupted.count + sent_away(DetourReason::Interrupted),
-        }
-    }
-
-    /// The statistics from the start, or from the end of the warm-up, to the horizon.
-    pub(crate) fn finish(mut self) -> Stats {
-        let Catalog { time_unit, horizon, .. } = *self.catalog;
-        self.add_server_times(ticks(horizon));
-        let (per, period) = time_unit.period(horizon);
-        let rate = |count: u64| count as f64 * period / (horizon - self.start as f64 / TICKS_PER_UNIT as f64);
-        let loses = |event: &EventType| event.effect == Effect::Exit && !event.completes();
-        let source_stats = |row: &[Sums]| {
-            let completed = self.total_of(row, &EventType::completes);
-            SourceStats {
-                arrived: row[0].followed,
-                completed: completed.count,
-                lost: self.total_of(row, &loses).count,
-                time_in_system: completed.mean(completed.ages),
-            }
-        };
-        let exit_stats = |exit: usize| {
-            let count = self.total(&|event| event.is(Effect::Exit, exit)).count;
-            ExitStats { count, rate: rate(count) }
-        };
-        let named = |kind| self.catalog.places_of(kind).map(|(index, place)| (&place.name, index));
-        let completed = self.total(&EventType::completes);
-        Stats {
-            events: self.total(&|_| true).count + self.events_without_item,
-            horizon,
-            time_unit,
-            per,
-            arrived: self.rows().map(|row| row[0].followed).sum(),
-            completed: completed.count,
-            lost: self.total(&loses).count,
-            in_system: self.in_system(),
-            throughput: rate(completed.count),
-            time_in_system: completed.mean(completed.ages),
-            sources: named(PlaceKind::Source)
-                .zip(self.rows())
-                .map(|((name, _), row)| (name, source_stats(row)))
-                .collect(),
-            stations: named(PlaceKind::Station)
-                .map(|(name, index)| (name, self.station_stats(index)))
-                .collect(),
-            exits: named(PlaceKind::Exit).map(|(name, index)| (name, exit_stats(index))).collect(),
-            levels: named(PlaceKind::Level)
-                .map(|(name, index)| (name, self.levels[index].finish(self.start, ticks(horizon))))
-                .collect(),
-        }
+    /// The sums of some rows, over the types of event that are chosen.
+    fn total_of<'r>(
+        &self,
+        rows: impl Iterator<Item = &'r [Sums]>,
+        is_chosen: &dyn Fn(&EventType) -> bool,
+    ) -> Sums {
+        let chosen = rows
+            .flat_map(|row| self.catalog.events.iter().zip(&row[1..]))
+            .filter(|(event, _)| is_chosen(event));
+        chosen.fold(Sums::default(), |total, (_, sums)| total.plus(sums))
     }
 }
 
@@ -315,9 +296,24 @@ impl Sink for Tally<'_> {
         history.latest_time = t;
     }
 
-    fn capacity(&mut self, _: Ticks, event_type: usize, servers: u64) {
+    #[inline(always)]
+    fn note(&mut self, t: Ticks, note: Note) {
+        self.events_without_item += 1;
+        let EventType { effect, place, .. } = self.catalog.events[note.event_type];
+        match (effect, self.pools.get_mut(place)) {
+            (Effect::Level, _) => self.levels[place].set(t, note.value),
+            (Effect::End, _) => self.stopped_at = Some(t),
+            (_, Some(Some(pool))) => pool.apply(t, effect, &note),
+            _ => {}
+        }
+    }
+
+    fn capacity(&mut self, t: Ticks, event_type: usize, servers: u64) {
         self.events_without_item += 1;
         let station = self.catalog.events[event_type].place;
+        if let Some(Some(pool)) = self.pools.get_mut(station) {
+            pool.set_units(t, servers);
+        }
         for time in self.server_times.iter_mut().filter(|time| time.station == station) {
             time.servers = servers;
         }

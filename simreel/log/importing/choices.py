@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from simreel.log.importing.times import ORDERS
 from simreel.portable.errors import InputError, list_choices
 from simreel.portable.wording import SECONDS
+from simreel.tables.times import ORDERS
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from simreel.log.importing.table import Table
 from simreel.portable.errors import InputError, list_choices, no_such
+from simreel.tables.reading import Table
 
 _WHEN = "( (time stamp|date time|time|date|at|ts))?"
 _ROLES = {

@@ -10,13 +10,13 @@ from simreel.log.importing import other_tools, own_export
 from simreel.log.importing.choices import Choices
 from simreel.log.importing.columns import TIME_ROLES, guess_columns, header_score, is_own_export, unit_in
 from simreel.log.importing.runs import Guesses, Run, choose_run
-from simreel.log.importing.table import Table, read_table
-from simreel.log.importing.times import Times, read_times
 from simreel.log.reading import Log
 from simreel.portable.errors import InputError, RunError
 from simreel.portable.garbage_collector import collector_paused
 from simreel.portable.spec import SCHEMA, Json
 from simreel.portable.wording import SECONDS, counted, listed
+from simreel.tables.reading import Table, read_table
+from simreel.tables.times import Times, read_times
 
 IMPORT_ID = "import-1"
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from simreel.log.importing.table import Table
 from simreel.log.importing.visits import Case, Mark, Phase, visits_from
 from simreel.portable.errors import suggestion
+from simreel.tables.reading import Table
 
 _TRANSITIONS = {
     Phase.QUEUE: ("schedule", "scheduled", "enqueue", "queued", "enabled", "ready"),

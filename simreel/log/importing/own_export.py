@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping
 
 from simreel.log.importing.columns import plain
-from simreel.log.importing.table import Table
 from simreel.model.schema import NAME
 from simreel.portable.trace.log_assembly import PLACE_KINDS, Assembly, EventType, Place
+from simreel.tables.reading import Table
 
 _STATION_EFFECTS = ("queue", "requeue", "serve", "hold", "release", "capacity")
 _PLACE_KIND_OF_EFFECT = dict.fromkeys(_STATION_EFFECTS, "station") | {"exit": "exit", "level": "level"}

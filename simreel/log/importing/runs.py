@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
-from simreel.log.importing.table import Table
 from simreel.portable.errors import InputError, list_choices
 from simreel.portable.wording import listed
+from simreel.tables.reading import Table
 
 _BLANK = {"", "na", "n/a", "nan", "nat", "null", "none", "-"}
 

@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from simreel.log.importing.table import Table
 from simreel.log.importing.visits import Case, Mark, Phase, Row, visits_from
+from simreel.tables.reading import Table
 
 _PHASES = {"queue": Phase.QUEUE, "resourceuse": Phase.START, "resourceuseend": Phase.END}
 _ARRIVAL_OR_DEPARTURE = "arrivaldeparture"

@@ -37,9 +37,16 @@ def load_library(name: str) -> Callable[[Program, Json, Sink, Limits], None]:
     def write_log(program: Program, header: Json, sink: Sink, limits: Limits) -> None:
         log = LogWriter(sink, limits)
         engine.run(program, header["seed"], log)
-        log.finish(header)
+        log.finish(header_of_log(program, header))
 
     return write_log
+
+
+def header_of_log(program: Program, header: Json) -> Json:
+    """Return a header with the schema of its program's log, and the catalog that it then carries."""
+    if program.written_catalog is None:
+        return header
+    return header | {"schema": program.schema, "catalog": json.loads(program.written_catalog)}
 
 
 def source_tag(program: Program, source: int) -> str | None:

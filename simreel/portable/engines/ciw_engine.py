@@ -36,6 +36,7 @@ def _distribution(time: Distribution) -> Any:
 def _arrivals(source: Source, horizon: float) -> Any:
     if source.arrivals.kind == "every":
         return _distribution(source.arrivals.gap)
+    assert source.arrivals.kind == "rates"
     rates = source.arrivals.rates
     ends = [rates.step * (index + 1) for index in range(len(rates.arrivals))]
     return ciw.dists.PoissonIntervals([expected / rates.step for expected in rates.arrivals], ends, horizon)

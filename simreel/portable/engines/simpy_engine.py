@@ -10,10 +10,10 @@ import simpy
 from simpy.resources.resource import Release
 
 from simreel.portable.canonical import LogWriter
-from simreel.portable.engines import source_tag
+from simreel.portable.engines import process_language, source_tag
 from simreel.portable.engines.limits import follow_limits
 from simreel.portable.engines.simpy_resources import Pool, UnitRequest
-from simreel.portable.engines.streams import ItemStreams, StepDraws, Streams
+from simreel.portable.engines.streams import FIRST_PUBLISHED, ItemStreams, StepDraws, Streams
 from simreel.portable.program import Change, Move, Program, Shifts, Source, Step
 
 Process = Generator[simpy.Event, Any, None]
@@ -24,13 +24,13 @@ end.
 
 Without them it is logged as the process resumes, as a SimPy user would write it.
 """
-_FIRST_PUBLISHED = 1 << 40
-"""Published items are numbered from here for keyed streams, so that a source's own keep their random numbers.
-"""
 
 
 def run(program: Program, seed: int, log: LogWriter) -> None:
     """Run a program to its horizon. Raises RunError past the log's limits."""
+    if program.schema > 1:
+        process_language.run(program, seed, log)
+        return
     simulation = Simulation(program, seed, log)
     env = simulation.env
     for action in program.actions:
@@ -144,12 +144,12 @@ class Item:
         assert self.station
         self.emit(self.station.step.start_event)
 
-    def interrupt(self, event: int) -> None:
+    def interrupt(self) -> None:
         """Lose its unit, and go to the head of the queue."""
-        assert self.request
+        assert self.request and self.station and self.station.step.interrupted_event is not None
         pool = self.request.resource
         pool.release(self.request)
-        self.emit(event)
+        self.emit(self.station.step.interrupted_event)
         self.request = pool.request_for(self, next(self.simulation.ranks_ahead_of_all))
         self.process.interrupt()
 
@@ -274,14 +274,14 @@ class Simulation:
         elif change.kind == "publish":
             for _ in range(change.count):
                 self._published[change.source] += 1
-                number = _FIRST_PUBLISHED + self._published[change.source]
+                number = FIRST_PUBLISHED + self._published[change.source]
                 Item(self, change.source, self.streams.for_item(change.source, number))
         elif change.kind == "reroute":
             self.unbound[change.origin, change.destination] = change.instead
         elif change.kind == "set_units":
             self._plan_units(change.resource, change.capacity_event, change.units)
         elif change.kind == "crash":
-            self._crash(self.pools[change.resource], change.capacity_event, change.interrupted_event)
+            self._crash(self.pools[change.resource], change.capacity_event)
         elif change.kind == "restore":
             if (pool := self.pools[change.resource]).is_down:
                 pool.is_down = False
@@ -303,13 +303,13 @@ class Simulation:
         pool.set_capacity(units)
         self.log.emit(0, self.env.now, self.event_names[capacity_event], units)
 
-    def _crash(self, pool: Pool[Item], capacity_event: int, interrupted_event: int) -> None:
+    def _crash(self, pool: Pool[Item], capacity_event: int) -> None:
         if pool.is_down:
             return
         pool.is_down = True
         self._set_units(pool, capacity_event, 0)
         for request in pool.users[::-1]:
-            request.owner.interrupt(interrupted_event)
+            request.owner.interrupt()
         for station in self.stations:
             station.blocked = deque(
                 blocked

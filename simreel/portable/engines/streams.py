@@ -9,6 +9,8 @@ from random import Random
 from simreel.portable.engines.sampling import RateClock, Uniform, choose, sample
 from simreel.portable.program import Distribution, Move, Program, Routes, Source, Step
 
+FIRST_PUBLISHED = 1 << 40
+"""Published items are numbered from here, so that a source's own keep their random numbers."""
 _WORD = (1 << 64) - 1
 _GOLDEN = 0x9E3779B97F4A7C15
 
@@ -19,16 +21,20 @@ def _mix(z: int) -> int:
     return z ^ z >> 31
 
 
-def _fold(key: int, word: int) -> int:
+def fold(key: int, word: int) -> int:
+    """Return a key with one more word in it."""
     return _mix((key ^ word) + _GOLDEN & _WORD)
 
 
 @cache
-def _purpose_key(place: str, what: str) -> int:
-    return reduce(_fold, f"{place}.{what}".encode(), 0)
+def purpose_key(place: str, what: str) -> int:
+    """Return the key of the streams from which one thing, such as `service`, is drawn at one place."""
+    return reduce(fold, f"{place}.{what}".encode(), 0)
 
 
-def _splitmix(state: int) -> Uniform:
+def splitmix(state: int) -> Uniform:
+    """Return the stream that starts from this state."""
+
     def draw() -> float:
         nonlocal state
         state = state + _GOLDEN & _WORD
@@ -71,14 +77,14 @@ class Streams:
 
     def for_item(self, source: int, number: int) -> ItemStreams:
         """Return the streams of a source's `number`th item."""
-        key = _fold(_purpose_key(self._places[source], "every"), number) if self._is_keyed else 0
+        key = fold(purpose_key(self._places[source], "every"), number) if self._is_keyed else 0
         return ItemStreams(key, {})
 
     def _stream(self, place: int, what: str) -> Callable[[ItemStreams], Uniform]:
         if not self._is_keyed:
             return lambda item: self._shared
-        key = _fold(_purpose_key(self._places[place], what), self._seed)
-        return lambda item: _splitmix(_fold(_fold(key, item.key), item.visits.get(place, 0)))
+        key = fold(purpose_key(self._places[place], what), self._seed)
+        return lambda item: splitmix(fold(fold(key, item.key), item.visits.get(place, 0)))
 
     def _time(self, place: int, what: str, distribution: Distribution) -> DrawTime:
         first, shared, stream = distribution.args[0], self._shared, self._stream(place, what)
@@ -116,5 +122,6 @@ class Streams:
             if not self._is_keyed:
                 return lambda number, now: gap(_NO_ITEM)
             return lambda number, now: gap(self.for_item(place, number))
+        assert arrivals.kind == "rates"
         clock, stream = RateClock(arrivals.rates), self._stream(place, "every")
         return lambda number, now: max(0, clock.next_time(stream(self.for_item(place, number))) - now)

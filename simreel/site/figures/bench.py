@@ -33,9 +33,14 @@ class Bench(Figure):
     @override
     def draw(self, results: Results, site: Site) -> Drawing:
         solved = results.closed_form
-        if self.station is not None and self.station not in solved.stations:
-            raise no_such("station", self.station, solved.stations)
-        station = self.station or next(iter(solved.bottleneck), None)
+        stations = results.log.catalog.stations
+        if self.station is not None and self.station not in stations:
+            raise no_such("station", self.station, stations)
+        station = (
+            self.station
+            or next((name for name in solved.bottleneck if name in stations), None)
+            or _busiest(results)
+        )
         paths = results.paths
         rows = {
             path.engine.id: {
@@ -53,7 +58,16 @@ class Bench(Figure):
         }
         runs = [log.stats.throughput for path in paths.values() for log in path.logs.values()]
         band = results.band
-        axis = Axis.around([max(0, band.low), band.high, solved.throughput, *results.throughputs, *runs], 8)
+        axis = Axis.around(
+            [
+                max(0, band.low),
+                band.high,
+                band.mean if solved.throughput is None else solved.throughput,
+                *results.throughputs,
+                *runs,
+            ],
+            8,
+        )
         if site.single_file and any(path.engine.in_browser == "pyodide" for path in paths.values()):
             site.leave_out_python()
         still = {
@@ -75,6 +89,14 @@ class Bench(Figure):
             station=station, seed=results.seed, axis=[axis.low, axis.high], hasKeyedStreams=has_keyed_streams
         )
         return Drawing(still, live, _text(results))
+
+
+def _busiest(results: Results) -> str | None:
+    """Return the station with the longest queue in the first run, for when the closed form names none."""
+    queues = {
+        name: station.mean_queue for name, station in results.log.stats.stations.items() if station.mean_queue
+    }
+    return max(queues, key=queues.__getitem__, default=None)
 
 
 def _text(results: Results) -> str:

@@ -37,9 +37,10 @@ class Capacity(Figure):
         solved = {value: ClosedForm.model_validate(solution) for value, solution in stored}
         solutions = list(solved.values())
         own = model.params[self.param]
-        limited = [name for name, station in results.log.catalog.stations.items() if not station.is_unlimited]
+        limited = [place.name for place in results.log.catalog.places if place.servers is not None]
+        arrivals, throughputs = zip(*(solution.flows() for solution in solutions), strict=True)
         lowest_limits = (min(_capacities(solution), default=0) for solution in solutions)
-        highest_flow = max(max(solution.arrivals for solution in solutions), *lowest_limits)
+        highest_flow = max(*arrivals, *lowest_limits)
         highest_limit = max((limit for solution in solutions for limit in _capacities(solution)), default=0)
         # A station with far more capacity than matters runs off the top.
         y = Axis.around([0, highest_flow * 1.05, min(highest_limit, 2 * highest_flow)], 5)
@@ -55,7 +56,7 @@ class Capacity(Figure):
             CapacityStop(
                 value=wording.exact(value),
                 x=x.at(value),
-                y=y.down(solution.throughput),
+                y=y.down(solution.flows()[1]),
                 summary=_summary(solution, model),
                 stations=[_row(solution, name) for name in limited],
             )
@@ -68,10 +69,10 @@ class Capacity(Figure):
             "x": x,
             "y": y,
             "lines": {
-                name: line([solution.stations[name].capacity for solution in solutions]) for name in limited
+                name: line([solution.pools[name].capacity for solution in solutions]) for name in limited
             },
-            "arrivals": line([solution.arrivals for solution in solutions]),
-            "throughput": line([solution.throughput for solution in solutions]),
+            "arrivals": line([*arrivals]),
+            "throughput": line([*throughputs]),
             "stops": stops,
             "start": min(enumerate(solved), key=lambda stop: abs(stop[1] - own))[0],
         }
@@ -105,7 +106,7 @@ class Capacity(Figure):
 
 
 def _capacities(solved: ClosedForm) -> list[float]:
-    return [station.capacity for station in solved.stations.values() if station.capacity is not None]
+    return [station.capacity for station in solved.pools.values() if station.capacity is not None]
 
 
 def _summary(solved: ClosedForm, model: Model) -> str:
@@ -116,12 +117,12 @@ def _summary(solved: ClosedForm, model: Model) -> str:
         bottleneck = f"The bottleneck is a tie: {names}."
     else:
         bottleneck = f"The bottleneck is {names}."
-    throughput = f"{wording.rate(solved.throughput, 1)} {wording.per(solved.per)}"
-    return f"{bottleneck} Throughput is {throughput}, of {wording.rate(solved.arrivals, 1)} arriving."
+    arrivals, throughput = (wording.rate(flow, 1) for flow in solved.flows())
+    return f"{bottleneck} Throughput is {throughput} {wording.per(solved.per)}, of {arrivals} arriving."
 
 
 def _row(solved: ClosedForm, name: str) -> CapacityRow:
-    station = solved.stations[name]
+    station = solved.pools[name]
     return {
         "visits": "∞" if station.visits is None else wording.decimal(station.visits, 2),
         "capacity": "∞" if station.capacity is None else wording.rate(station.capacity, 1),

@@ -117,7 +117,7 @@ class Film(Figure):
                 kind="bad_value",
                 value=self.span,
             )
-        gap = wording.SECONDS[solved.per] / wording.SECONDS[catalog.time_unit] / solved.arrivals
+        gap = wording.SECONDS[solved.per] / wording.SECONDS[catalog.time_unit] / solved.flows()[0]
         span = self.span or min(catalog.horizon, round_step(_ARRIVALS * gap, 1))
         return replace(spec, model=spec.model | {"horizon": span})
 

@@ -7,6 +7,7 @@ from pydantic import Field
 from typing_extensions import override
 
 from simreel.log import Log
+from simreel.log.deadlock import deadlock_problems
 from simreel.log.fold import censuses
 from simreel.portable import wording
 from simreel.portable.errors import InputError, list_choices
@@ -61,6 +62,10 @@ class Replayer(Figure):
         site.opening_logs.add(file.path)
         engine_label = results.paths[engine].engine.label
         warnings = results.closed_form.warnings(labels) if results.kind == "model file" else []
+        warnings += [
+            problem.message
+            for problem in deadlock_problems(log.stats, labels.__getitem__, "The run ends in deadlock")
+        ]
         extras = {"warnings": warnings, "python_size": _python_size(results, site)}
         heading = f"A replay of {engine_label}{_seed(log, ', ')}, SHA-256 `{log.sha256}`."
         return Drawing(

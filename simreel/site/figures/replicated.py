@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from pydantic import Field
 
@@ -80,12 +80,37 @@ class Replicated(Quotable):
         key = [type(self).__name__, options, results.replicable.spec().header(), dict(results.model.labels)]
         return kind.model_validate_json(site.fetch(key, make)[0])
 
-    def file(self, results: Results, site: Site, text: str, suffix: str) -> str:
+    def file(
+        self,
+        results: Results,
+        site: Site,
+        report: AnyReport,
+        text_of: Callable[[AnyReport], str],
+        suffix: str,
+    ) -> str:
         """Put the full results in the site, and return their path there."""
-        digest = hashlib.sha256(text.encode()).hexdigest()[:8]
-        return site.files.add(f"studies/{results.name}-{digest}{suffix}", text.encode()).path
+        first_release = type(report).model_validate(_without_later_metrics(report.model_dump()))
+        digest = hashlib.sha256(text_of(first_release).encode()).hexdigest()[:8]
+        return site.files.add(f"studies/{results.name}-{digest}{suffix}", text_of(report).encode()).path
 
     def origin(self, results: Results, site: Site, report: Report) -> Origin:
         """Put a report in the site as JSON, and return it as the origin of some numbers."""
-        file = self.file(results, site, report.model_dump_json(indent=1, exclude=_PROBLEMS), ".json")
+        file = self.file(
+            results, site, report, lambda each: each.model_dump_json(indent=1, exclude=_PROBLEMS), ".json"
+        )
         return Origin(f"origin-{self.name}", results.model.title, report.method, file=file)
+
+
+def _without_later_metrics(dumped: Any) -> Any:
+    """A report's address is a hash of the metrics that the first release had, so that links to it last."""
+    if isinstance(dumped, list):
+        return [_without_later_metrics(entry) for entry in dumped]
+    if not isinstance(dumped, dict):
+        return dumped
+    return {
+        name: _without_later_metrics(inner)
+        for name, inner in dumped.items()
+        if not (
+            (name == "arrived" or name.startswith("exits.")) and isinstance(inner, dict) and "mean" in inner
+        )
+    }

@@ -55,7 +55,7 @@ class SweepFigure(Replicated):
         shown = self.shown(results, sweep, list(sweep.points[0].metrics))
         param = next(iter(sweep.points[0].params))
         charts = [{"label": label} | _chart(sweep, param, metric) for metric, label in shown.items()]
-        file = self.file(results, site, sweep.csv(), ".csv")
+        file = self.file(results, site, sweep, Sweep.csv, ".csv")
         rows = (
             [
                 setting_text(point.params),

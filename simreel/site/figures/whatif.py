@@ -20,7 +20,9 @@ from simreel.site.pages.references import Origin
 from simreel.site.runs.results import Results
 from simreel.studies import scenario_syntax
 from simreel.studies.metric_wording import estimate_text
+from simreel.studies.replications import DEADLOCKED
 from simreel.studies.scenarios import Sweep, run_sweep, with_common_random_numbers
+from simreel.studies.warnings import is_closed
 
 _MOST_STOPS = 201
 
@@ -89,7 +91,8 @@ class WhatIf(Replicated):
             design={"firstSeed": sweep.first_seed, "replications": sweep.replications, "warmup": self.warmup},
             width=len(columns),
             completedColumn=columns.index("completed"),
-            unfinishedColumn=columns.index("unfinished"),
+            unfinishedColumn=None if is_closed(model) else columns.index("unfinished"),
+            deadlockedColumn=columns.index(DEADLOCKED) if DEADLOCKED in columns else None,
             metrics=[{"name": name, "column": columns.index(name)} for name in shown],
         )
         bottleneck = wording.listed(model.labels[name] for name in results.closed_form.bottleneck)

@@ -223,7 +223,9 @@ class WhatIfOptions(_Documented):
     width: int
     """How many numbers a replication gives."""
     completedColumn: int
-    unfinishedColumn: int
+    unfinishedColumn: int | None
+    """There is none for a closed network, whose items are meant to stay."""
+    deadlockedColumn: int | None
     metrics: list[MetricColumn]
 
 

@@ -6,14 +6,14 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from simreel.engines import ENGINES
+from simreel.model.expressions import evaluate
+from simreel.model.header_form import tree_of, with_numbers
 from simreel.portable import wording
+from simreel.portable.arithmetic import Undefined
 from simreel.portable.errors import InputError, list_choices, suggestion
-from simreel.portable.spec import Json
+from simreel.portable.spec import Json, plain_number
 from simreel.site.runs.results import Results
 from simreel.studies.band import FIRST_SEED
-
-_KEYS_OF_WORDS = ("name", "to", "event", "time_unit", "streams", "when_full", "on_timeout", "on_max_visits")
-"""The keys of a model whose text is never the name of a parameter."""
 
 
 @dataclass(frozen=True)
@@ -71,14 +71,26 @@ def _group(results: Results, name: str) -> tuple[Json, Origin]:
     return values, Origin(anchor, model.title, detail, log.sha256, log_file(results.name, path, results.seed))
 
 
-def _with_values(form: Any, params: Mapping[str, float], key: str = "") -> Any:
-    """Return a model by place name and list position, with the values of its parameters."""
-    if isinstance(form, list):
-        are_places = key in ("source", "station", "exit")
-        form = {entry["name"] if are_places else str(index): entry for index, entry in enumerate(form)}
+def _with_values(form: Json, params: Mapping[str, float]) -> Any:
+    """Return a model by name and list position, with the values of its parameters and their expressions."""
+
+    def value(number: Any) -> Any:
+        try:
+            return number if number == "unlimited" else plain_number(evaluate(tree_of(number), params))
+        except Undefined:
+            return None
+
+    return _by_name(with_numbers(form, value))
+
+
+def _by_name(form: Any) -> Any:
     if isinstance(form, dict):
-        return {name: _with_values(inner, params, name) for name, inner in form.items()}
-    return form if key in _KEYS_OF_WORDS else params.get(form, form)
+        return {key: _by_name(inner) for key, inner in form.items()}
+    if not isinstance(form, list):
+        return form
+    if all(isinstance(entry, dict) and "name" in entry for entry in form):
+        return {entry["name"]: _by_name(entry.get("value", entry)) for entry in form}
+    return {str(index): _by_name(entry) for index, entry in enumerate(form)}
 
 
 def model_of(reference: str) -> str:

@@ -9,6 +9,7 @@ from simreel.cache import Cache
 from simreel.engines import ENGINES, Engine
 from simreel.engines.base import Obstacle
 from simreel.log import Log
+from simreel.log.deadlock import deadlock_problems
 from simreel.log.diff import event_text, first_difference
 from simreel.model import Model
 from simreel.model.program import program_of
@@ -39,7 +40,8 @@ def run_model(
     try:
         return _ModelRuns(name, model, settings, progress, cache).results(named_engines)
     except (CheckFailed, RunError) as error:
-        raise error.in_file(model.document.name) from None
+        problems = error.in_file(model.document.name).problems
+        raise type(error)([model.placed(problem) for problem in problems]) from None
 
 
 def run_twice(engine: Engine, spec: Spec) -> tuple[Log, float]:
@@ -90,6 +92,8 @@ class _ModelRuns:
         self.samples: dict[str, list[Figures]] = {}
 
     def results(self, named_engines: Collection[str]) -> Results:
+        for problem in deadlock_problems(self.first_run, lead=f"deadlock on seed {self.seeds[0]}"):
+            self.progress.warn(problem.inside(self.name))
         engines, obstacles = self.choose_engines(named_engines)
         band_engine, band_runs = self.band_runs()
         throughputs = [figures["throughput"] for figures in band_runs]
@@ -119,7 +123,7 @@ class _ModelRuns:
                 obstacles[engine.name] = obstacle
             elif is_too_slow:
                 reason = (
-                    f"would take too long on this model, whose runs have some {self.budget.events:,} events"
+                    f"would take too long on this model, whose first run has {self.budget.events:,} events"
                 )
                 obstacles[engine.name] = Obstacle("too_slow", reason)
         self.warn_of(obstacles)

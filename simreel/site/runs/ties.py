@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from simreel.model.expressions import evaluate
+from simreel.model.header_form import tree_of
+from simreel.model.program import program_of
 from simreel.model.schema import Distribution
 from simreel.portable.spec import Json, Spec
 
@@ -15,7 +18,9 @@ _EMPIRICAL_VALUES = 1000
 
 
 def can_have_ties(spec: Spec) -> bool:
-    """Return whether any of a model's times can come up twice."""
+    """Return whether any of a model's times can come up twice, and be ordered in two ways."""
+    if program_of(spec).schema > 1:
+        return False  # In the process language, both engines break every tie in the same way.
     return any(_can_repeat_a_time(*_kind_and_values(table, spec)) for table in _distributions(spec.model))
 
 
@@ -41,9 +46,10 @@ def _distributions(form: Any) -> Iterator[Json]:
         for entry in form:
             yield from _distributions(entry)
     elif isinstance(form, dict):
-        # A source may be called `fixed`, but what stands under its name is then a table.
+        # A source may be called `fixed`, but what stands under its name is then a table of work.
         if any(
-            key in Distribution.model_fields and not isinstance(inner, dict) for key, inner in form.items()
+            key in Distribution.model_fields and (not isinstance(inner, dict) or "expression" in inner)
+            for key, inner in form.items()
         ):
             yield form
         else:
@@ -53,7 +59,7 @@ def _distributions(form: Any) -> Iterator[Json]:
 def _kind_and_values(table: Json, spec: Spec) -> tuple[str, list[float]]:
     [(kind, arguments)] = table.items()
     written = arguments if isinstance(arguments, list) else [arguments]
-    return kind, [spec.params.get(argument, argument) for argument in written]
+    return kind, [evaluate(tree_of(argument), spec.params) for argument in written]
 
 
 def _is_constant(kind: str, values: list[float]) -> bool:

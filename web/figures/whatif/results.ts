@@ -49,10 +49,29 @@ function drawInterval(row: Element, baseline: Estimate, { mean, low, high }: Est
 export function showSummary(
   figure: HTMLElement,
   options: WhatIfOptions,
-  { throughput, arrivals, per, bottleneck, stations }: ClosedForm,
+  closedForm: ClosedForm,
   scenario: Estimate[],
   labels: Record<string, string>,
 ): void {
+  const sentences = closedFormSentences(closedForm, labels);
+  const mean = (column: number | null) => scenario[column ?? -1]?.mean ?? 0;
+  const deadlocked = Math.round(mean(options.deadlockedColumn) * options.design.replications);
+  if (deadlocked > 0) {
+    sentences.push(`${decimal(deadlocked)} of the runs end in deadlock, with items that can never move again.`);
+  }
+  const unfinished = mean(options.unfinishedColumn);
+  if (unfinished > MANY_UNFINISHED * (unfinished + mean(options.completedColumn))) {
+    sentences.push(`${decimal(unfinished, 1)} items a run are unfinished, and the times leave them out.`);
+  }
+  write(part(figure, "summary"), sentences.join(" "));
+}
+
+/** Returns nothing when the closed form does not apply. */
+function closedFormSentences(
+  { throughput, arrivals, per, bottleneck, stations, resources }: ClosedForm,
+  labels: Record<string, string>,
+): string[] {
+  if (throughput === null || arrivals === null) return [];
   const names = bottleneck.map((name) => labels[name]).join(" and ");
   const sentences = [
     `The closed form gives ${rate(throughput, 1)} ${PERIODS[per]}, of ${rate(arrivals, 1)} arriving.`,
@@ -60,13 +79,10 @@ export function showSummary(
       ? "No station limits the flow."
       : `The bottleneck is ${bottleneck.length > 1 ? "a tie: " : ""}${names}.`,
   ];
-  if (Object.values(stations).some((station) => station.unstable)) {
-    sentences.push("A station is overloaded, so the times depend on the horizon.");
+  for (const [kind, flows] of Object.entries({ station: stations, resource: resources })) {
+    if (Object.values(flows).some((flow) => flow.unstable)) {
+      sentences.push(`A ${kind} is overloaded, so the times depend on the horizon.`);
+    }
   }
-  const completed = scenario[options.completedColumn]?.mean ?? 0;
-  const unfinished = scenario[options.unfinishedColumn]?.mean ?? 0;
-  if (unfinished > MANY_UNFINISHED * (unfinished + completed)) {
-    sentences.push(`${decimal(unfinished, 1)} items a run are unfinished, and the times leave them out.`);
-  }
-  write(part(figure, "summary"), sentences.join(" "));
+  return sentences;
 }

@@ -9,6 +9,7 @@ use serde_json::Value;
 use serde_json::de::SliceRead;
 
 use super::{Reader, Rules, TallySink, WrittenEvent, header_of};
+use crate::stats::deadlock::Deadlock;
 
 const START: &[u8] = b"{\"events\":";
 const BETWEEN_EVENTS: &[u8] = b"},{\"id\":";
@@ -20,11 +21,15 @@ pub(crate) fn header(log: impl Read) -> io::Result<Option<Value>> {
     Ok(split(log, |_| true)?.and_then(|rest| header_of(SliceRead::new(&rest)).ok()))
 }
 
-/// Checks each event and passes it on, and returns whether all were sound.
-pub(crate) fn replay<'a>(log: impl Read, rules: &'a Rules, sink: &mut dyn TallySink<'a>) -> io::Result<bool> {
+/// Checks each event and passes it on. If all were sound, returns any deadlock that they end in.
+pub(crate) fn replay<'a>(
+    log: impl Read,
+    rules: &'a Rules,
+    sink: &mut dyn TallySink<'a>,
+) -> io::Result<Option<Option<Deadlock>>> {
     let mut reader = Reader::new(rules, sink);
     let rest = split(log, |list| accept_all(list, &mut reader).is_some())?;
-    Ok(rest.is_some_and(|rest| reader.read_log(SliceRead::new(&rest)).is_ok()))
+    Ok(rest.and_then(|rest| reader.read_to_the_end(SliceRead::new(&rest)).ok()))
 }
 
 fn accept_all(list: &[u8], reader: &mut Reader) -> Option<()> {
@@ -56,7 +61,7 @@ fn plain_event(text: &str) -> Option<(WrittenEvent<'_>, &str)> {
     // Both numbers are exact as doubles, so their quotient is the one that a parser would round to.
     let t = (units * 1_000_000 + value_of(decimals)?) as f64 / 1e6;
     Some((
-        WrittenEvent { id, t, type_name: kind.into(), source: None, value: None },
+        WrittenEvent { id, t, type_name: kind.into(), ..WrittenEvent::default() },
         text.strip_prefix("\"}")?,
     ))
 }

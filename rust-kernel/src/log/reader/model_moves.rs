@@ -2,77 +2,258 @@
 
 use std::collections::HashMap;
 
+use super::units::Holders;
 use super::{TallySink, already_left, impossible};
 use crate::Result;
-use crate::log::catalog::{Catalog, Effect, EventType};
-use crate::log::sink::Event;
-use crate::model::program::{Move, Program, Routes};
+use crate::log::catalog::{Catalog, Effect, EventType, ItemType};
+use crate::log::sink::{Details, Event};
+use crate::model::program::{Move, Program, Route, Routes};
+use crate::stats::deadlock::Remains;
 use crate::stats::tally::ItemHistory;
+use crate::time::Ticks;
+
+/// What an item or a copy is known by: its id, and its number among that item's copies.
+type Key = u64;
+
+fn key(id: u64, copy: u32) -> Key {
+    id << 28 ^ u64::from(copy)
+}
+
+#[derive(Clone, Copy)]
+struct Present {
+    id: u64,
+    item_type: u32,
+    history: ItemHistory,
+}
+
+/// The latest fork, whose copies' first events come before any other's.
+#[derive(Clone, Copy)]
+struct LatestFork {
+    t: Ticks,
+    id: u64,
+    item_type: u32,
+    origin: usize,
+    latest_copy: Option<u32>,
+}
 
 pub(super) struct ModelMoves<'a> {
-    program: &'a Program,
-    catalog: &'a Catalog,
-    /// The items that are still in the system, with their sources.
-    items: HashMap<u64, (usize, ItemHistory)>,
+    pub(super) program: &'a Program,
+    pub(super) catalog: &'a Catalog,
+    /// The items and the copies that are still in the system.
+    present: HashMap<Key, Present>,
+    /// For each item that has copies, how many.
+    copies: HashMap<u64, u32>,
+    pub(super) holders: Holders,
+    latest_fork: Option<LatestFork>,
+    /// The item and the type of the event before this one, among those that move items.
+    previous: Option<(u64, &'a EventType)>,
+    made: Vec<u64>,
 }
 
 impl<'a> ModelMoves<'a> {
     pub(super) fn new(program: &'a Program, catalog: &'a Catalog) -> Self {
-        Self { program, catalog, items: HashMap::new() }
+        Self {
+            program,
+            catalog,
+            present: HashMap::new(),
+            copies: HashMap::new(),
+            holders: Holders::default(),
+            latest_fork: None,
+            previous: None,
+            made: vec![0; program.sources.len()],
+        }
     }
 
-    pub(super) fn accept(&mut self, event: Event, sink: &mut dyn TallySink<'a>) -> Result<()> {
-        let (id, meaning) = (event.id, &self.catalog.events[event.event_type]);
-        let (source, mut history) = match event.source {
-            Some(source) => (source, ItemHistory::new(self.catalog.events.len(), source, event.t)),
-            None => self.items.remove(&id).ok_or_else(|| already_left(id))?,
+    pub(super) fn is_empty(&self) -> bool {
+        self.present.is_empty()
+    }
+
+    /// Whether an item, or any copy of it, is in the system.
+    pub(super) fn has_item(&self, id: u64) -> bool {
+        self.present.contains_key(&key(id, 0)) || self.copies.contains_key(&id)
+    }
+
+    pub(super) fn remains(&self) -> Remains {
+        let latest_event = |present: &Present| Some((present.id, present.history.latest_event_type()?));
+        Remains {
+            latest_events: self.present.values().filter_map(latest_event).collect(),
+            holdings: self.holders.all().collect(),
+            made: self.made.clone(),
+        }
+    }
+
+    pub(super) fn accept(
+        &mut self,
+        event: Event,
+        details: Details,
+        sink: &mut dyn TallySink<'a>,
+    ) -> Result<()> {
+        let (id, copy, t, meaning) =
+            (event.id, details.copy, event.t, &self.catalog.events[event.event_type]);
+        let mut present = self.subject(&event, details)?;
+        let latest = present.history.latest_event_type().map(|index| &self.catalog.events[index]);
+        let has_order =
+            meaning.effect == Effect::Queue && self.program.step_at(meaning.place).order.is_some();
+        if !self.allows(&present, copy, latest, event.event_type) || has_order != details.order.is_some() {
+            return Err(self.refusal(&present, latest, meaning));
+        }
+        let takes_a_server = meaning.effect == Effect::Serve
+            || meaning.effect == Effect::Resume
+                && latest.is_some_and(|latest| latest.effect == Effect::Preempt);
+        if takes_a_server {
+            self.check_start(id, meaning.place, sink)?;
+        }
+        sink.record(event, &mut present.history);
+        self.previous = Some((id, meaning));
+        if meaning.effect == Effect::Fork {
+            let (item_type, origin) = (present.item_type, meaning.place);
+            self.latest_fork = Some(LatestFork { t, id, item_type, origin, latest_copy: None });
+        }
+        if meaning.effect.is_last() {
+            return self.forget(id, copy);
+        }
+        self.present.insert(key(id, copy), present);
+        Ok(())
+    }
+
+    /// Takes the item or the copy that an event happens to out of those present, or makes it if it is new.
+    fn subject(&mut self, event: &Event, Details { copy, class, .. }: Details) -> Result<Present> {
+        let (id, event_types) = (event.id, self.catalog.events.len());
+        let wrong = |cause: &str| impossible(format!("item {id} {cause}")).with_value(id);
+        if let Some(source) = event.source {
+            let types = &self.catalog.item_types;
+            let first = self.program.sources[source].first_item_type;
+            let found =
+                types[first..].iter().position(|&each| each == ItemType { source, class_index: class });
+            let item_type = first
+                + found
+                    .filter(|_| copy == 0)
+                    .ok_or_else(|| wrong("is not of a class that its source makes"))?;
+            self.made[source] += 1;
+            return Ok(Present {
+                id,
+                item_type: item_type as u32,
+                history: ItemHistory::new(event_types, item_type, event.t),
+            });
+        }
+        if class.is_some() || copy >= 1 << 28 {
+            return Err(wrong("names a class after its first event, or a copy that it cannot have"));
+        }
+        if let Some(present) = self.present.remove(&key(id, copy)) {
+            return Ok(present);
+        }
+        let is_next = |fork: &&mut LatestFork| {
+            (fork.id, fork.t) == (id, event.t)
+                && copy > 0
+                && fork.latest_copy.is_none_or(|latest| copy == latest + 1)
         };
-        let latest = history.latest_event_type().map(|index| &self.catalog.events[index]);
-        if !self.allows(source, latest, event.event_type) {
-            let state = match latest.map(|latest| latest.effect) {
-                None => "coming from",
-                Some(Effect::Queue | Effect::Requeue) => "waiting at",
-                Some(_) => "in service at",
-            };
-            let (place, name) =
-                (&self.catalog.places[latest.map_or(source, |latest| latest.place)].name, &meaning.name);
-            return Err(impossible(format!(
-                "item {id} is {state} {place}, so \"{name}\" cannot happen to it"
-            ))
-            .with_value(name));
+        let fork = self.latest_fork.as_mut().filter(is_next);
+        let fork = fork.ok_or_else(|| {
+            if copy == 0 { already_left(id) } else { wrong(&format!("has no copy {copy} now")) }
+        })?;
+        fork.latest_copy = Some(copy);
+        *self.copies.entry(id).or_default() += 1;
+        let history = ItemHistory::new(event_types, self.catalog.item_types.len(), event.t);
+        Ok(Present { id, item_type: fork.item_type, history })
+    }
+
+    fn forget(&mut self, id: u64, copy: u32) -> Result<()> {
+        if let Some(copies) = self.copies.get_mut(&id).filter(|_| copy > 0) {
+            *copies -= 1;
+            if *copies == 0 {
+                self.copies.remove(&id);
+            }
         }
-        if meaning.effect == Effect::Serve && !sink.as_mut().has_free_server(meaning.place) {
-            let station = &self.catalog.places[meaning.place].name;
-            return Err(impossible(format!("item {id} starts at {station} while every server is busy"))
-                .with_value(station));
-        }
-        sink.record(event, &mut history);
-        if meaning.effect != Effect::Exit {
-            self.items.insert(id, (source, history));
+        if self.holders.holds_any(id) && !self.has_item(id) {
+            return Err(
+                impossible(format!("item {id} leaves while it still holds a resource")).with_value(id)
+            );
         }
         Ok(())
     }
 
-    /// Whether an event can come next for an item of this source.
-    fn allows(&self, source: usize, latest: Option<&EventType>, event_type: usize) -> bool {
+    fn check_start(&self, id: u64, place: usize, sink: &mut dyn TallySink<'a>) -> Result<()> {
+        let cause = if !sink.as_mut().has_free_server(place) {
+            "while every server is busy"
+        } else if self.program.schema > 1
+            && !self.holders.can_start(self.program, id, self.program.step_at(place))
+        {
+            "without what it needs"
+        } else {
+            return Ok(());
+        };
+        let station = &self.catalog.places[place].name;
+        Err(impossible(format!("item {id} starts at {station} {cause}")).with_value(station))
+    }
+
+    fn refusal(&self, present: &Present, latest: Option<&EventType>, next: &EventType) -> crate::Error {
+        let state = match latest.map(|latest| latest.effect) {
+            None => "coming from",
+            Some(Effect::Fork) => "forked at",
+            Some(effect) if effect.is_on_a_server() => "in service at",
+            Some(_) => "waiting at",
+        };
+        let source = self.catalog.item_types[present.item_type as usize].source;
+        let (place, name) =
+            (&self.catalog.places[latest.map_or(source, |latest| latest.place)].name, &next.name);
+        impossible(format!("item {} is {state} {place}, so \"{name}\" cannot happen to it", present.id))
+            .with_value(name)
+    }
+
+    fn routes_from(&self, origin: usize, item_type: u32) -> &'a Routes {
+        match self.program.sources.get(origin) {
+            Some(source) => &source.routes,
+            None => &self.program.step_at(origin).work[item_type as usize].routes,
+        }
+    }
+
+    /// Whether an event can come next for an item or a copy.
+    fn allows(&self, present: &Present, copy: u32, latest: Option<&EventType>, event_type: usize) -> bool {
         let (program, next) = (self.program, &self.catalog.events[event_type]);
         // A silent route shows only in the start that follows it.
         let announces =
             |wanted: Move| wanted.event.map_or(next.is(Effect::Serve, wanted.place), |own| own == event_type);
         let may_replace = |wanted: Move| program.alternatives(wanted).into_iter().any(announces);
-        let leaves_by = |routes: &Routes| {
-            routes.options.iter().any(|route| announces(route.to))
-                || routes.options.iter().any(|route| may_replace(route.to))
-                || program.unbound_moves(routes.origin).any(announces)
+        let leaves = |origin: usize| {
+            let routes = self.routes_from(origin, present.item_type);
+            let forks = |route: &Route| route.fork.as_ref().is_some_and(|fork| fork.fork_event == event_type);
+            routes.all().any(|route| route.own_moves().any(announces) || forks(route))
+                || routes.all().flat_map(Route::own_moves).any(may_replace)
+                || program.unbound_moves(origin).any(announces)
         };
-        let Some(latest) = latest else { return leaves_by(&program.sources[source].routes) };
-        let step = program.step_at(latest.place);
-        if matches!(latest.effect, Effect::Queue | Effect::Requeue) {
-            return next.is(Effect::Serve, latest.place)
-                || step.reneging.as_ref().is_some_and(|reneging| may_replace(reneging.leave));
+        let Some(latest) = latest else {
+            return match self.latest_fork.filter(|_| copy > 0) {
+                None => leaves(self.catalog.item_types[present.item_type as usize].source),
+                Some(LatestFork { origin, item_type, .. }) => {
+                    let first_moves = self.routes_from(origin, item_type).all().flat_map(Route::copies_moves);
+                    first_moves.chain(program.unbound_moves(origin)).any(may_replace)
+                }
+            };
+        };
+        let passes_join = |place: usize| {
+            next.is(Effect::Merge, place)
+                || program.step_at(place).join.is_some_and(|join| may_replace(join.onward))
+        };
+        let here = |effects: &[Effect]| next.place == latest.place && effects.contains(&next.effect);
+        match latest.effect {
+            Effect::Queue | Effect::Requeue => {
+                let reneging = &program.step_at(latest.place).reneging;
+                here(&[Effect::Serve])
+                    || reneging.as_ref().is_some_and(|reneging| may_replace(reneging.leave))
+            }
+            Effect::Preempt => here(&[Effect::Resume]),
+            Effect::Pause => here(&[Effect::Resume, Effect::Preempt, Effect::Requeue]),
+            Effect::Hold => here(&[Effect::Requeue]) || leaves(latest.place),
+            Effect::Gather => passes_join(latest.place),
+            // What was forked goes on only as one of its copies ends.
+            Effect::Fork => self.previous.is_some_and(|(id, ended)| {
+                let goes_on =
+                    here(&[Effect::Finish]) || ended.effect == Effect::Merge && passes_join(ended.place);
+                id == present.id && ended.effect.is_last() && goes_on
+            }),
+            _ => {
+                here(&[Effect::Requeue, Effect::Hold, Effect::Preempt, Effect::Pause]) || leaves(latest.place)
+            }
         }
-        next.is(Effect::Requeue, latest.place)
-            || (next.is(Effect::Hold, latest.place) && latest.effect == Effect::Serve)
-            || leaves_by(&step.work[source].routes)
     }
 }

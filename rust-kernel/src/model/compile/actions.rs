@@ -4,9 +4,11 @@ use serde_json::Value;
 
 use super::{Compiler, Network};
 use crate::error::{Kind, require};
-use crate::log::catalog::{DetourReason, Effect, PlaceKind};
-use crate::model::header::{Header, WrittenAction};
-use crate::model::program::{Action, Change, Move, Program};
+use crate::log::catalog::{DetourReason, PlaceKind};
+use crate::model::expression;
+use crate::model::header::Header;
+use crate::model::program::{Action, Change, Move, Program, Route};
+use crate::model::written::WrittenAction;
 use crate::time::{TICKS_PER_UNIT, ticks};
 use crate::{Error, Result};
 
@@ -30,7 +32,7 @@ impl Compiler {
                 Kind::BadValue,
                 "its time is out of order, outside the run or between two ticks",
             )
-            .and_then(|()| self.changes(written, program, &mut current))
+            .and_then(|()| self.changes(written, program, header, &mut current))
             .map_err(|error| error.within(&format!("action {}", index + 1)))?;
             actions.push(Action { at, changes });
         }
@@ -42,23 +44,26 @@ impl Compiler {
         &mut self,
         written: &WrittenAction,
         program: &Program,
+        header: &Header,
         current: &mut Header,
     ) -> Result<Vec<Change>> {
         use Value::{Number, String as Name};
         let change = match (written.action.as_str(), &written.args[..]) {
             ("crash", [Name(station)]) => {
-                let (place, resource) = self.limited_station(station, program)?;
-                let interrupted_event = self.station_event(place, "interrupted", Effect::Requeue)?;
-                Change::Crash { resource, interrupted_event, capacity_event: self.capacity_event(place)? }
+                let (place, resource) = self.limited_pool(station, program)?;
+                Change::Crash { resource, capacity_event: self.capacity_event(place)? }
             }
             ("restore", [Name(station)]) => {
-                let (place, resource) = self.limited_station(station, program)?;
+                let (place, resource) = self.limited_pool(station, program)?;
                 Change::Restore { resource, capacity_event: self.capacity_event(place)? }
             }
             ("set_servers", [Name(station), count @ Number(_)]) => {
                 self.set_servers(station, current.count(count, 0, "servers")?, program)?
             }
             ("set_param", [Name(name), value @ Number(_)]) => {
+                if !header.can_change(name) {
+                    return Err(no_such("a parameter that can change during a run", name));
+                }
                 return self.set_param(name, value, program, current);
             }
             ("publish", [Name(name), count @ Number(_)]) => {
@@ -93,36 +98,36 @@ impl Compiler {
         program: &Program,
         current: &mut Header,
     ) -> Result<Vec<Change>> {
-        if !current.can_change(name) {
-            return Err(no_such("a parameter that can change during a run", name));
-        }
         current.params.insert(name.to_owned(), current.value(value)?);
-        let Network { sources, steps, .. } = self.network(current)?;
+        let Network { sources, steps, resources } = self.network(current)?;
         let mut changes = vec![Change::SetParam { sources, steps }];
-        for station in current.model.station.iter().filter(|station| station.servers == name) {
-            changes.push(self.set_servers(&station.name, current.count(value, 1, "servers")?, program)?);
+        for (pool, resource) in current.model.pools().zip(resources) {
+            if let Some(units) = resource.units.filter(|_| expression::mentions(pool.units, name)) {
+                changes.push(self.set_servers(pool.name, units, program)?);
+            }
         }
         Ok(changes)
     }
 
     fn set_servers(&mut self, station: &str, units: u64, program: &Program) -> Result<Change> {
-        let (place, resource) = self.limited_station(station, program)?;
+        let (place, resource) = self.limited_pool(station, program)?;
         Ok(Change::SetUnits { resource, units, capacity_event: self.capacity_event(place)? })
     }
 
-    /// The place of a station that has a number of servers, and the resource that they are.
-    fn limited_station(&self, name: &str, program: &Program) -> Result<(usize, usize)> {
-        let place = self.find(name, &[PlaceKind::Station]).filter(|&place| !self.places[place].is_unlimited);
-        let place = place.ok_or_else(|| no_such("a station with a number of servers", name))?;
-        Ok((place, program.step_at(place).resource))
+    /// The place of a resource or of a station that has a number of units, and the index of those.
+    fn limited_pool(&self, name: &str, program: &Program) -> Result<(usize, usize)> {
+        let pool = self.pool_index(name, &[PlaceKind::Station, PlaceKind::Resource]);
+        let pool = pool.filter(|&pool| program.resources[pool].units.is_some());
+        let pool = pool.ok_or_else(|| no_such("a station or a resource with a number of units", name))?;
+        Ok((self.pool_places[pool], pool))
     }
 
     /// The places at the two ends of a route.
     fn route_between(&self, from: &str, to: &str, program: &Program) -> Result<(usize, usize)> {
         let ends = self.place_by_name.get(from).copied().zip(self.place_by_name.get(to).copied());
         let is_route = |&(origin, destination): &(usize, usize)| {
-            let mut lists = program.route_lists().nth(origin).into_iter().flatten();
-            lists.any(|routes| routes.options.iter().any(|route| route.to.place == destination))
+            let routes = program.routes_from(origin).into_iter().flat_map(|routes| routes.all());
+            routes.flat_map(Route::moves).any(|made| made.place == destination)
         };
         ends.filter(is_route).ok_or_else(|| no_such(&format!("at the end of a route from \"{from}\""), to))
     }

@@ -16,12 +16,13 @@ fn a_station_is_a_step_and_a_resource_with_its_parameters_worked_out() {
     let mut header = desk(json!({"servers": "clerks", "service": {"normal": ["work", 0]}}));
     header["params"] = json!({"clerks": 3, "work": 4});
     let (program, catalog) = compiled(&header).unwrap();
-    assert_eq!(program["resources"], json!([{"name": "desk", "units": 3, "shifts": null, "steps": [0]}]));
+    let servers = &program["resources"][0];
+    assert_eq!(json!([servers["name"], servers["units"], servers["steps"]]), json!(["desk", 3, [0]]));
     assert_eq!(program["steps"][0]["work"][0]["service"], json!({"kind": "fixed", "args": [4.0]}));
     let start = &catalog["events"][program["steps"][0]["start_event"].as_u64().unwrap() as usize];
     assert_eq!(
         *start,
-        json!({"name": "desk_start", "effect": "serve", "place": 1, "detour": null, "keeps": false})
+        json!({"name": "desk_start", "effect": "serve", "place": 1, "detour": null, "keeps": false, "is_lost": false})
     );
 }
 

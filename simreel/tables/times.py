@@ -8,9 +8,9 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import partial
 from zoneinfo import ZoneInfo
 
-from simreel.log.importing.table import Table
 from simreel.portable.errors import InputError
 from simreel.portable.wording import SECONDS
+from simreel.tables.reading import Table
 
 _NUMBER = re.compile(r"[-+]?(\d[\d.,' \u00a0\u202f’]*|[.,]\d+)(e[-+]?\d{1,3})?", re.I)
 _CLOCK = r"(?P<h>\d{1,6})[:.](?P<m>\d\d)(?:[:.](?P<s>\d\d(?:[.,]\d+)?))?\s*(?P<half>[ap])?(?:\.?m\.?)?"

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from simreel.files import read_bytes
-from simreel.log.csv_cells import unguarded
 from simreel.portable.errors import InputError, Kind
+from simreel.tables.cells import unguarded
 
 MOST_BYTES = 200_000_000
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
@@ -71,7 +71,9 @@ class _Header(NamedTuple):
         return len([cell for cell in self.cells if cell])
 
 
-def read_table(path: Path, encoding: str | None, score: Callable[[list[str]], int]) -> Table:
+def read_table(
+    path: Path, encoding: str | None, score: Callable[[list[str]], int], least_columns: int = 2
+) -> Table:
     """Return a file's table. The header is the row, among the first, to which `score` gives most.
 
     Raises InputError if the file cannot be read, is not CSV, or has no rows.
@@ -80,7 +82,7 @@ def read_table(path: Path, encoding: str | None, score: Callable[[list[str]], in
     text, encoding = _decode(read_bytes(path, MOST_BYTES), name, encoding)
     if re.match(r'\s*(\{\s*"|<\?xml)', text):
         raise InputError("this is JSON or XML, not CSV", kind="unsupported", file=name)
-    header = _find_header(text, name, score)
+    header = _find_header(text, name, score, least_columns)
     *records, last = _records(f"{text}\n{_LAST_LINE}", header.delimiter, name)
     if last.cells != [_LAST_LINE]:
         message = "a quotation mark in this row is never closed"
@@ -141,7 +143,7 @@ def _records(text: str, delimiter: str, name: str) -> Iterator[_Record]:
         ) from None
 
 
-def _find_header(text: str, name: str, score: Callable[[list[str]], int]) -> _Header:
+def _find_header(text: str, name: str, score: Callable[[list[str]], int], least_columns: int) -> _Header:
     """Return the row with the best score. A tie goes to the widest, and then to the first."""
     candidates = [
         _Header(record.line, record.cells, delimiter)
@@ -149,10 +151,11 @@ def _find_header(text: str, name: str, score: Callable[[list[str]], int]) -> _He
         for record in islice(_records(text[:100_000], delimiter, name), _TITLE_ROWS)
     ]
     header = max(candidates, key=lambda row: (score(row.cells), row.width, -row.line), default=None)
-    if header is None or header.width < 2:
+    if header is None or header.width < least_columns:
         message = f"there is no row of column names in its first {_TITLE_ROWS} lines"
         raise InputError(message, kind="missing", file=name)
-    return header
+    # With one column nothing is separated, so a comma can only be a decimal mark.
+    return header._replace(delimiter=";") if len(header.cells) == 1 and "," in text else header
 
 
 def _is_data(record: _Record, header: _Header) -> bool:

@@ -1,0 +1,142 @@
+//! Expressions, draws and assignments during a run.
+
+use super::Run;
+use super::mode::Mode;
+use super::random::Streams;
+use super::state::Slot;
+use crate::error::Kind;
+use crate::log::sink::{Note, Sink};
+use crate::model::distribution::Distribution;
+use crate::model::expression::{Expression, LARGEST, Operation, State, Undefined};
+use crate::model::program::Assignment;
+use crate::{Error, time_text};
+
+/// Where a value is worked out: for whom, at which place and under which key.
+#[derive(Clone, Copy)]
+pub(super) struct Site<'k> {
+    pub(super) slot: Option<Slot>,
+    pub(super) place: usize,
+    pub(super) key: &'k str,
+}
+
+/// A run as one item sees it.
+pub(super) struct View<'r, 'a, S, M: Mode> {
+    pub(super) run: &'r Run<'a, S, M>,
+    pub(super) slot: Slot,
+}
+
+impl<S: Sink, M: Mode> State for View<'_, '_, S, M> {
+    fn read(&self, operation: Operation, index: usize) -> f64 {
+        let (run, slot) = (self.run, self.slot);
+        let item_type = || run.program.item_types[run.items[slot as usize].item_type as usize];
+        match operation {
+            Operation::Now => run.now,
+            Operation::Age => run.now - run.token(slot).arrival,
+            Operation::Variable => run.extended.variables[index],
+            Operation::Attribute => {
+                run.extended.attributes[slot as usize * run.program.attributes.len() + index]
+            }
+            Operation::OfClass => f64::from(item_type().class_index == Some(index)),
+            Operation::OfSource => f64::from(item_type().source == index),
+            Operation::BatchTotal => run.token(run.job_of(slot)).totals[index],
+            Operation::Queue => run.step_states[index].waiting as f64,
+            Operation::Busy => run.busy_units(index) as f64,
+            Operation::Free => run.free_units(index).max(0) as f64,
+            _ => f64::from(run.has_working_unit(index)),
+        }
+    }
+}
+
+/// A variable or an order as the log writes it.
+pub(super) fn to_six_decimals(value: f64) -> f64 {
+    if value.abs() < 1e9 { (value * 1e6 + 0.5).floor() / 1e6 } else { value }
+}
+
+impl<S: Sink, M: Mode> Run<'_, S, M> {
+    /// The value of an expression. If it has none, that is 0 and the run is to stop.
+    pub(super) fn evaluate(&mut self, expression: &Expression, site: Site) -> f64 {
+        let value = expression.value(&View { run: self, slot: site.slot.unwrap_or(0) });
+        value.unwrap_or_else(|undefined| self.fault(site, undefined.phrase()))
+    }
+
+    /// Notes that the run is to stop, and returns 0 to go on with until then.
+    #[cold]
+    pub(super) fn fault(&mut self, Site { slot, place, key }: Site, phrase: &str) -> f64 {
+        let id = slot.map_or(0, |slot| self.items[slot as usize].id);
+        let subject = if id > 0 { format!(" for item {id}") } else { String::new() };
+        let message = format!("`{key}` {phrase}{subject} at time {}", time_text(self.now));
+        let error = Error::new(Kind::BadValue, message).with_value(key).within(&self.program.places[place]);
+        self.extended.fault.get_or_insert(error);
+        0.0
+    }
+
+    /// Draws for an item at a place, from its own stream for that visit.
+    #[inline(always)]
+    pub(super) fn draw(
+        &mut self,
+        from: &Distribution,
+        purpose: u64,
+        slot: Slot,
+        place: usize,
+        key: &str,
+    ) -> f64 {
+        let visit = place.checked_sub(self.sources.len()).map_or(0, |step| self.visits(slot, step));
+        let stream = (purpose, self.items[slot as usize].stream_key, visit);
+        self.draw_from(from, stream, Site { slot: Some(slot), place, key })
+    }
+
+    /// `stream` is a purpose, an item's key and a visit.
+    #[inline(always)]
+    pub(super) fn draw_from(&mut self, from: &Distribution, stream: (u64, u64, u32), site: Site) -> f64 {
+        if M::EXTENDED && from.reads_state() {
+            return self.draw_with_state(from, stream, site);
+        }
+        from.sample(self.streams.stream(stream.0, stream.1, stream.2))
+    }
+
+    fn draw_with_state(&mut self, from: &Distribution, stream: (u64, u64, u32), site: Site) -> f64 {
+        let (mut few, mut many) = ([0.0; 3], Vec::new());
+        let args = match from.expressions.len() {
+            count @ ..=3 => &mut few[..count],
+            count => {
+                many.resize(count, 0.0);
+                &mut many[..]
+            }
+        };
+        for (arg, expression) in args.iter_mut().zip(&from.expressions) {
+            *arg = self.evaluate(expression, site);
+        }
+        let drawn = from.sample_with(args, &mut self.streams.stream(stream.0, stream.1, stream.2));
+        drawn.unwrap_or_else(|phrase| self.fault(site, &phrase))
+    }
+
+    pub(super) fn assign(&mut self, assignments: &[Assignment], slot: Slot, place: usize) {
+        for Assignment { key, sets_variable, index, value, stream_key } in assignments {
+            let mut value = self.draw(value, *stream_key, slot, place, key);
+            if value.is_nan() || value.abs() > LARGEST {
+                value = self.fault(Site { slot: Some(slot), place, key }, Undefined::Overflow.phrase());
+            }
+            if !sets_variable {
+                self.extended.attributes[slot as usize * self.program.attributes.len() + index] = value;
+            } else if std::mem::replace(&mut self.extended.variables[*index], value) != value {
+                self.log_level(*index);
+            }
+        }
+    }
+
+    pub(super) fn log_level(&mut self, variable: usize) {
+        let value = to_six_decimals(self.extended.variables[variable]);
+        self.note(Note { value, ..Note::of(self.program.variables[variable].level_event) });
+    }
+
+    /// Works out what expressions read of a batch, as its items are now.
+    pub(super) fn total_batch(&mut self, batch: Slot) {
+        let mut totals = std::mem::take(&mut self.token_mut(batch).totals);
+        totals.clear();
+        for term in &self.program.batch_terms {
+            let value = |&slot: &Slot| term.value(&View { run: self, slot }).unwrap_or(0.0);
+            totals.push(self.token(batch).members.iter().map(value).fold(0.0, |sum, value| sum + value));
+        }
+        self.token_mut(batch).totals = totals;
+    }
+}

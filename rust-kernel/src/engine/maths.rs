@@ -1,0 +1,70 @@
+//! ln and exp from the four operations alone, for models in the process language.
+//!
+//! `simreel/portable/engines/maths.py` does the same operations in the same order. So the kernel and SimPy
+//! draw the same times to the last bit, on any platform, and break every tie in the same way.
+
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
+
+/// This is ln 2 in two parts. The first is short, so that its products with whole numbers are exact.
+const LN2_HIGH: f64 = 2_977_044_471.0 / 4_294_967_296.0;
+const LN2_LOW: f64 = 1.908_214_929_270_587_7e-10;
+
+/// 2 to the power of `k`, for `k` from -1022 to 1023.
+#[inline(always)]
+fn two_to(k: i64) -> f64 {
+    f64::from_bits(((k + 1023) as u64) << 52)
+}
+
+/// The natural logarithm of a number that is not negative.
+#[inline(always)]
+pub(crate) fn ln(x: f64) -> f64 {
+    if x < 1e-300 {
+        return f64::NEG_INFINITY;
+    }
+    // This k puts x / 2^k from 1/√2 up to √2.
+    let k = (x.to_bits() as i64 - FRAC_1_SQRT_2.to_bits() as i64) >> 52;
+    let f = f64::from_bits((x.to_bits() as i64 - (k << 52)) as u64) - 1.0;
+    // ln(1 + f) = 2 atanh(s), whose series is summed in two halves that do not wait for each other.
+    let s = f / (2.0 + f);
+    let z = s * s;
+    let w = z * z;
+    let odd = 2.0 / 3.0 + w * (2.0 / 7.0 + w * (2.0 / 11.0 + w * (2.0 / 15.0 + w * (2.0 / 19.0))));
+    let even = 2.0 / 5.0 + w * (2.0 / 9.0 + w * (2.0 / 13.0 + w * (2.0 / 17.0 + w * (2.0 / 21.0))));
+    k as f64 * LN2_HIGH + (f - (s * (f - (z * odd + w * even)) - k as f64 * LN2_LOW))
+}
+
+/// e to the power of `x`.
+pub(crate) fn exp(x: f64) -> f64 {
+    /// The series' coefficients, from 1/13! to 1/0!.
+    const TERMS: [f64; 14] = {
+        let (mut terms, mut factorial, mut n) = ([1.0; 14], 1.0, 1);
+        while n < 14 {
+            factorial *= n as f64;
+            terms[13 - n] = 1.0 / factorial;
+            n += 1;
+        }
+        terms
+    };
+    if x.abs() >= 700.0 {
+        return if x < 0.0 { 0.0 } else { f64::INFINITY };
+    }
+    let k = (x / LN_2 + 0.5).floor();
+    let rest = x - k * LN2_HIGH - k * LN2_LOW;
+    TERMS.iter().fold(0.0, |sum, term| sum * rest + term) * two_to(k as i64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn they_are_within_a_few_units_in_the_last_place() {
+        for n in 1..20_000 {
+            let x = f64::from(n) / 997.0;
+            for x in [x, x * 1e-12, x * 1e9] {
+                assert!((ln(x) - libm::log(x)).abs() <= 4e-16 * libm::log(x).abs(), "ln {x}");
+            }
+            assert!((exp(x - 10.0) / libm::exp(x - 10.0) - 1.0).abs() <= 5e-16, "exp {x}");
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Adding up the use of a pool whose log says when each unit is taken, freed, fails and is repaired.
+
+use super::summary::ResourceStats;
+use crate::log::catalog::Effect;
+use crate::log::sink::Note;
+use crate::time::Ticks;
+
+/// Sums of units times ticks.
+#[derive(Clone, Copy, Default)]
+struct Areas {
+    busy: u128,
+    on_shift: u128,
+    /// What work beyond the units on shift adds to the time available.
+    overtime: u128,
+    failed_on_shift: u128,
+    failed_busy: u128,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Unit {
+    is_held: bool,
+    has_failed: bool,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct PoolTime {
+    /// There is no number when they are unlimited.
+    units: Option<u64>,
+    busy: u64,
+    /// Only a pool that fails has these, and only up to the highest that has been named.
+    numbered: Vec<Unit>,
+    can_fail: bool,
+    /// How many failed units are on shift, how many are held, and how many are on shift and idle.
+    failed_on_shift: u64,
+    failed_busy: u64,
+    failed_idle: u64,
+    since: Ticks,
+    areas: Areas,
+    seized: u64,
+    failures: u64,
+}
+
+impl PoolTime {
+    pub(super) fn new(units: Option<u64>, can_fail: bool) -> Self {
+        Self { units, can_fail, ..Self::default() }
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, t: Ticks) {
+        let elapsed = t - std::mem::replace(&mut self.since, t);
+        let area = |units: u64| u128::from(elapsed) * u128::from(units);
+        let units = self.units.unwrap_or(self.busy);
+        self.areas.busy += area(self.busy);
+        self.areas.on_shift += area(units);
+        if self.can_fail || self.busy > units {
+            self.areas.overtime +=
+                area((self.busy - self.failed_busy).saturating_sub(units - self.failed_on_shift));
+            self.areas.failed_on_shift += area(self.failed_on_shift);
+            self.areas.failed_busy += area(self.failed_busy);
+        }
+    }
+
+    pub(super) fn restart(&mut self, t: Ticks) {
+        (self.since, self.areas, self.seized, self.failures) = (t, Areas::default(), 0, 0);
+    }
+
+    pub(super) fn set_units(&mut self, t: Ticks, units: u64) {
+        self.advance(t);
+        (0..self.numbered.len()).for_each(|index| self.count_unit(index, -1));
+        self.units = Some(units);
+        (0..self.numbered.len()).for_each(|index| self.count_unit(index, 1));
+    }
+
+    /// Adds a unit to the counts of those that have failed, or takes it from them.
+    fn count_unit(&mut self, index: usize, sign: i64) {
+        let Unit { is_held, has_failed } = self.numbered[index];
+        let is_on_shift = Some(index as u64) < self.units;
+        let change =
+            |count: u64, counts: bool| count.wrapping_add_signed(sign * i64::from(has_failed && counts));
+        self.failed_on_shift = change(self.failed_on_shift, is_on_shift);
+        self.failed_busy = change(self.failed_busy, is_held);
+        self.failed_idle = change(self.failed_idle, is_on_shift && !is_held);
+    }
+
+    /// Whether an event with one of the four effects is possible now. Its unit's number has been checked.
+    pub(super) fn allows(&self, effect: Effect, note: &Note) -> bool {
+        let unit = (note.unit as usize).checked_sub(1).and_then(|index| self.numbered.get(index));
+        let Unit { is_held, has_failed } = unit.copied().unwrap_or_default();
+        match effect {
+            Effect::Seize => {
+                let wanted = self.busy.saturating_add(self.failed_idle + note.units);
+                !is_held && !has_failed && wanted <= self.units.unwrap_or(1 << 62)
+            }
+            Effect::Free => self.busy >= note.units && is_held == self.can_fail,
+            _ => has_failed == (effect == Effect::Repair),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn apply(&mut self, t: Ticks, effect: Effect, note: &Note) {
+        self.advance(t);
+        match effect {
+            Effect::Seize => {
+                (self.busy, self.seized) = (self.busy + note.units, self.seized.saturating_add(note.units))
+            }
+            Effect::Free => self.busy -= note.units,
+            _ => self.failures += u64::from(effect == Effect::Fail),
+        }
+        if self.can_fail {
+            self.change_unit(note.unit as usize - 1, effect);
+        }
+    }
+
+    fn change_unit(&mut self, index: usize, effect: Effect) {
+        self.numbered.resize(self.numbered.len().max(index + 1), Unit::default());
+        self.count_unit(index, -1);
+        match effect {
+            Effect::Seize | Effect::Free => self.numbered[index].is_held = effect == Effect::Seize,
+            _ => self.numbered[index].has_failed = effect == Effect::Fail,
+        }
+        self.count_unit(index, 1);
+    }
+
+    /// How many of its units have failed, on shift or not.
+    pub(super) fn failed(&self) -> u64 {
+        self.numbered.iter().filter(|unit| unit.has_failed).count() as u64
+    }
+
+    pub(super) fn finish(&mut self, start: Ticks, end: Ticks) -> ResourceStats {
+        self.advance(end);
+        let Areas { busy, on_shift, overtime, failed_on_shift, failed_busy } = self.areas;
+        let share = |part: u128, whole: u128| (whole > 0).then(|| part as f64 / whole as f64);
+        ResourceStats {
+            seized: self.seized,
+            utilisation: self.units.and(share(busy - failed_busy, on_shift - failed_on_shift + overtime)),
+            mean_in_use: busy as f64 / (end - start).max(1) as f64,
+            downtime: share(failed_on_shift, on_shift).filter(|_| self.can_fail),
+            failures: self.failures,
+        }
+    }
+}
