@@ -31,8 +31,8 @@ ARGUMENTS = {
 MOST_ACTIONS = 1000
 _COUNTS = {"SERVERS": (0, 1_000_000), "ITEMS": (1, 10_000)}
 _FIXED_KEYS = (
-    *("horizon", "priority", "rates", "queue_limit", "shifts", "cycle", "at", "initial", "until", "limit"),
-    *("needs", "seize", "release", "batch", "variables"),
+    *("horizon", "priority", "rates", "queue_limit", "shifts", "cycle", "at", "initial", "first"),
+    *("until", "limit", "needs", "seize", "release", "batch", "variables"),
 )
 _EXAMPLE = '{"at": 60, "action": "crash", "args": ["desk"]}'
 

@@ -110,6 +110,9 @@ class _Checks:
         elif source.get("at"):
             self.numbers.times((*key, "at"), source["at"], "a time")
         self.numbers.key(key, source, "initial", number_checks.ITEMS_AT_ONCE)
+        self.numbers.key(key, source, "first", number_checks.TIME)
+        if "first" in source and kinds and "every" not in kinds:
+            self.complain((*key, "first"), "conflict", "`first` means nothing without `every`", "first")
         self.numbers.key(key, source, "until", number_checks.TIME)
         self.numbers.key(key, source, "limit", number_checks.COUNT_OR_NONE)
         if isinstance(source.get("group"), dict):

@@ -83,6 +83,8 @@ class Numbers:
         return None if any(self._params[name] is None for name in expressions.parameters_in(tree)) else tree
 
     def _better_hint(self, key: Key, name: str) -> str | None:
+        if any(known.startswith(f"{name}-") for known in self._params or ()):
+            return None
         if name in self.state.item_names:
             return f"did you mean `item.{name}`?"
         if self._names.kind(name) in ("station", "resource"):

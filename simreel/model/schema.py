@@ -216,6 +216,8 @@ class Source(Place):
     """Instead of `every`: the times of the arrivals."""
     initial: Number | None = None
     """Instead of `every`: this many arrivals at time 0."""
+    first: Number | None = None
+    """With `every`: the time of the first arrival. By default it comes after one gap."""
     until: Number | None = None
     """Nothing arrives from this time on."""
     limit: Number | None = None

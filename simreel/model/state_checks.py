@@ -23,7 +23,7 @@ class StateChecks:
         self._complain = document.complain
         self._names = names
         self._read: set[str] = set()
-        self.item_names = [*names.attributes, *names.classes, *names.of_kinds("source"), "age"]
+        self.item_names = [*names.attributes, *names.classes, *names.of_kinds("source"), "age", "beaten"]
         """All that may follow `item.`."""
 
     def check(self, key: Key, tree: Tree, what: str, reach: Reach) -> bool:
@@ -97,7 +97,8 @@ class StateChecks:
                 meaning = "the clock" if name == "now" else "a parameter"
                 self._complain(names.keys[name], "conflict", f"`{name}` is already {meaning}", name)
         meanings = dict.fromkeys(names.of_kinds("source"), "a source") | {
-            "age": "the item's time in the system"
+            "age": "the item's time in the system",
+            "beaten": "whether a copy has lost its race",
         }
         for key, source in names.places("source"):
             for name in meanings.keys() & (source.get("classes") or {}):

@@ -32,6 +32,7 @@ Operation: TypeAlias = Literal[
     "number",
     "now",
     "age",
+    "beaten",
     "variable",
     "attribute",
     "of_class",
@@ -405,6 +406,8 @@ class Source:
 
     name: str
     arrivals: Arrivals
+    first: float | None
+    """The time of its first arrival, if that does not come after a gap."""
     until: float | None
     """Nothing arrives from this time on."""
     limit: int | None

@@ -16,6 +16,7 @@ _WORDS = {
     "unfinished": "items unfinished",
     "lost": "items lost",
     "level": "mean level",
+    "at_end": "final level",
     "arrived": "items arrived",
     "count": "items",
     "started": "services started",

@@ -80,6 +80,7 @@ export type Operation =
   | "number"
   | "now"
   | "age"
+  | "beaten"
   | "variable"
   | "attribute"
   | "of_class"
@@ -363,6 +364,10 @@ export interface UnitEvents {
 export interface Source {
   name: string;
   arrivals: Arrivals;
+  /**
+   * The time of its first arrival, if that does not come after a gap.
+   */
+  first: number | null;
   /**
    * Nothing arrives from this time on.
    */

@@ -25,6 +25,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         let number = state.arrivals + 1;
         let time = match &source.arrivals {
             _ if source.limit.is_some_and(|limit| state.made >= limit) => f64::INFINITY,
+            _ if number == 1 && source.first.is_some() => source.first.unwrap_or(0.0),
             Arrivals::Every { gap } if gap.reads_state() => {
                 let stream = (source.stream_key, fold(source.stream_key, number), 0);
                 self.now + self.draw_from(gap, stream, Site { slot: None, place: index, key: "every" })

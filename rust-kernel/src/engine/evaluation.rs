@@ -32,6 +32,9 @@ impl<S: Sink, M: Mode> State for View<'_, '_, S, M> {
         match operation {
             Operation::Now => run.now,
             Operation::Age => run.now - run.token(slot).arrival,
+            Operation::Beaten => {
+                f64::from(run.ancestry(slot).any(|each| run.token(each).family.ends_at.is_some()))
+            }
             Operation::Variable => run.extended.variables[index],
             Operation::Attribute => {
                 run.extended.attributes[slot as usize * run.program.attributes.len() + index]

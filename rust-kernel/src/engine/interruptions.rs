@@ -32,11 +32,14 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     }
 
     /// The holdings that a job of this priority can take in order to start at a step.
+    ///
+    /// With `is_planning`, the job is still in the queue.
     fn victims(
         &self,
         resource: usize,
         step: usize,
         priority: i64,
+        is_planning: bool,
     ) -> impl Iterator<Item = (Victim, &Holding)> {
         let is_preemptive = self.program.resources[resource].preemption.is_some();
         let less_urgent =
@@ -45,8 +48,8 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
             let (token, job) = (self.token(slot), self.token(self.job_of(slot)));
             let can_lose_it = if holding.is_kept {
                 // Those who wait at the same step may be about to start in the same batch.
-                let is_beside =
-                    token.step == step && (job.phase == Phase::Waiting || job.phase == Phase::Starting);
+                let is_beside = token.step == step
+                    && (job.phase == Phase::Starting || is_planning && job.phase == Phase::Waiting);
                 is_preemptive && !is_beside && self.extended.leaving != Some(slot)
             } else {
                 self.has_work_left(slot)
@@ -58,7 +61,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
 
     /// Whether a job of this priority can take this many units from others.
     pub(super) fn can_displace(&self, resource: usize, mut units: i64, step: usize, priority: i64) -> bool {
-        self.victims(resource, step, priority).any(|(_, holding)| {
+        self.victims(resource, step, priority, true).any(|(_, holding)| {
             units -= holding.units as i64;
             units <= 0
         })
@@ -67,7 +70,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     pub(super) fn displace_until_free(&mut self, resource: usize, units: u64, step: usize, priority: i64) {
         let rule = self.program.resources[resource].preemption.or(self.steps[step].preemption);
         while units > 0 && self.resource_states[resource].free < units as i64 {
-            let Some((victim, _)) = self.victims(resource, step, priority).next() else { break };
+            let Some((victim, _)) = self.victims(resource, step, priority, false).next() else { break };
             self.take_from(victim, Entry::Displaced, rule == Some(Preemption::Restart));
         }
     }

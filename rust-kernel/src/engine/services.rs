@@ -50,12 +50,22 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
 
     fn form_batch(&mut self, step: usize, first: Slot, size: u64) -> Slot {
         let (batch, priority) = (self.add_stand_in(first), self.token(first).priority);
-        for _ in 0..size {
-            let Some(member) = self.take_head(step) else { break };
+        let mut passed_over = Vec::new();
+        while (self.token(batch).members.len() as u64) < size
+            && let Some(member) = self.head(step)
+        {
+            // A batch that was displaced stays as it is.
+            if self.token(member).entry != Entry::Fresh {
+                self.step_out_of_line(member);
+                passed_over.push(member);
+                continue;
+            }
+            self.take_head(step);
             let token = self.token_mut(member);
             (token.batch, token.phase) = (Some(batch), Phase::Elsewhere);
             self.token_mut(batch).members.push(member);
         }
+        passed_over.into_iter().for_each(|job| self.step_into_line(job));
         let token = self.token_mut(batch);
         (token.step, token.priority, token.phase) = (step, priority, Phase::Starting);
         batch

@@ -33,6 +33,7 @@ pub(crate) enum Operation {
     Number,
     Now,
     Age,
+    Beaten,
     Variable,
     Attribute,
     OfClass,

@@ -20,7 +20,7 @@ static IMPLIED_MODEL: LazyLock<Value> = LazyLock::new(|| {
 const LATEST_SCHEMA: u64 = 2;
 const MAX_SEED: u32 = 999_999_999;
 /// The keys whose numbers shape a whole run, or how it is drawn.
-const FIXED_KEYS: [&str; 15] = [
+const FIXED_KEYS: [&str; 16] = [
     "horizon",
     "priority",
     "rates",
@@ -29,6 +29,7 @@ const FIXED_KEYS: [&str; 15] = [
     "cycle",
     "at",
     "initial",
+    "first",
     "until",
     "limit",
     "needs",

@@ -101,6 +101,7 @@ pub(crate) struct WrittenSource {
     pub(crate) rates: Option<WrittenRates>,
     pub(crate) at: Option<Vec<Number>>,
     pub(crate) initial: Option<Number>,
+    pub(crate) first: Option<Number>,
     pub(crate) until: Option<Number>,
     pub(crate) limit: Option<Number>,
     pub(crate) group: Option<WrittenDistribution>,

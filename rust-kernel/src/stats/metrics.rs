@@ -170,6 +170,7 @@ fn report_later_metrics(catalog: &Catalog, stats: &Stats, give: &mut Report) {
     }
     give(&["arrived"], Some(stats.arrived as f64));
     stats.exits.iter().for_each(|(name, exit)| give(&["exits.", name, ".count"], Some(exit.count as f64)));
+    stats.levels.iter().for_each(|(name, level)| give(&["levels.", name, ".at_end"], Some(level.at_end)));
     if has(Effect::End) {
         give(&["run_length"], Some(stats.end));
     }

@@ -14,6 +14,7 @@ from simreel.portable.engines import process_language, source_tag
 from simreel.portable.engines.limits import follow_limits
 from simreel.portable.engines.simpy_resources import Pool, UnitRequest
 from simreel.portable.engines.streams import FIRST_PUBLISHED, ItemStreams, StepDraws, Streams
+from simreel.portable.errors import RunError
 from simreel.portable.program import Change, Move, Program, Shifts, Source, Step
 
 Process = Generator[simpy.Event, Any, None]
@@ -28,9 +29,14 @@ Without them it is logged as the process resumes, as a SimPy user would write it
 
 def run(program: Program, seed: int, log: LogWriter) -> None:
     """Run a program to its horizon. Raises RunError past the log's limits."""
-    if program.schema > 1:
-        process_language.run(program, seed, log)
-        return
+    try:
+        (process_language.run if program.schema > 1 else _run)(program, seed, log)
+    except RunError as error:
+        # SimPy raises a copy of what a process has raised, made from its text alone.
+        raise (error.__cause__ if isinstance(error.__cause__, RunError) else error) from None
+
+
+def _run(program: Program, seed: int, log: LogWriter) -> None:
     simulation = Simulation(program, seed, log)
     env = simulation.env
     for action in program.actions:

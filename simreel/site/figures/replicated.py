@@ -1,6 +1,7 @@
 """What the figures that replicate a model have in common."""
 
 import hashlib
+import re
 from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar
 
@@ -19,6 +20,7 @@ from simreel.studies.workers import Workers
 
 AnyReport = TypeVar("AnyReport", bound=Report)
 
+_LATER_METRIC = re.compile(r"arrived|exits\..*|levels\..*\.at_end")
 _PROBLEMS: Json = {
     "problems": True,
     "baseline": {"problems"},
@@ -110,7 +112,5 @@ def _without_later_metrics(dumped: Any) -> Any:
     return {
         name: _without_later_metrics(inner)
         for name, inner in dumped.items()
-        if not (
-            (name == "arrived" or name.startswith("exits.")) and isinstance(inner, dict) and "mean" in inner
-        )
+        if not (_LATER_METRIC.fullmatch(name) and isinstance(inner, dict) and "mean" in inner)
     }

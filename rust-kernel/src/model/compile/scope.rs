@@ -71,6 +71,7 @@ impl StateScope<'_> {
         let class = self.compiler.classes.iter().position(|known| known == name);
         let meanings = [
             (Operation::Age, (name == "age").then_some(0)),
+            (Operation::Beaten, (name == "beaten").then_some(0)),
             (Operation::OfClass, class),
             (Operation::OfSource, self.compiler.find(name, &[PlaceKind::Source])),
             (Operation::Attribute, self.attribute_index(name)),

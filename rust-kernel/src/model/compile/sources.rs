@@ -22,6 +22,9 @@ impl Compiler {
         require(arrivals.mean_gap() != 0.0, Kind::BadValue, "the mean gap is not above 0")?;
         let is_announced = self.is_extended || written.next.iter().all(|route| route.event.is_some());
         require(is_announced, Kind::Missing, "a route has no event")?;
+        let first = header.optional_value(&written.first)?;
+        let is_sound = first.is_none_or(|first| first >= 0.0 && written.every.is_some());
+        require(is_sound, Kind::BadValue, "first is negative, or has no every")?;
         let priorities = self.places[..self.source_count].iter().map(|source| source.priority);
         let mut more_urgent: Vec<f64> =
             priorities.filter(|&other| other < self.places[place].priority).collect();
@@ -32,6 +35,7 @@ impl Compiler {
         Ok(Source {
             name: name.clone(),
             arrivals,
+            first,
             until: header.optional_value(&written.until)?,
             limit: header.optional_count(&written.limit, 0, "limit")?,
             group: group.transpose()?,

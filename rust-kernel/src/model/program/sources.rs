@@ -14,6 +14,8 @@ pub(crate) const MOST_AT_ONCE: u64 = 100_000;
 pub(crate) struct Source {
     pub(crate) name: String,
     pub(crate) arrivals: Arrivals,
+    /// The time of its first arrival, if that does not come after a gap.
+    pub(crate) first: Option<f64>,
     /// Nothing arrives from this time on.
     pub(crate) until: Option<f64>,
     /// The most items that it makes.
