@@ -112,7 +112,7 @@ def run_tests(*options: str) -> None:
         with tempfile.TemporaryDirectory(dir=_PREFIX / "drive_c", prefix="Zoë's tests ") as scratch:
             folder = Path(scratch)
             _install(python_folder, folder)
-            for name in ("tests", "docs", "site_src", "bench"):
+            for name in ("tests", "docs", "site_src", "bench", "examples"):
                 shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
             for name in ("pyproject.toml", "README.md", "LICENSE"):
                 shutil.copy(ROOT / name, folder)

@@ -215,9 +215,12 @@ def verify(
     )
 
 
-def new(folder: AnyPath) -> None:
-    """Write a starter site. Raises InputError unless the folder is new or empty."""
-    new_site(Path(folder))
+def new(folder: AnyPath, *, example: str | None = None) -> None:
+    """Write a starter site, or one that holds an example of the gallery, such as `"job_shop"`.
+
+    Raises InputError if the folder is neither new nor empty, or there is no such example.
+    """
+    new_site(Path(folder), example)
 
 
 def build(

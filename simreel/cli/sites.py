@@ -21,11 +21,22 @@ def _source(given: Path | None) -> Path:
     return given or Path("site_src" if Path("site_src").is_dir() else ".")
 
 
-def new(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
+# The names are written out so that `--help` need not import the code that finds them.
+_EXAMPLE_HELP = (
+    "Start from a model of the gallery: appointments, assembly, call_centre, conwip, hedged_requests, "
+    "inventory, job_shop, load_balancer, machine_shop, merge_queue, oven, retry_storm, setups, supermarket, "
+    "tanker_port or ward."
+)
+
+
+def new(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    example: Annotated[str | None, typer.Option(metavar="NAME", help=_EXAMPLE_HELP)] = None,
+) -> None:
     """Write a starter site."""
     from simreel.site.starter import new_site
 
-    new_site(folder)
+    new_site(folder, example)
     quoted = subprocess.list2cmdline([folder]) if sys.platform == "win32" else shlex.quote(str(folder))
     print(f"Wrote a starter site. Next:\n  simreel serve {quoted}")
 
