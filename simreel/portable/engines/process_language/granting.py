@@ -77,7 +77,9 @@ class Granting:
             return units and units - run.free_units(run.pools[claim.resource])
 
         def can_be_taken(claim: Claim) -> bool:
-            victims = self.interruptions.victims(run.pools[claim.resource], station, priority)
+            victims = self.interruptions.victims(
+                run.pools[claim.resource], station, priority, is_planning=True
+            )
             return lacking(claim) <= 0 or lacking(claim) <= sum(holding.units for holding in victims)
 
         bundles = station.step.bundles
@@ -96,9 +98,9 @@ class Granting:
         """Return whether one more can wait at a station, or someone there could start as this came."""
         if station.step.queue_limit is None or station.waiting < station.step.queue_limit:
             return True
-        self._run.leaving = item if is_leaving else None
+        self._run.entering, self._run.leaving = item, item if is_leaving else None
         can_start = self._could_start_with(station, item)
-        self._run.leaving = None
+        self._run.entering = self._run.leaving = None
         return can_start
 
     def _could_start_with(self, station: Station, item: Token) -> bool:
@@ -156,14 +158,19 @@ class Granting:
 
     def _form_batch(self, first: Token, size: int) -> Token:
         station = first.station
-        batch = Token(0, first.item_type, 0, 0, [], {}, phase="starting", priority=first.priority)
-        batch.station = station
-        for _ in range(min(size, station.fresh)):
-            member = station.head()
-            assert member
-            station.remove(member, "elsewhere")
-            member.batch = batch
-            batch.members.append(member)
+        batch = Token(0, first.item_type, 0, self._run.env.now, [0.0] * len(first.attributes), {})
+        batch.station, batch.phase, batch.priority = station, "starting", first.priority
+        gone_back = []
+        while len(batch.members) < size and station.fresh and (job := station.head()):
+            if job.entry == "fresh":
+                station.remove(job, "elsewhere")
+                job.batch = batch
+                batch.members.append(job)
+            else:
+                station.step_out_of_line(job)
+                gone_back.append(job)
+        for job in gone_back:
+            station.step_into_line(job, next(self._run.serials))
         return batch
 
     def _work_on(self, job: Token) -> None:

@@ -30,7 +30,7 @@ class Interruptions:
         """One that ends at this very instant is left to end."""
         return job.phase == "paused" or (job.phase == "serving" and job.ends_at > self._run.env.now)
 
-    def victims(self, pool: Pool, station: Station, priority: int) -> Iterator[Holding]:
+    def victims(self, pool: Pool, station: Station, priority: int, is_planning: bool) -> Iterator[Holding]:
         """Yield the holdings that a job of this priority can take in order to start at a station."""
         is_preemptive = pool.resource.preemption is not None
         for holding in pool.least_urgent_first() if is_preemptive or station.step.preemption else ():
@@ -39,8 +39,12 @@ class Interruptions:
                 return
             if holding.is_kept:
                 # Those who wait at the same station may be about to start in the same batch.
-                is_beside = token.job.phase in ("waiting", "starting") and token.station is station
-                can_lose_it = is_preemptive and not is_beside and token is not self._run.leaving
+                is_beside = token.job.phase == "starting" or (
+                    is_planning and token.job.phase == "waiting" and token.station is station
+                )
+                # If an item as urgent could stop its work, the two would displace each other for ever.
+                is_as_urgent = self._has_work_left(token.job) and token.job.priority <= priority
+                can_lose_it = is_preemptive and not (is_beside or is_as_urgent or token is self._run.entering)
             else:
                 can_lose_it = self._has_work_left(token) and (is_preemptive or token.station is station)
             if can_lose_it and not holding.has_failed:
@@ -49,7 +53,9 @@ class Interruptions:
     def displace_until_free(self, pool: Pool, units: int, station: Station, priority: int) -> None:
         """Take units from the least urgent until this many are free."""
         restarts = (pool.resource.preemption or station.step.preemption) == "restart"
-        while units and pool.free < units and (victim := next(self.victims(pool, station, priority), None)):
+        while units and pool.free < units:
+            if not (victim := next(self.victims(pool, station, priority, is_planning=False), None)):
+                break
             self._take(victim, "displaced", restarts)
 
     def pause_work_off_shift(self, pool: Pool) -> None:

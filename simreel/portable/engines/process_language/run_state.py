@@ -56,15 +56,24 @@ class RunState:
         self.owed: list[Holding] = []
         self.leaving: Token | None = None
         """An item that has finished, and whose server and needs count as free while its way on is chosen."""
+        self.entering: Token | None = None
+        """An item for which room in a full queue is being sought. Its own units cannot be taken for it."""
         self.present = 0
         """How many items and copies there are."""
+        self.step_was_cancelled = False
+        """Whether the latest event had been cancelled. It then gives no one a chance to start."""
 
     def call_unless_cancelled(self, time: float, token: Token, callback: Callable[[Token], None]) -> None:
         """Call a function with a token at this time, unless its ticket has changed by then."""
         ticket = token.ticket
-        self.env.timeout_at(time).callbacks.append(
-            lambda _: callback(token) if token.ticket == ticket else None
-        )
+
+        def call() -> None:
+            if token.ticket == ticket:
+                callback(token)
+            else:
+                self.step_was_cancelled = True
+
+        self.env.call_at(time, call)
 
     def log_event(self, event: int, item: int = 0, further: Json | None = None) -> None:
         """Log an event of the program's, now."""

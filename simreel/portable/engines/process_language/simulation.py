@@ -19,6 +19,7 @@ from simreel.portable.engines.process_language.state import Pool, Station, Token
 from simreel.portable.engines.process_language.values import Site, Values
 from simreel.portable.engines.sampling import RateClock
 from simreel.portable.engines.streams import FIRST_PUBLISHED, fold, purpose_key
+from simreel.portable.errors import RunError
 from simreel.portable.program import Change, Program, Shifts
 
 Process = Generator[simpy.Event, Any, None]
@@ -37,6 +38,7 @@ class Simulation:
         self._moves = Moves(self._run, self._values)
         self._granting = self._moves.granting
         self._ids = count(1)
+        self._error: RunError | None = None
         self._published = Counter[int]()
         self._open_sources = len(program.sources)
         self._watching_the_clock = [
@@ -63,20 +65,30 @@ class Simulation:
         env = self._env
         for pool in self._run.pools:
             if shifts := pool.resource.shifts:
-                env.process(self._shifts(pool, shifts, env.timeout(0)))
+                env.process(self._keeping_its_error(self._shifts(pool, shifts, env.timeout(0))))
         for variable in range(len(self._program.variables)):
             self._values.log_level(variable)
         for pool in self._run.pools:
             self._moves.failures.start_new_units(pool)
         for source in range(len(self._program.sources)):
-            env.process(self._arrivals(source))
+            env.process(self._keeping_its_error(self._arrivals(source)))
+
+    def _keeping_its_error(self, process: Process) -> Process:
+        """SimPy would raise a process's error only after the other events of its instant."""
+        try:
+            yield from process
+        except RunError as error:
+            self._error = error
 
     def _run_through(self, time: float) -> bool:
         """Return whether the run has stopped."""
         env = self._env
         while env.peek() <= time:
+            self._run.step_was_cancelled = False
             env.step()
-            if self._settle():
+            if self._error:
+                raise self._error
+            if not self._run.step_was_cancelled and self._settle():
                 return True
         return False
 
@@ -108,17 +120,19 @@ class Simulation:
             station.look_at = inf
 
     def _arrivals(self, index: int) -> Process:
-        env, first = self._env, self._run.sources[index]
-        key = purpose_key(first.name, "every")
-        until = inf if first.until is None else first.until
-        limit = inf if first.limit is None else first.limit
-        clock = RateClock(first.arrivals.rates, maths.OWN) if first.arrivals.kind == "rates" else None
+        env, source = self._env, self._run.sources[index]
+        key = purpose_key(source.name, "every")
+        until = inf if source.until is None else source.until
+        limit = inf if source.limit is None else source.limit
+        clock = RateClock(source.arrivals.rates, maths.OWN) if source.arrivals.kind == "rates" else None
         made = 0
         for number in count(1):
             # An action may have changed the source since its last arrival.
             arrivals = self._run.sources[index].arrivals
             if made >= limit:
                 time = inf
+            elif number == 1 and source.first is not None:
+                time = float(source.first)
             elif arrivals.kind == "timetable":
                 time = float(arrivals.times[number - 1]) if number <= len(arrivals.times) else inf
             elif arrivals.kind == "every":
@@ -133,7 +147,7 @@ class Simulation:
             if time >= until:
                 break
             comes_with_the_last = (
-                arrivals.kind == "timetable" and number > 1 and time == env.now and not first.group
+                arrivals.kind == "timetable" and number > 1 and time == env.now and not source.group
             )
             if not comes_with_the_last:
                 yield env.timeout_at(time)

@@ -47,6 +47,7 @@ class Values:
         }
         self._of_item: dict[str, Callable[[Token, int], float]] = {
             "age": lambda token, _: run.env.now - token.arrival,
+            "beaten": lambda token, _: any(each.family.ends_at for each in token.ancestry()),
             "attribute": lambda token, index: token.attributes[index],
             "of_class": lambda token, index: types[token.item_type].class_index == index,
             "of_source": lambda token, index: types[token.item_type].source == index,
