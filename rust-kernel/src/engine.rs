@@ -15,6 +15,7 @@ mod forks;
 mod granting;
 mod holdings;
 mod interruptions;
+mod line;
 mod maths;
 mod mode;
 mod queues;
@@ -188,11 +189,18 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
         loop {
             // An action waits until nothing else is left to happen at its instant.
             let action_time = changes.first().filter(|_| M::FULL).map(|change| change.0);
-            let (time, appointment) = match (self.calendar.pull(action_time.unwrap_or(end)), action_time) {
-                (Some(next), _) => next,
-                (None, Some(time)) => (time, Appointment { due: Due::Action, ..Appointment::default() }),
-                (None, None) => return Ok(()),
-            };
+            let (time, appointment) =
+                match (self.calendar.pull(action_time.unwrap_or(end), M::EXTENDED), action_time) {
+                    (Some(next), _) => next,
+                    (None, Some(time)) => (time, Appointment { due: Due::Action, ..Appointment::default() }),
+                    (None, None) => return Ok(()),
+                };
+            let is_cancelled = M::EXTENDED
+                && matches!(appointment.due, Due::ServiceEnd | Due::Reneging | Due::Overdue)
+                && !self.is_valid(appointment.ticket);
+            if is_cancelled {
+                continue;
+            }
             emitted_before_now = if time > self.now { self.emitted } else { emitted_before_now };
             (self.now, self.now_in_ticks) = (time, ticks(time));
             self.sink.advance(self.now_in_ticks);
@@ -200,7 +208,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
             match appointment.due {
                 Due::Arrival if M::EXTENDED => self.arrive_together(index),
                 Due::Arrival => self.arrive(index),
-                Due::ServiceEnd if M::FULL && !self.is_valid(ticket) => {}
+                Due::ServiceEnd if M::FULL && !M::EXTENDED && !self.is_valid(ticket) => {}
                 Due::ServiceEnd if M::EXTENDED => self.finish_job(index, ticket.slot),
                 Due::ServiceEnd => self.end_service(index, ticket.slot),
                 _ if !M::FULL => {}
@@ -209,7 +217,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
                 Due::Action => changes.split_off_first().into_iter().for_each(|change| self.apply(change.1)),
                 _ if !M::EXTENDED => {}
                 Due::Failure => self.fail(index, ticket.slot),
-                Due::Overdue => self.become_overdue(index, ticket),
+                Due::Overdue => self.become_overdue(index, ticket.slot),
                 Due::Look => self.look_again(index),
                 Due::Closing => self.extended.open_sources -= 1,
             }

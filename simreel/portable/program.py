@@ -288,6 +288,8 @@ class Fork:
     """A copy of the item goes down each branch."""
 
     branches: list[Branch]
+    join_order: list[int]
+    """The steps with a join that its copies can reach, each before those that it leads to."""
     fork_event: int
     done_event: int
     """The events that end what was forked, when its last copy leaves without a join."""

@@ -517,6 +517,10 @@ export interface Move {
  */
 export interface Fork {
   branches: Branch[];
+  /**
+   * The steps with a join that its copies can reach, each before those that it leads to.
+   */
+  join_order: number[];
   fork_event: number;
   /**
    * The events that end what was forked, when its last copy leaves without a join.

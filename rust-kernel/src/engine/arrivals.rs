@@ -20,6 +20,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     }
 
     /// Schedules a source's next arrival or, if it has none, the moment at which it is spent.
+    #[inline(always)]
     fn schedule_next_arrival(&mut self, index: usize) {
         let (source, state) = (&self.sources[index], self.source_states[index]);
         let number = state.arrivals + 1;
@@ -42,7 +43,20 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     }
 
     /// Makes the items of one arrival, and of any others that a timetable has at the same time.
+    #[inline(always)]
     pub(super) fn arrive_together(&mut self, index: usize) {
+        let source = &self.sources[index];
+        if source.group.is_none() && !matches!(source.arrivals, Arrivals::Timetable { .. }) {
+            let state = &mut self.source_states[index];
+            (state.arrivals, state.made) = (state.arrivals + 1, state.made + 1);
+            self.make_item_inlined(index, self.source_states[index].made);
+        } else {
+            self.make_groups(index);
+        }
+        self.schedule_next_arrival(index);
+    }
+
+    fn make_groups(&mut self, index: usize) {
         let source = &self.sources[index];
         loop {
             self.source_states[index].arrivals += 1;
@@ -60,7 +74,6 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
                 break;
             }
         }
-        self.schedule_next_arrival(index);
     }
 
     fn group_size(&mut self, index: usize) -> u64 {
@@ -74,6 +87,11 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
 
     /// Makes a source's `number`th item, and sends it on its way.
     pub(super) fn make_item(&mut self, index: usize, number: u64) {
+        self.make_item_inlined(index, number);
+    }
+
+    #[inline(always)]
+    fn make_item_inlined(&mut self, index: usize, number: u64) {
         let source = &self.sources[index];
         let stream_key = fold(source.stream_key, number);
         let mut item_type = source.first_item_type;

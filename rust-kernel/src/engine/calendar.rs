@@ -41,12 +41,15 @@ impl<T: Copy + Default + Ord> Calendar<T> {
         }
     }
 
-    /// The next entry, unless it is later than `until`.
+    /// The next entry, unless it is later than `until`. With `expects_few`, it first tries half of the slots.
     #[inline(always)]
-    pub(crate) fn pull(&mut self, until: f64) -> Option<(f64, T)> {
+    pub(crate) fn pull(&mut self, until: f64, expects_few: bool) -> Option<(f64, T)> {
         let earlier = |a: u128, b: u128| select_unpredictable(a < b, a, b);
         let [a, b, c, d, e, f, g, h] = self.keys;
-        let first = earlier(earlier(earlier(a, b), earlier(c, d)), earlier(earlier(e, f), earlier(g, h)));
+        let mut first = earlier(earlier(a, b), earlier(c, d));
+        if !expects_few || self.used >> 4 != 0 {
+            first = earlier(first, earlier(earlier(e, f), earlier(g, h)));
+        }
         let slot = first as usize % NEAR;
         let is_due = |key: u128| (key >> 64) as u64 <= until.abs().to_bits();
         let (key, value) = match self.rest.peek() {
@@ -72,7 +75,7 @@ mod tests {
         for (time, name) in [(2.0, 'd'), (1.0, 'b'), (2.0, 'e'), (-0.0, 'a'), (1.0, 'c')] {
             calendar.schedule(time, name);
         }
-        let order: String = std::iter::from_fn(|| calendar.pull(9.0)).map(|(_, name)| name).collect();
+        let order: String = std::iter::from_fn(|| calendar.pull(9.0, true)).map(|(_, name)| name).collect();
         assert_eq!(order, "abcde");
     }
 
@@ -83,6 +86,9 @@ mod tests {
         (0..40).for_each(|n| calendar.schedule(time(n), n));
         let mut expected: Vec<u32> = (0..40).collect();
         expected.sort_by(|a, b| time(*a).total_cmp(&time(*b)));
-        assert_eq!(std::iter::from_fn(|| calendar.pull(9.0)).map(|(_, n)| n).collect::<Vec<_>>(), expected);
+        assert_eq!(
+            std::iter::from_fn(|| calendar.pull(9.0, true)).map(|(_, n)| n).collect::<Vec<_>>(),
+            expected
+        );
     }
 }

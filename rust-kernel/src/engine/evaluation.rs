@@ -26,7 +26,22 @@ pub(super) struct View<'r, 'a, S, M: Mode> {
 }
 
 impl<S: Sink, M: Mode> State for View<'_, '_, S, M> {
+    #[inline(always)]
     fn read(&self, operation: Operation, index: usize) -> f64 {
+        let run = self.run;
+        match operation {
+            Operation::Variable => run.extended.variables[index],
+            Operation::Attribute => {
+                run.extended.attributes[self.slot as usize * run.program.attributes.len() + index]
+            }
+            _ => self.read_anything_else(operation, index),
+        }
+    }
+}
+
+impl<S: Sink, M: Mode> View<'_, '_, S, M> {
+    #[inline(never)]
+    fn read_anything_else(&self, operation: Operation, index: usize) -> f64 {
         let (run, slot) = (self.run, self.slot);
         let item_type = || run.program.item_types[run.items[slot as usize].item_type as usize];
         match operation {
@@ -34,10 +49,6 @@ impl<S: Sink, M: Mode> State for View<'_, '_, S, M> {
             Operation::Age => run.now - run.token(slot).arrival,
             Operation::Beaten => {
                 f64::from(run.ancestry(slot).any(|each| run.token(each).family.ends_at.is_some()))
-            }
-            Operation::Variable => run.extended.variables[index],
-            Operation::Attribute => {
-                run.extended.attributes[slot as usize * run.program.attributes.len() + index]
             }
             Operation::OfClass => f64::from(item_type().class_index == Some(index)),
             Operation::OfSource => f64::from(item_type().source == index),
@@ -51,12 +62,17 @@ impl<S: Sink, M: Mode> State for View<'_, '_, S, M> {
 }
 
 /// A variable or an order as the log writes it.
+#[inline(always)]
 pub(super) fn to_six_decimals(value: f64) -> f64 {
-    if value.abs() < 1e9 { (value * 1e6 + 0.5).floor() / 1e6 } else { value }
+    if value.abs() >= 1e9 || value == value as i64 as f64 {
+        return value;
+    }
+    (value * 1e6 + 0.5).floor() / 1e6
 }
 
 impl<S: Sink, M: Mode> Run<'_, S, M> {
     /// The value of an expression. If it has none, that is 0 and the run is to stop.
+    #[inline(always)]
     pub(super) fn evaluate(&mut self, expression: &Expression, site: Site) -> f64 {
         let value = expression.value(&View { run: self, slot: site.slot.unwrap_or(0) });
         value.unwrap_or_else(|undefined| self.fault(site, undefined.phrase()))
@@ -113,20 +129,39 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         drawn.unwrap_or_else(|phrase| self.fault(site, &phrase))
     }
 
+    #[inline(always)]
     pub(super) fn assign(&mut self, assignments: &[Assignment], slot: Slot, place: usize) {
-        for Assignment { key, sets_variable, index, value, stream_key } in assignments {
-            let mut value = self.draw(value, *stream_key, slot, place, key);
-            if value.is_nan() || value.abs() > LARGEST {
-                value = self.fault(Site { slot: Some(slot), place, key }, Undefined::Overflow.phrase());
-            }
-            if !sets_variable {
-                self.extended.attributes[slot as usize * self.program.attributes.len() + index] = value;
-            } else if std::mem::replace(&mut self.extended.variables[*index], value) != value {
-                self.log_level(*index);
+        if !assignments.is_empty() {
+            self.assign_each(assignments, slot, place);
+        }
+    }
+
+    fn assign_each(&mut self, assignments: &[Assignment], slot: Slot, place: usize) {
+        let attributes = slot as usize * self.program.attributes.len();
+        for assignment in assignments {
+            let site = || Site { slot: Some(slot), place, key: &assignment.key };
+            let value = match assignment.value.only_expression() {
+                // Only an operation or a draw can make a value too large, and an operation says so itself.
+                Some(expression) => match expression.value(&View { run: self, slot }) {
+                    Ok(value) => value,
+                    Err(undefined) => self.fault(site(), undefined.phrase()),
+                },
+                None => {
+                    match self.draw(&assignment.value, assignment.stream_key, slot, place, &assignment.key) {
+                        value if value.abs() <= LARGEST => value,
+                        _ => self.fault(site(), Undefined::Overflow.phrase()),
+                    }
+                }
+            };
+            if !assignment.sets_variable {
+                self.extended.attributes[attributes + assignment.index] = value;
+            } else if std::mem::replace(&mut self.extended.variables[assignment.index], value) != value {
+                self.log_level(assignment.index);
             }
         }
     }
 
+    #[inline(always)]
     pub(super) fn log_level(&mut self, variable: usize) {
         let value = to_six_decimals(self.extended.variables[variable]);
         self.note(Note { value, ..Note::of(self.program.variables[variable].level_event) });

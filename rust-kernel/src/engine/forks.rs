@@ -40,7 +40,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
             copies_made.set(copies_made.get() + 1);
             let family = &mut self.token_mut(copy).family;
             (family.copy, family.copies_made) = (copies_made.get(), Some(copies_made.clone()));
-            (family.parent, family.joins) = (Some(slot), &branch.joins);
+            (family.parent, family.joins, family.join_order) = (Some(slot), &branch.joins, &fork.join_order);
             self.token_mut(slot).family.children.push(copy);
             copies.push(copy);
         }
@@ -73,7 +73,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
             Some(parent) if join.rule == JoinRule::First => self.win_race(step, join, slot, parent),
             Some(parent) => {
                 self.token_mut(slot).family.gathering_at = Some(step);
-                self.join_if_all_have_come(step, parent);
+                self.join_those_that_can(parent);
             }
         }
     }
@@ -106,7 +106,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     fn join_if_all_have_come(&mut self, step: usize, parent: Slot) -> bool {
         let children = &self.token(parent).family.children;
         let is_here = |child: Slot| self.token(child).family.gathering_at == Some(step);
-        let is_awaited = |&child: &Slot| !is_here(child) && self.token(child).family.joins.contains(&step);
+        let is_awaited = |&child: &Slot| self.token(child).family.may_yet_come_to(step);
         let (Some(join), Some(first)) =
             (self.steps[step].join, children.iter().position(|&child| is_here(child)))
         else {
@@ -196,6 +196,10 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
             }
             return self.end_token(parent, is_completed);
         }
+        self.join_those_that_can(parent);
+    }
+
+    fn join_those_that_can(&mut self, parent: Slot) {
         let mut position = 0;
         // A join may end the parent, whose list is then empty.
         while let Some(&child) = self.token(parent).family.children.get(position) {

@@ -10,7 +10,6 @@ use super::tokens::Entry;
 use super::{Due, Run};
 use crate::Result;
 use crate::log::sink::Sink;
-use crate::model::expression::Operation;
 use crate::model::program::Claim;
 
 /// A condition is looked at again no sooner than this, which is far less than the log can show.
@@ -41,8 +40,8 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
                 self.grant();
             }
         }
-        for position in 0..self.extended.conditional_steps.len() {
-            self.plan_look(self.extended.conditional_steps[position]);
+        for position in 0..self.extended.clock_watching_steps.len() {
+            self.plan_look(self.extended.clock_watching_steps[position]);
         }
         match self.extended.fault {
             None => Ok(()),
@@ -50,19 +49,49 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
         }
     }
 
-    /// Starts jobs and gives back units that are owed, by priority and then by turn, for as long as any can
-    /// be.
+    /// Starts jobs and gives back units that are owed, by priority and then by turn, while any can be.
     #[inline(always)]
     pub(super) fn grant(&mut self) {
+        while self.is_anyone_hopeful() && self.grant_one() {}
+    }
+
+    /// Whether anyone who waits might now be given units.
+    #[inline(always)]
+    fn is_anyone_hopeful(&self) -> bool {
         let state = &self.extended;
-        if !(state.to_try.is_empty() && state.conditional_steps.is_empty() && state.owed.is_empty()) {
-            while self.grant_one() {}
+        !state.to_try.is_empty() || state.may_await_condition || !state.owed.is_empty()
+    }
+
+    /// Starts an item that has just come to a step, if granting would only do that next. Returns whether it
+    /// did.
+    ///
+    /// This spares most items the queue, and changes no event.
+    #[inline(always)]
+    pub(super) fn start_unopposed(&mut self, index: usize, slot: Slot) -> bool {
+        let step = &self.steps[index];
+        let is_simple = step.can_start_unopposed && (step.stop_events.is_none() || !self.is_held_up(slot));
+        if !is_simple || self.step_states[index].waiting > 0 || self.is_anyone_hopeful() {
+            return false;
         }
+        let is_free = |claim: &Claim| claim.units(1) as i64 <= self.resource_states[claim.resource].free;
+        let Some(bundle) = self.first_bundle(index, is_free) else { return false };
+        // A condition sees the item in the queue.
+        self.step_states[index].waiting = 1;
+        let is_allowed = self.is_allowed_to_start(index, slot);
+        self.step_states[index].waiting = 0;
+        if is_allowed {
+            self.start_item(index, slot, bundle);
+        }
+        is_allowed
     }
 
     fn grant_one(&mut self) -> bool {
-        for position in 0..self.extended.conditional_steps.len() {
-            self.try_later(self.extended.conditional_steps[position]);
+        if std::mem::take(&mut self.extended.may_await_condition) {
+            for position in 0..self.extended.conditional_steps.len() {
+                let step = self.extended.conditional_steps[position];
+                self.extended.may_await_condition |= self.step_states[step].waiting > 0;
+                self.try_later(step);
+            }
         }
         let mut best: Option<((i64, i64), usize, &'a [Claim])> = None;
         let mut position = 0;
@@ -85,7 +114,13 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
         {
             return true;
         }
-        best.map(|(_, step, bundle)| self.start_job(step, bundle)).is_some()
+        let Some((_, step, bundle)) = best else { return false };
+        self.start_job(step, bundle);
+        if self.extended.to_try == [step] && self.step_states[step].waiting == 0 {
+            self.extended.to_try.clear();
+            self.extended.queues[step].is_to_be_tried = false;
+        }
+        true
     }
 
     /// The units with which the job at the head of a step's line can start now, if it can.
@@ -119,19 +154,39 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     /// `items` is how many have yet to take what the step seizes.
     #[inline(always)]
     fn bundle_for(&self, step: usize, priority: i64, items: u64) -> Option<&'a [Claim]> {
-        let bundles = &self.steps[step].bundles;
-        let lacking = |claim: &Claim| match claim.units(items) {
+        let free = self.first_bundle(step, |claim| self.lacking(claim, items) <= 0);
+        if free.is_some() || !self.steps[step].can_displace {
+            return free;
+        }
+        self.first_bundle(step, |claim| {
+            let lacking = self.lacking(claim, items);
+            lacking <= 0 || self.can_displace(claim.resource, lacking, step, priority)
+        })
+    }
+
+    /// The first of a step's bundles all of whose claims can be met.
+    ///
+    /// Iterators' methods would not be inlined here, which costs a tenth of a run.
+    #[inline(always)]
+    fn first_bundle(&self, step: usize, can_be_met: impl Fn(&Claim) -> bool) -> Option<&'a [Claim]> {
+        'bundles: for bundle in &self.steps[step].bundles {
+            for claim in bundle {
+                if !can_be_met(claim) {
+                    continue 'bundles;
+                }
+            }
+            return Some(bundle);
+        }
+        None
+    }
+
+    /// How many more units a claim takes than are free.
+    #[inline(always)]
+    fn lacking(&self, claim: &Claim, items: u64) -> i64 {
+        match claim.units(items) {
             0 => 0,
             units => units as i64 - self.free_units(claim.resource),
-        };
-        let can_be_taken = |claim: &Claim| {
-            let lacking = lacking(claim);
-            lacking <= 0
-                || self.program.resources[claim.resource].can_displace
-                    && self.can_displace(claim.resource, lacking, step, priority)
-        };
-        let free = bundles.iter().find(|bundle| bundle.iter().all(|claim| lacking(claim) <= 0));
-        free.or_else(|| bundles.iter().find(|bundle| bundle.iter().all(can_be_taken))).map(Vec::as_slice)
+        }
     }
 
     /// Whether a step has a place for one more to wait, or someone there could start as this item came.
@@ -140,7 +195,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
         if step.queue_limit.is_none_or(|limit| self.step_states[index].waiting < limit) {
             return true;
         }
-        self.extended.leaving = is_leaving.then_some(slot);
+        (self.extended.entering, self.extended.leaving) = (Some(slot), is_leaving.then_some(slot));
         let (turn, _) = self.turn_at(index, slot);
         let is_in_line = !self.is_held_up_by_kept_units(slot);
         let ahead = self.head(index).filter(|&head| !is_in_line || self.token(head).turn < turn);
@@ -158,7 +213,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
             }
             _ => false,
         };
-        self.extended.leaving = None;
+        (self.extended.entering, self.extended.leaving) = (None, None);
         can_start
     }
 
@@ -190,13 +245,9 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
         false
     }
 
-    /// If a step's condition reads the clock, puts on the calendar the next time at which it may change.
+    /// Puts on the calendar the next time at which a step's condition may change with the clock.
     fn plan_look(&mut self, step: usize) {
-        let condition = self.steps[step].wait_until.as_ref();
-        let Some(condition) = condition.filter(|condition| condition.reads(&Operation::reads_the_clock))
-        else {
-            return;
-        };
+        let Some(condition) = &self.steps[step].wait_until else { return };
         let first_blocked = self.step_states[step].blocked.front().map(|blocked| blocked.slot);
         let Some(slot) = self.head(step).or(first_blocked) else { return };
         let mut time = self.now + condition.steady_for(&View { run: self, slot });

@@ -1,8 +1,5 @@
 //! Who holds which units, in the process language.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use super::Run;
 use super::mode::Mode;
 use super::state::Slot;
@@ -29,7 +26,6 @@ pub(super) struct Unit {
     pub(super) holder: Option<Slot>,
     pub(super) has_failed: bool,
     pub(super) failures: u32,
-    is_listed_as_idle: bool,
 }
 
 #[derive(Default)]
@@ -38,8 +34,8 @@ pub(super) struct Pool {
     pub(super) holders: Vec<((i64, i64), Slot)>,
     /// Its numbered units. Those up to the resource's present number are on shift.
     pub(super) units: Vec<Unit>,
-    /// The numbers of the units that are idle and working, and of some that have since failed.
-    idle: BinaryHeap<Reverse<u32>>,
+    /// A bit for each of those that is idle and works.
+    idle: Vec<u64>,
     /// How many on shift have failed, and how many of those nobody holds. The second do not count as free.
     pub(super) failed: i64,
     pub(super) failed_idle: i64,
@@ -48,23 +44,24 @@ pub(super) struct Pool {
 impl Pool {
     /// Adds an idle unit, and returns its number.
     pub(super) fn add_unit(&mut self) -> u32 {
-        self.units.push(Unit { is_listed_as_idle: true, ..Unit::default() });
-        self.idle.push(Reverse(self.units.len() as u32));
+        self.units.push(Unit::default());
+        self.idle.resize(self.units.len().div_ceil(64), 0);
+        self.set_idle(self.units.len() as u32, true);
         self.units.len() as u32
     }
 
+    #[inline(always)]
+    fn set_idle(&mut self, number: u32, is_idle: bool) {
+        let (word, bit) = (&mut self.idle[(number as usize - 1) / 64], (number - 1) % 64);
+        *word = *word & !(1 << bit) | u64::from(is_idle) << bit;
+    }
+
     /// The lowest number among the idle units that work. A batch station's are made as they are needed.
-    fn take_idle_unit(&mut self) -> u32 {
-        loop {
-            let Some(Reverse(number)) = self.idle.pop() else {
-                self.add_unit();
-                continue;
-            };
-            let unit = &mut self.units[number as usize - 1];
-            unit.is_listed_as_idle = false;
-            if !unit.has_failed {
-                return number;
-            }
+    #[inline(always)]
+    fn first_idle_unit(&mut self) -> u32 {
+        match self.idle.iter().position(|&word| word != 0) {
+            Some(word) => 64 * word as u32 + self.idle[word].trailing_zeros() + 1,
+            None => self.add_unit(),
         }
     }
 }
@@ -73,6 +70,9 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     /// The units that could be taken now, or as soon as an item that is leaving has left.
     #[inline(always)]
     pub(super) fn free_units(&self, resource: usize) -> i64 {
+        if self.extended.leaving.is_none() {
+            return self.resource_states[resource].free;
+        }
         let on_shift = self.resource_states[resource].units;
         let is_usable = |holding: &&Holding| !self.has_failed(holding) || i64::from(holding.unit) > on_shift;
         let about_to_be_free = self.held_by_leaver(resource).filter(is_usable).map(|holding| holding.units);
@@ -107,6 +107,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     }
 
     /// Changes one numbered unit, and keeps its pool's counts right.
+    #[inline(always)]
     pub(super) fn change_unit(&mut self, resource: usize, number: u32, change: impl FnOnce(&mut Unit)) {
         let (pool, state) = (&mut self.extended.pools[resource], &mut self.resource_states[resource]);
         let unit = &mut pool.units[number as usize - 1];
@@ -120,10 +121,8 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         pool.failed += after.0 - before.0;
         pool.failed_idle += after.1 - before.1;
         state.free -= after.1 - before.1;
-        if unit.holder.is_none() && !unit.has_failed && !unit.is_listed_as_idle {
-            unit.is_listed_as_idle = true;
-            pool.idle.push(Reverse(number));
-        }
+        let is_idle = unit.holder.is_none() && !unit.has_failed;
+        pool.set_idle(number, is_idle);
     }
 
     /// Gives a token units that are free.
@@ -136,10 +135,13 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         is_kept: bool,
         priority: i64,
     ) {
+        if units == 0 {
+            return;
+        }
         let is_numbered = self.program.resources[resource].is_numbered;
-        let (holdings, units) = if is_numbered { (units, 1) } else { (units.min(1), units) };
+        let (holdings, units) = if is_numbered { (units, 1) } else { (1, units) };
         for _ in 0..holdings {
-            let unit = if is_numbered { self.extended.pools[resource].take_idle_unit() } else { 0 };
+            let unit = if is_numbered { self.extended.pools[resource].first_idle_unit() } else { 0 };
             let rank = (priority, self.extended.next_serial());
             let holding = Holding { resource, units, unit, is_kept, is_owed: false, rank };
             self.resource_states[resource].free -= units as i64;
@@ -203,6 +205,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         self.token_mut(job).holdings.truncate(kept);
     }
 
+    #[inline(always)]
     pub(super) fn free_everything(&mut self, slot: Slot) {
         for position in 0..self.token(slot).holdings.len() {
             self.return_units(slot, &self.token(slot).holdings[position].clone());

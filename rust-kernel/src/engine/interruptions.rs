@@ -50,7 +50,10 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
                 // Those who wait at the same step may be about to start in the same batch.
                 let is_beside = token.step == step
                     && (job.phase == Phase::Starting || is_planning && job.phase == Phase::Waiting);
-                is_preemptive && !is_beside && self.extended.leaving != Some(slot)
+                // Work yields only to what is more urgent than it, or two items could displace each other
+                // for ever.
+                let is_at_urgent_work = self.has_work_left(self.job_of(slot)) && job.priority <= priority;
+                is_preemptive && !is_beside && !is_at_urgent_work && self.extended.entering != Some(slot)
             } else {
                 self.has_work_left(slot)
                     && (is_preemptive || token.step == step && self.steps[step].preemption.is_some())

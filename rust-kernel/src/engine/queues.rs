@@ -1,9 +1,7 @@
 //! The queues of the process language, in which an item's turn depends on its priority and its order.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use super::evaluation::{Site, to_six_decimals};
+use super::line::Line;
 use super::mode::Mode;
 use super::state::{Slot, Ticket};
 use super::tokens::{Entry, Phase};
@@ -23,7 +21,7 @@ pub(super) struct Turn {
 #[derive(Default)]
 pub(super) struct Queue {
     /// Each job with its stamp. An entry whose job now has another stamp is void.
-    line: BinaryHeap<Reverse<(Turn, i64, Slot)>>,
+    line: Line<(Turn, i64, Slot)>,
     /// How many items are in line for their first start, and how many of those will wait no longer for a
     /// batch.
     pub(super) fresh: u64,
@@ -46,13 +44,23 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     pub(super) fn turn_at(&mut self, index: usize, slot: Slot) -> (Turn, Option<f64>) {
         let step = &self.steps[index];
         let site = Site { slot: Some(slot), place: step.place, key: "order" };
-        let order = step.order.as_ref().map(|order| self.evaluate(order, site));
+        let order = step.order.as_ref().map(|order| to_six_decimals(self.evaluate(order, site)));
         let priority = step.work[self.items[slot as usize].item_type as usize].priority;
         (Turn { priority, order: order.map_or(0, sortable), joined: self.extended.next_serial() }, order)
     }
 
     /// Logs that an item has come to a step, and puts it in the queue.
-    pub(super) fn join_queue(&mut self, index: usize, slot: Slot, event: usize, source: Option<usize>) {
+    ///
+    /// With `grants_next`, nothing else will happen before units are next granted.
+    #[inline(always)]
+    pub(super) fn join_queue(
+        &mut self,
+        index: usize,
+        slot: Slot,
+        event: usize,
+        source: Option<usize>,
+        grants_next: bool,
+    ) {
         let step = &self.steps[index];
         if !step.work[self.items[slot as usize].item_type as usize].is_given {
             self.fault(
@@ -61,9 +69,17 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
             );
         }
         let (turn, order) = self.turn_at(index, slot);
-        self.log_move(event, slot, source, order.map(to_six_decimals));
+        self.log_move(event, slot, source, order);
         self.visits[slot as usize * self.steps.len() + index] += 1;
-        self.token_mut(slot).priority = turn.priority;
+        let token = self.token_mut(slot);
+        (token.step, token.priority) = (index, turn.priority);
+        if !(grants_next && self.start_unopposed(index, slot)) {
+            self.wait_for_first_start(index, slot, turn);
+        }
+    }
+
+    fn wait_for_first_start(&mut self, index: usize, slot: Slot, turn: Turn) {
+        let step = &self.steps[index];
         self.wait(index, slot, turn, Entry::Fresh);
         let ticket = Ticket { slot, number: self.items[slot as usize].ticket_number };
         // It was let in beyond the limit only because someone can start at once.
@@ -82,6 +98,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     #[inline(always)]
     pub(super) fn wait(&mut self, step: usize, job: Slot, turn: Turn, entry: Entry) {
         self.step_states[step].waiting += self.size_of(job) as u64;
+        self.extended.may_await_condition |= self.steps[step].wait_until.is_some();
         let token = self.token_mut(job);
         (token.step, token.phase, token.turn, token.entry, token.is_overdue) =
             (step, Phase::Waiting, turn, entry, false);
@@ -90,15 +107,22 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn step_into_line(&mut self, job: Slot) {
         let stamp = self.extended.next_serial();
-        let token = &mut self.extended.tokens[job as usize];
+        self.token_mut(job).queue_stamp = stamp;
+        let token = &self.extended.tokens[job as usize];
         let (step, queue) = (token.step, &mut self.extended.queues[token.step]);
-        token.queue_stamp = stamp;
-        queue.line.push(Reverse((token.turn, stamp, job)));
+        // Joining behind another changes nothing, unless it fills a batch.
+        let is_behind = queue.line.first().is_some_and(|&(turn, stamp, first)| {
+            turn < token.turn && self.extended.tokens[first as usize].queue_stamp == stamp
+        });
+        queue.line.push((token.turn, stamp, job));
         queue.fresh += u64::from(token.entry == Entry::Fresh);
         queue.overdue += u64::from(token.is_overdue);
-        self.try_later(step);
+        if !is_behind || self.steps[step].batch.is_some() {
+            self.try_later(step);
+        }
     }
 
     /// Takes a job out of its line, if it is in it. It still counts as waiting.
@@ -117,24 +141,22 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     pub(super) fn head(&mut self, step: usize) -> Option<Slot> {
         let line = &mut self.extended.queues[step].line;
         loop {
-            let Reverse((_, stamp, job)) = *line.peek()?;
+            let (_, stamp, job) = *line.first()?;
             if self.extended.tokens[job as usize].queue_stamp == stamp {
                 return Some(job);
             }
-            line.pop();
+            line.remove_first();
         }
     }
 
-    /// Takes the first job out of a step's queue, which ends its patience.
+    /// Takes the job that `head` has just given out of its queue, which ends its patience.
     #[inline(always)]
-    pub(super) fn take_head(&mut self, step: usize) -> Option<Slot> {
-        let job = self.head(step)?;
-        self.extended.queues[step].line.pop();
+    pub(super) fn take_head(&mut self, step: usize, job: Slot) {
+        self.extended.queues[step].line.remove_first();
         self.step_out_of_line(job);
         self.step_states[step].waiting -= self.size_of(job) as u64;
         self.void_ticket(job);
         self.token_mut(job).phase = Phase::Starting;
-        Some(job)
     }
 
     /// Cancels all that a job has on the calendar, and returns its new ticket.
@@ -152,17 +174,15 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         let (line, tokens) = (&mut self.extended.queues[step].line, &self.extended.tokens);
         // Void entries that never come to the head would otherwise pile up.
         if line.len() as u64 > 2 * self.step_states[step].waiting + 64 {
-            line.retain(|&Reverse((_, stamp, job))| tokens[job as usize].queue_stamp == stamp);
+            line.retain(|&(_, stamp, job)| tokens[job as usize].queue_stamp == stamp);
         }
         self.try_later(step);
     }
 
-    pub(super) fn become_overdue(&mut self, step: usize, ticket: Ticket) {
-        if self.is_valid(ticket) {
-            let token = self.token_mut(ticket.slot);
-            token.is_overdue = true;
-            self.extended.queues[step].overdue += u64::from(token.queue_stamp != 0);
-            self.try_later(step);
-        }
+    pub(super) fn become_overdue(&mut self, step: usize, slot: Slot) {
+        let token = self.token_mut(slot);
+        token.is_overdue = true;
+        self.extended.queues[step].overdue += u64::from(token.queue_stamp != 0);
+        self.try_later(step);
     }
 }

@@ -10,12 +10,14 @@ pub(crate) trait Uniform {
     fn uniform(&mut self) -> f64;
 
     /// `ln(1 - u)` of a draw.
+    #[inline(always)]
     fn logarithm(&mut self) -> f64 {
         let draw = self.uniform();
         self.maths().ln(1.0 - draw)
     }
 
     /// The functions that turn its draws into times.
+    #[inline(always)]
     fn maths(&self) -> Maths {
         Maths::Library
     }
@@ -38,6 +40,7 @@ impl Maths {
         }
     }
 
+    #[inline(always)]
     pub(crate) fn exp(self, x: f64) -> f64 {
         match self {
             Self::Library => libm::exp(x),

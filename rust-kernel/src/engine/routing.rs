@@ -11,25 +11,34 @@ use crate::model::program::{Move, Route, Routes};
 impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     /// Sends an item on from its source, or from the step that it has finished at, unless it is blocked
     /// there.
+    #[inline(always)]
     pub(super) fn take_route(&mut self, routes: &'a Routes, slot: Slot, finished_at: Option<usize>) {
         let origin = routes.origin;
-        let source = finished_at.is_none().then_some(origin);
+        let onward = match &routes.options[..] {
+            [only] if routes.conditional.is_empty() && only.is_direct() => Some(only.to),
+            _ => self.choose_move(routes, slot, finished_at),
+        };
+        let Some(wanted) = onward else { return };
+        let (onward, has_room) = self.divert(self.unless_unbound(origin, wanted), slot, finished_at);
+        match finished_at {
+            Some(step) if !has_room => return self.block(step, slot, onward),
+            Some(step) => self.leave_server(step, slot),
+            None => {}
+        }
+        self.make_move(onward, slot, finished_at.is_none().then_some(origin), true);
+    }
+
+    /// The move that an item's route gives it. If that is a fork, it is taken now and there is none.
+    fn choose_move(&mut self, routes: &'a Routes, slot: Slot, finished_at: Option<usize>) -> Option<Move> {
         self.extended.leaving = finished_at.map(|_| slot);
         let route = self.choose_route(routes, slot, finished_at.map_or(0, |step| self.visits(slot, step)));
         let wanted =
             route.shortest.iter().copied().min_by_key(|to| self.items_at(to.place)).unwrap_or(route.to);
         self.extended.leaving = None;
-        if let Some(fork) = &route.fork {
-            finished_at.into_iter().for_each(|step| self.leave_server(step, slot));
-            return self.fork(fork, slot, origin);
-        }
-        match (self.divert(self.unless_unbound(origin, wanted), slot, finished_at), finished_at) {
-            ((onward, false), Some(step)) => self.block(step, slot, onward),
-            ((onward, _), _) => {
-                finished_at.into_iter().for_each(|step| self.leave_server(step, slot));
-                self.move_on(onward, slot, source);
-            }
-        }
+        let Some(fork) = &route.fork else { return Some(wanted) };
+        finished_at.into_iter().for_each(|step| self.leave_server(step, slot));
+        self.fork(fork, slot, routes.origin);
+        None
     }
 
     fn choose_route(&mut self, routes: &'a Routes, slot: Slot, visit: u32) -> &'a Route {
@@ -79,9 +88,15 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
 
     /// Logs a move and completes it: the item joins a queue, comes to a join or leaves.
     pub(super) fn move_on(&mut self, made: Move, slot: Slot, source: Option<usize>) {
+        self.make_move(made, slot, source, false);
+    }
+
+    /// With `grants_next`, nothing else will happen before units are next granted.
+    #[inline(always)]
+    fn make_move(&mut self, made: Move, slot: Slot, source: Option<usize>, grants_next: bool) {
         let Some(event) = made.event else { return };
         if let Some(step) = made.step {
-            return self.join_queue(step, slot, event, source);
+            return self.join_queue(step, slot, event, source, grants_next);
         }
         if let Some(join) = self.program.step_index(made.place) {
             self.log_move(event, slot, source, None);

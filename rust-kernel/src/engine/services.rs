@@ -10,9 +10,36 @@ use crate::model::program::{Assignment, Claim};
 
 impl<S: Sink, M: Mode> Run<'_, S, M> {
     /// Starts the job at the head of a step's line with these units, taking them from others if need be.
+    #[inline(always)]
     pub(super) fn start_job(&mut self, index: usize, bundle: &[Claim]) {
-        let step = &self.steps[index];
         let Some(first) = self.head(index) else { return };
+        let is_free = |claim: &Claim| claim.units(1) as i64 <= self.resource_states[claim.resource].free;
+        let step = &self.steps[index];
+        let is_one_item =
+            self.token(first).entry == Entry::Fresh && step.batch.is_none() && step.repair.is_none();
+        if is_one_item && (!step.can_displace || bundle.iter().all(is_free)) {
+            self.take_head(index, first);
+            self.start_item(index, first, bundle);
+        } else {
+            self.start_any_job(index, first, bundle);
+        }
+    }
+
+    /// The commonest start: one item, for the first time, with units that are free.
+    pub(super) fn start_item(&mut self, index: usize, slot: Slot, bundle: &[Claim]) {
+        let (step, priority) = (&self.steps[index], self.token(slot).priority);
+        for claim in bundle {
+            self.take_units(slot, claim.resource, claim.needed, false, priority);
+            self.take_units(slot, claim.resource, claim.seized, true, priority);
+        }
+        self.extended.queues[index].in_service += 1;
+        self.log_move(step.start_event, slot, None, None);
+        self.assign(&step.on_start, slot, step.place);
+        self.begin_work(index, slot, slot);
+    }
+
+    fn start_any_job(&mut self, index: usize, first: Slot, bundle: &[Claim]) {
+        let step = &self.steps[index];
         let (entry, priority) = (self.token(first).entry, self.token(first).priority);
         let seizing = match step.batch {
             _ if entry != Entry::Fresh => 0,
@@ -22,7 +49,8 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         let job = if step.batch.is_some() && entry == Entry::Fresh {
             self.form_batch(index, first, seizing)
         } else {
-            self.take_head(index).unwrap_or(first)
+            self.take_head(index, first);
+            first
         };
         for claim in bundle.iter().filter(|claim| self.program.resources[claim.resource].can_displace) {
             self.displace_until_free(claim.resource, claim.units(seizing), index, priority);
@@ -39,13 +67,11 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
             Entry::Displaced => self.log_for_each(step.stop_events.map(|events| events.resumed), job),
             Entry::Fresh | Entry::Crashed => self.log_for_each(Some(step.start_event), job),
         }
-        if entry == Entry::Fresh {
-            self.assign_for_each(&step.on_start, job, step.place);
-            let duration = self.draw_duration(index, job);
-            let token = self.token_mut(job);
-            (token.duration, token.remaining) = (duration, duration);
+        if entry != Entry::Fresh {
+            return self.work_on(job);
         }
-        self.work_on(job);
+        self.assign_for_each(&step.on_start, job, step.place);
+        self.begin_work(index, job, first);
     }
 
     fn form_batch(&mut self, step: usize, first: Slot, size: u64) -> Slot {
@@ -60,7 +86,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
                 passed_over.push(member);
                 continue;
             }
-            self.take_head(step);
+            self.take_head(step, member);
             let token = self.token_mut(member);
             (token.batch, token.phase) = (Some(batch), Phase::Elsewhere);
             self.token_mut(batch).members.push(member);
@@ -88,14 +114,17 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         }
     }
 
+    /// Draws the time of a job's service, as its first item would, and sets it to work.
     #[inline(always)]
-    fn draw_duration(&mut self, index: usize, job: Slot) -> f64 {
-        let (step, first) = (&self.steps[index], self.member(job, 0));
-        let item = &self.items[first as usize];
+    fn begin_work(&mut self, index: usize, job: Slot, first: Slot) {
+        let (step, item) = (&self.steps[index], &self.items[first as usize]);
         let stream = (step.service_key, item.stream_key, self.visits(first, index));
         let key = if step.repair.is_some() { "down" } else { "service" };
         let service = &step.work[item.item_type as usize].service;
-        self.draw_from(service, stream, Site { slot: Some(first), place: step.place, key })
+        let duration = self.draw_from(service, stream, Site { slot: Some(first), place: step.place, key });
+        let token = self.token_mut(job);
+        (token.duration, token.remaining) = (duration, duration);
+        self.work_on(job);
     }
 
     /// Sets a job to do what remains of its service.
@@ -109,20 +138,27 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     }
 
     /// A service is over. Each of its items frees what the step releases, and goes on if it can.
+    #[inline(always)]
     pub(super) fn finish_job(&mut self, index: usize, job: Slot) {
         let step = &self.steps[index];
         self.token_mut(job).phase = Phase::Finished;
         if step.repair.is_some() {
             return self.finish_repair(index, job);
         }
-        self.assign_for_each(&step.on_end, job, step.place);
         if step.batch.is_none() {
+            self.assign(&step.on_end, job, step.place);
             return self.finish_item(index, job);
         }
+        self.assign_for_each(&step.on_end, job, step.place);
         for member in self.token(job).members.clone() {
-            self.finish_item(index, member);
+            self.finish_member(index, member);
             self.grant();
         }
+    }
+
+    #[inline(never)]
+    fn finish_member(&mut self, index: usize, slot: Slot) {
+        self.finish_item(index, slot);
     }
 
     #[inline(always)]

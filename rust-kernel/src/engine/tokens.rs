@@ -13,6 +13,7 @@ use super::queues::{Queue, Turn};
 use super::state::{Item, Slot};
 use crate::Error;
 use crate::log::sink::{Details, Event, Note, Sink};
+use crate::model::expression::Operation;
 use crate::model::program::{Fork, Program};
 
 #[derive(Default)]
@@ -26,8 +27,9 @@ pub(super) struct ExtendedState<'a> {
     pub(super) pools: Vec<Pool>,
     /// The steps at which someone may now be able to start.
     pub(super) to_try: Vec<usize>,
-    /// The steps that have a `wait_until`, and those that can block.
+    /// The steps that have a `wait_until`, those whose condition reads the clock, and those that can block.
     pub(super) conditional_steps: Vec<usize>,
+    pub(super) clock_watching_steps: Vec<usize>,
     pub(super) blocking_steps: Vec<usize>,
     /// The tokens from which units have been taken, and that wait to have them back.
     pub(super) owed: Vec<Slot>,
@@ -35,6 +37,10 @@ pub(super) struct ExtendedState<'a> {
     pub(super) new_copies: Vec<Slot>,
     /// An item that has finished, and whose server and needs count as free while its way on is chosen.
     pub(super) leaving: Option<Slot>,
+    /// An item for which room in a queue is being sought.
+    pub(super) entering: Option<Slot>,
+    /// It is true whenever anyone waits at a step with a `wait_until`.
+    pub(super) may_await_condition: bool,
     /// It gives each turn in a queue, and each holding, its order.
     pub(super) serial: i64,
     /// How many items and copies there are.
@@ -102,6 +108,8 @@ pub(super) struct Family<'a> {
     pub(super) parent: Option<Slot>,
     /// The steps with a join that its branch can lead to.
     pub(super) joins: &'a [usize],
+    /// Those that any branch of its fork can lead to, in order.
+    pub(super) join_order: &'a [usize],
     /// The join at which it waits for others.
     pub(super) gathering_at: Option<usize>,
     /// The join at which it ends, because another copy came there first.
@@ -110,6 +118,15 @@ pub(super) struct Family<'a> {
     pub(super) fork: Option<&'a Fork>,
     pub(super) children: Vec<Slot>,
     pub(super) has_completed_copy: bool,
+}
+
+impl Family<'_> {
+    /// Whether a join must wait for this copy. It need not for one that is already there, or at a later one.
+    pub(super) fn may_yet_come_to(&self, step: usize) -> bool {
+        let position = |step: usize| self.join_order.iter().position(|&each| each == step);
+        self.gathering_at.is_none_or(|here| here != step && position(here) < position(step))
+            && self.joins.contains(&step)
+    }
 }
 
 impl ExtendedState<'_> {
@@ -122,6 +139,15 @@ impl ExtendedState<'_> {
             conditional_steps: steps
                 .clone()
                 .filter(|&step| program.steps[step].wait_until.is_some())
+                .collect(),
+            clock_watching_steps: steps
+                .clone()
+                .filter(|&step| {
+                    program.steps[step]
+                        .wait_until
+                        .as_ref()
+                        .is_some_and(|condition| condition.reads(&Operation::reads_the_clock))
+                })
                 .collect(),
             blocking_steps: steps.filter(|&step| program.steps[step].blocks()).collect(),
             open_sources: program.sources.len(),
@@ -147,6 +173,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     }
 
     /// Makes a token with no attributes set. One that left has emptied its lists, whose memory is used again.
+    #[inline(always)]
     pub(super) fn add_token(&mut self, item: Item, arrival: f64) -> Slot {
         let slot = self.add_item(item);
         let count = self.program.attributes.len();

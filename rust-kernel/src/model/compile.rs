@@ -114,8 +114,8 @@ struct Compiler {
     batch_terms: Vec<Expression>,
     /// The names of the stations and the resources that an action crashes.
     crashing: Vec<String>,
-    /// The joins that can be reached from a place without passing another, by the indices of the two.
-    reachable_joins: BTreeMap<(usize, usize), Vec<usize>>,
+    /// The joins that can be reached from some places without passing another, by their indices.
+    reachable_joins: BTreeMap<(Vec<usize>, usize), Vec<usize>>,
     events: Vec<EventType>,
     event_by_name: BTreeMap<String, usize>,
 }
@@ -216,7 +216,7 @@ impl Compiler {
                     .push(self.repair(index, failures, header).map_err(|error| error.within(pool.name))?);
             }
         }
-        resources::link(&mut network.resources, &network.steps);
+        resources::link(&mut network.resources, &mut network.steps);
         Ok(network)
     }
 

@@ -122,6 +122,12 @@ impl Distribution {
         !self.expressions.is_empty()
     }
 
+    /// The expression that it is, if it is `fixed` and reads the state.
+    #[inline(always)]
+    pub(crate) fn only_expression(&self) -> Option<&Expression> {
+        self.expressions.first().filter(|_| matches!(self.kind, DistributionKind::Fixed))
+    }
+
     /// All the values that it can take, each as likely as the next, if they are a list.
     pub(crate) fn listed_values(&self) -> Option<&[f64]> {
         let is_listed = matches!(self.kind, DistributionKind::Fixed | DistributionKind::Empirical);
@@ -133,7 +139,7 @@ impl Distribution {
     pub(crate) fn sample_with(
         &self,
         args: &[f64],
-        random: &mut dyn Uniform,
+        random: &mut impl Uniform,
     ) -> std::result::Result<f64, String> {
         use DistributionKind::{Exponential, Gamma, Lognormal, Normal};
         match Sampler::new(self.kind, args, random.maths(), self.is_signed) {
@@ -221,7 +227,7 @@ impl Sampler {
     }
 
     #[inline(never)]
-    fn sample(&self, random: &mut dyn Uniform) -> f64 {
+    fn sample(&self, random: &mut impl Uniform) -> f64 {
         let maths = random.maths();
         match *self {
             Self::Fixed(time) => time,
@@ -248,15 +254,16 @@ impl Sampler {
             }
             Self::Gamma { shape, scale } => gamma(shape, random) * scale,
             Self::Weibull { shape, scale } => scale * maths.exp(maths.ln(-random.logarithm()) / shape),
-            Self::Empirical(ref values) => {
-                values[(random.uniform() * values.len() as f64) as usize % values.len()]
-            }
+            Self::Empirical(ref values) => *values
+                .get((random.uniform() * f64::from(values.len() as u32)) as u32 as usize)
+                .unwrap_or(&values[0]),
         }
     }
 }
 
 /// Marsaglia's polar method, keeping one of its pair.
-fn standard_normal(random: &mut dyn Uniform) -> f64 {
+#[inline(always)]
+fn standard_normal(random: &mut impl Uniform) -> f64 {
     loop {
         let (x, y) = (2.0 * random.uniform() - 1.0, 2.0 * random.uniform() - 1.0);
         let s = x * x + y * y;
@@ -267,13 +274,19 @@ fn standard_normal(random: &mut dyn Uniform) -> f64 {
 }
 
 /// Marsaglia and Tsang's method, for a shape of at least 1.
-fn gamma(shape: f64, random: &mut dyn Uniform) -> f64 {
+fn gamma(shape: f64, random: &mut impl Uniform) -> f64 {
     let d = shape - 1.0 / 3.0;
     loop {
         let z = standard_normal(random);
         let root = 1.0 + z / (9.0 * d).sqrt();
         let v = root * root * root;
-        if v > 0.0 && random.logarithm() < z * z / 2.0 + d * (1.0 - v + random.maths().ln(v)) {
+        if v <= 0.0 {
+            continue;
+        }
+        let (draw, maths) = (1.0 - random.uniform(), random.maths());
+        // Their squeeze spares most of the logarithms. With this margin, it accepts only what they would.
+        let is_well_inside = d < 1e6 && draw < 0.999_999 - 0.0331 * (z * z) * (z * z);
+        if is_well_inside || maths.ln(draw) < z * z / 2.0 + d * (1.0 - v + maths.ln(v)) {
             return d * v;
         }
     }

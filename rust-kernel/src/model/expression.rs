@@ -23,6 +23,9 @@ pub(crate) struct Expression {
     /// Which variable, attribute, class, source, step, resource or term of a batch it reads.
     pub(crate) index: usize,
     pub(crate) args: Vec<Expression>,
+    /// Whether it always works out both of two arguments, which have none of their own.
+    #[serde(skip)]
+    is_of_two_leaves: bool,
 }
 
 /// What an expression does. Those up to `up` have no arguments.
@@ -142,11 +145,11 @@ pub(crate) fn mentions(written: &Value, parameter: &str) -> bool {
 
 impl Expression {
     pub(crate) fn number(number: f64) -> Self {
-        Self { operation: Operation::Number, number, index: 0, args: Vec::new() }
+        Self { number, ..Self::reading(Operation::Number, 0) }
     }
 
     pub(crate) fn reading(operation: Operation, index: usize) -> Self {
-        Self { operation, number: 0.0, index, args: Vec::new() }
+        Self { operation, number: 0.0, index, args: Vec::new(), is_of_two_leaves: false }
     }
 
     /// Compiles what a header writes for a number. Fails for a name that is not in scope.
@@ -171,8 +174,11 @@ impl Expression {
             return scope.reading(word, tree[1].as_str().unwrap_or_default());
         }
         let operation = Operation::named(word, args.len()).ok_or_else(|| not_a_number(tree))?;
-        let args = args.iter().map(|arg| Self::of_tree(arg, scope)).collect::<Result<_>>()?;
-        let whole = Self { args, ..Self::reading(operation, 0) };
+        let args: Vec<Self> = args.iter().map(|arg| Self::of_tree(arg, scope)).collect::<Result<_>>()?;
+        let is_of_two_leaves = args.len() == 2
+            && args.iter().all(|arg| arg.args.is_empty())
+            && !matches!(operation, Operation::And | Operation::Or);
+        let whole = Self { args, is_of_two_leaves, ..Self::reading(operation, 0) };
         // A part that has no value is left as it is, since the branch that it is in may never be taken.
         let is_constant = whole.args.iter().all(|arg| arg.constant().is_some());
         Ok(is_constant.then(|| whole.value(&()).ok()).flatten().map_or(whole, Self::number))
@@ -191,11 +197,25 @@ impl Expression {
         }
     }
 
-    pub(crate) fn value(&self, state: &dyn State) -> std::result::Result<f64, Undefined> {
-        let Some((first, rest)) = self.args.split_first() else {
-            return Ok(self.constant().unwrap_or_else(|| state.read(self.operation, self.index)));
-        };
-        let mut value = first.value(state)?;
+    #[inline(always)]
+    pub(crate) fn value(&self, state: &impl State) -> std::result::Result<f64, Undefined> {
+        match &self.args[..] {
+            [] => Ok(self.value_of_leaf(state)),
+            // Most are as small as `stock - 1`, and are worked out with no call.
+            [a, b] if self.is_of_two_leaves => {
+                self.operation.of_two(a.value_of_leaf(state), b.value_of_leaf(state))
+            }
+            _ => self.value_of_operation(state),
+        }
+    }
+
+    #[inline(always)]
+    fn value_of_leaf(&self, state: &impl State) -> f64 {
+        if self.operation == Operation::Number { self.number } else { state.read(self.operation, self.index) }
+    }
+
+    fn value_of_operation(&self, state: &impl State) -> std::result::Result<f64, Undefined> {
+        let (mut value, rest) = (self.args[0].value(state)?, &self.args[1..]);
         if self.operation == Operation::If {
             return rest[usize::from(value == 0.0)].value(state);
         }
@@ -254,6 +274,7 @@ impl Operation {
         }
     }
 
+    #[inline(always)]
     fn of_two(self, a: f64, b: f64) -> std::result::Result<f64, Undefined> {
         let value = match self {
             Self::Divide | Self::FloorDivide | Self::Remainder if b == 0.0 => {

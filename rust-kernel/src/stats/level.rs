@@ -11,8 +11,9 @@ pub(crate) struct Level {
 }
 
 impl Level {
+    #[inline(always)]
     pub(crate) fn set(&mut self, t: Ticks, value: f64) {
-        *self = Self { value, since: t, area: self.area + self.value * (t - self.since) as f64 };
+        *self = Self { value, since: t, area: self.area + self.value * (t - self.since) as i64 as f64 };
     }
 
     pub(crate) fn restart(&mut self, t: Ticks) {

@@ -34,7 +34,9 @@ pub(super) struct PoolTime {
     failed_on_shift: u64,
     failed_busy: u64,
     failed_idle: u64,
+    /// The times up to which the areas, and that of the units on shift, have been added up.
     since: Ticks,
+    units_since: Ticks,
     areas: Areas,
     seized: u64,
     failures: u64,
@@ -49,10 +51,9 @@ impl PoolTime {
     fn advance(&mut self, t: Ticks) {
         let elapsed = t - std::mem::replace(&mut self.since, t);
         let area = |units: u64| u128::from(elapsed) * u128::from(units);
-        let units = self.units.unwrap_or(self.busy);
+        let units = self.units.unwrap_or(u64::MAX);
         self.areas.busy += area(self.busy);
-        self.areas.on_shift += area(units);
-        if self.can_fail || self.busy > units {
+        if self.failed_on_shift > 0 || self.failed_busy > 0 || self.busy > units {
             self.areas.overtime +=
                 area((self.busy - self.failed_busy).saturating_sub(units - self.failed_on_shift));
             self.areas.failed_on_shift += area(self.failed_on_shift);
@@ -60,12 +61,19 @@ impl PoolTime {
         }
     }
 
+    fn advance_units(&mut self, t: Ticks) {
+        self.advance(t);
+        let elapsed = t - std::mem::replace(&mut self.units_since, t);
+        self.areas.on_shift += u128::from(elapsed) * u128::from(self.units.unwrap_or(0));
+    }
+
     pub(super) fn restart(&mut self, t: Ticks) {
+        self.units_since = t;
         (self.since, self.areas, self.seized, self.failures) = (t, Areas::default(), 0, 0);
     }
 
     pub(super) fn set_units(&mut self, t: Ticks, units: u64) {
-        self.advance(t);
+        self.advance_units(t);
         (0..self.numbered.len()).for_each(|index| self.count_unit(index, -1));
         self.units = Some(units);
         (0..self.numbered.len()).for_each(|index| self.count_unit(index, 1));
@@ -107,7 +115,11 @@ impl PoolTime {
             _ => self.failures += u64::from(effect == Effect::Fail),
         }
         if self.can_fail {
-            self.change_unit(note.unit as usize - 1, effect);
+            let (index, is_taken) = (note.unit as usize - 1, effect == Effect::Seize);
+            match self.numbered.get_mut(index) {
+                Some(unit) if !unit.has_failed && effect != Effect::Fail => unit.is_held = is_taken,
+                _ => self.change_unit(index, effect),
+            }
         }
     }
 
@@ -127,7 +139,7 @@ impl PoolTime {
     }
 
     pub(super) fn finish(&mut self, start: Ticks, end: Ticks) -> ResourceStats {
-        self.advance(end);
+        self.advance_units(end);
         let Areas { busy, on_shift, overtime, failed_on_shift, failed_busy } = self.areas;
         let share = |part: u128, whole: u128| (whole > 0).then(|| part as f64 / whole as f64);
         ResourceStats {

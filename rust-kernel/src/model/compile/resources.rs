@@ -174,9 +174,14 @@ impl Compiler {
     }
 }
 
-/// Tells each resource which steps need it, and whether one of them can displace its holders.
-pub(super) fn link(resources: &mut [Resource], steps: &[Step]) {
-    for (index, step) in steps.iter().enumerate() {
+/// Tells each resource which steps need it, and works out what lets the kernel take short cuts.
+pub(super) fn link(resources: &mut [Resource], steps: &mut [Step]) {
+    for (index, step) in steps.iter_mut().enumerate() {
+        let is_preemptive = step.claims().any(|claim| resources[claim.resource].preemption.is_some());
+        step.can_displace = is_preemptive || step.preemption.is_some();
+        step.can_start_unopposed = step.batch.is_none()
+            && step.reneging.as_ref().is_none_or(|reneging| !reneging.patience.reads_state())
+            && (step.wait_until.is_none() || step.queue_limit != Some(0));
         let own_servers = step.repair.is_none().then_some(step.resource);
         for resource in own_servers.into_iter().chain(step.claims().map(|claim| claim.resource)) {
             let resource = &mut resources[resource];

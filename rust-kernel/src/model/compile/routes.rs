@@ -106,8 +106,9 @@ impl Compiler {
         Ok(Fork {
             branches: moves
                 .iter()
-                .map(|&to| Branch { to, joins: self.joins_from(to.place, origin, model) })
+                .map(|&to| Branch { to, joins: self.joins_from(&[to], origin, model) })
                 .collect(),
+            join_order: self.joins_from(moves, origin, model),
             fork_event: self.own_event(origin, "fork", Effect::Fork)?,
             done_event: self.own_event(origin, "copies_done", Effect::Finish)?,
             lost_event: self.add_event(lost)?,
@@ -115,25 +116,29 @@ impl Compiler {
         })
     }
 
-    /// The steps with a join that a copy can reach from `first` before it is served at its fork's `origin`
-    /// again.
-    fn joins_from(&mut self, first: usize, origin: usize, model: &WrittenModel) -> Vec<usize> {
-        if let Some(known) = self.reachable_joins.get(&(first, origin)) {
+    /// The steps with a join that a copy can reach from any of `first`, before it is served at its fork's
+    /// `origin` again. Loops apart, each comes before those that it leads to.
+    fn joins_from(&mut self, first: &[Move], origin: usize, model: &WrittenModel) -> Vec<usize> {
+        let mut pending: Vec<(usize, bool)> = first.iter().map(|made| (made.place, false)).collect();
+        let key = (first.iter().map(|made| made.place).collect(), origin);
+        if let Some(known) = self.reachable_joins.get(&key) {
             return known.clone();
         }
-        let mut seen = vec![false; model.station.len()];
-        let mut pending = vec![first];
-        while let Some(place) = pending.pop() {
+        let (mut seen, mut joins) = (vec![false; model.station.len()], Vec::new());
+        // A depth-first search finishes with a place only after all that it leads to.
+        while let Some((place, is_finished)) = pending.pop() {
             let station = place.wrapping_sub(self.source_count);
-            if seen.get(station) == Some(&false) {
+            if is_finished {
+                joins.extend(model.station[station].join.map(|_| station));
+            } else if seen.get(station) == Some(&false) {
                 seen[station] = true;
+                pending.push((place, true));
                 let onward = model.station[station].destinations().filter(|_| place != origin);
-                pending.extend(onward.filter_map(|name| self.place_by_name.get(name)));
+                pending.extend(onward.filter_map(|name| Some((*self.place_by_name.get(name)?, false))));
             }
         }
-        let joins: Vec<usize> =
-            (0..seen.len()).filter(|&step| seen[step] && model.station[step].join.is_some()).collect();
-        self.reachable_joins.insert((first, origin), joins.clone());
+        joins.reverse();
+        self.reachable_joins.insert(key, joins.clone());
         joins
     }
 }

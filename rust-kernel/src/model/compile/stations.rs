@@ -104,6 +104,8 @@ impl Compiler {
                 .then(|| self.own_event(place, "interrupted", Effect::Requeue))
                 .transpose()?,
             stop_events: can_stop.then(|| self.stop_events(place)).transpose()?,
+            can_start_unopposed: false,
+            can_displace: false,
             service_key: purpose(name, "service"),
             patience_key: purpose(name, "patience"),
         })

@@ -33,20 +33,20 @@ impl Expression {
     }
 
     /// How long it stays as true or as false as it is now, at least. That may be no time, or for ever.
-    pub(crate) fn steady_for(&self, state: &dyn State) -> f64 {
+    pub(crate) fn steady_for(&self, state: &impl State) -> f64 {
         let mut steady = f64::INFINITY;
         self.truth(state, &mut steady);
         steady
     }
 
-    fn truth(&self, state: &dyn State, steady: &mut f64) -> bool {
+    fn truth(&self, state: &impl State, steady: &mut f64) -> bool {
         let line = self.line(state, steady);
         line.note_zero(steady);
         line.value != 0.0
     }
 
     /// Lowers `steady` to the first break in this part.
-    fn line(&self, state: &dyn State, steady: &mut f64) -> Line {
+    fn line(&self, state: &impl State, steady: &mut f64) -> Line {
         let operation = self.operation;
         let Some((first, rest)) = self.args.split_first() else {
             let value = self.value(state).unwrap_or(0.0);

@@ -53,6 +53,8 @@ pub(crate) struct Route {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub(crate) struct Fork {
     pub(crate) branches: Vec<Branch>,
+    /// The steps with a join that its copies can reach, each before those that it leads to.
+    pub(crate) join_order: Vec<usize>,
     pub(crate) fork_event: usize,
     /// The events that end what was forked, when its last copy leaves without a join.
     pub(crate) done_event: usize,
@@ -96,10 +98,16 @@ impl Routes {
 }
 
 impl Route {
+    /// Whether it leads to one place, with nothing to work out.
+    #[inline(always)]
+    pub(crate) fn is_direct(&self) -> bool {
+        self.fork.is_none() && self.shortest.is_empty() && self.share.is_none()
+    }
+
     /// The moves that it can give the item itself.
     pub(crate) fn own_moves(&self) -> impl Iterator<Item = Move> {
-        let is_direct = self.shortest.is_empty() && self.fork.is_none();
-        is_direct.then_some(self.to).into_iter().chain(self.shortest.iter().copied())
+        let has_one = self.shortest.is_empty() && self.fork.is_none();
+        has_one.then_some(self.to).into_iter().chain(self.shortest.iter().copied())
     }
 
     /// The first moves of the copies that it makes.

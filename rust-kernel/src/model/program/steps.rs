@@ -42,6 +42,12 @@ pub(crate) struct Step {
     pub(crate) interrupted_event: Option<usize>,
     /// There are these only where its work can be displaced or paused.
     pub(crate) stop_events: Option<StopEvents>,
+    /// Whether it serves items singly, and nothing that it works out can tell if one has skipped its queue.
+    #[serde(skip)]
+    pub(crate) can_start_unopposed: bool,
+    /// Whether it needs a resource whose holders it can displace.
+    #[serde(skip)]
+    pub(crate) can_displace: bool,
     #[serde(skip)]
     pub(crate) service_key: u64,
     #[serde(skip)]

@@ -144,8 +144,15 @@ impl Tally<'_> {
             utilisation: servers.as_ref().map_or(utilisation, |servers| servers.utilisation),
             mean_in_service: busy,
             mean_queue: sums.waiting.mean_remaining(self.start, end),
-            // After a silent route the gap is the service upstream, but nothing waits for unlimited servers.
-            mean_wait: started.mean(if place.is_unlimited { 0 } else { started.gaps }),
+            // After a silent route the gap is the service upstream, but nothing waits for unlimited servers,
+            // unless it has lost a unit that it keeps.
+            mean_wait: started.mean(
+                if place.is_unlimited && !self.catalog.has_event(Effect::Resume, station) {
+                    0
+                } else {
+                    started.gaps
+                },
+            ),
             queue_at_end: sums.waiting.remaining(),
             overflowed: sums.balked,
             timed_out: sums.reneged,

@@ -37,7 +37,9 @@ class Forks:
             copy = Token(
                 item.id, item.item_type, fold(key, number), item.arrival, [*item.attributes], {**item.visits}
             )
-            copy.family = Family(family.copy_numbers, next(family.copy_numbers), item, branch.joins)
+            copy.family = Family(
+                family.copy_numbers, next(family.copy_numbers), item, branch.joins, fork.join_order
+            )
             family.children.append(copy)
         run.present += len(fork.branches)
         return [*family.children]
@@ -51,7 +53,7 @@ class Forks:
             self._win_race(station, token, parent)
         else:
             token.family.gathering_at = station
-            self._join_if_all_have_come(station, parent)
+            self._join_those_that_can(parent)
 
     def _win_race(self, station: Station, winner: Token, parent: Token) -> None:
         """The other copies that could come here no longer count for the item, and will end when they do."""
@@ -69,7 +71,7 @@ class Forks:
     def _join_if_all_have_come(self, station: Station, parent: Token) -> bool:
         children = parent.family.children
         here = [child for child in children if child.family.gathering_at is station]
-        if any(child not in here and station.index in child.family.joins for child in children):
+        if any(child.family.may_yet_come_to(station.index) for child in children):
             return False
         survivor, *others = here
         for other in others:
@@ -128,9 +130,12 @@ class Forks:
         if family.fork and not family.children:
             is_completed = family.has_completed_copy
             self.end(parent, family.fork.done_event if is_completed else family.fork.lost_event, is_completed)
+        self._join_those_that_can(parent)
+
+    def _join_those_that_can(self, parent: Token) -> None:
         while any(
             self._join_if_all_have_come(child.family.gathering_at, parent)
-            for child in family.children
+            for child in parent.family.children
             if child.family.gathering_at
         ):
             pass

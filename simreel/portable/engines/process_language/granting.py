@@ -11,7 +11,7 @@ from simreel.portable.engines.process_language import holdings
 from simreel.portable.engines.process_language.interruptions import Interruptions
 from simreel.portable.engines.process_language.run_state import RunState
 from simreel.portable.engines.process_language.state import Station, Token, Turn
-from simreel.portable.engines.process_language.values import Site, Values
+from simreel.portable.engines.process_language.values import Site, Values, to_six_decimals
 from simreel.portable.program import Claim
 
 Bundle = list[Claim]
@@ -92,7 +92,7 @@ class Granting:
         """Return the turn that an item would have if it joined a queue now."""
         step = station.step
         order = self._values.evaluate(step.order, Site(item, step.place, "order")) if step.order else 0
-        return Turn(step.work[item.item_type].priority, order, next(self._run.serials))
+        return Turn(step.work[item.item_type].priority, to_six_decimals(order), next(self._run.serials))
 
     def has_room(self, station: Station, item: Token, is_leaving: bool) -> bool:
         """Return whether one more can wait at a station, or someone there could start as this came."""

@@ -8,7 +8,7 @@ from simreel.portable.engines.process_language.granting import Granting
 from simreel.portable.engines.process_language.interruptions import wait
 from simreel.portable.engines.process_language.run_state import RunState
 from simreel.portable.engines.process_language.state import BlockedItem, Station, Token
-from simreel.portable.engines.process_language.values import Site, Values, to_six_decimals
+from simreel.portable.engines.process_language.values import Site, Values
 from simreel.portable.program import Move, Route, Routes
 
 
@@ -115,7 +115,7 @@ class Moves:
         if not step.work[item.item_type].is_given:
             raise self._values.fault(Site(item, step.place, "service"), "or `next` is not given")
         turn = self.granting.turn_at(station, item)
-        run.log(event, item, is_first, to_six_decimals(turn.order) if step.order else None)
+        run.log(event, item, is_first, turn.order if step.order else None)
         item.visits[step.place] = item.visits.get(step.place, 0) + 1
         item.priority = turn.priority
         wait(run, station, item, turn, "fresh")

@@ -125,12 +125,23 @@ class Family:
     parent: Token | None = None
     joins: list[int] = field(default_factory=list)
     """The steps with a join that its branch can lead to."""
+    join_order: list[int] = field(default_factory=list)
+    """Those that any branch of its fork can lead to, in order."""
     gathering_at: Optional["Station"] = None
     ends_at: Optional["Station"] = None
     """The join at which it ends, because another copy came there first."""
     fork: Fork | None = None
     children: list[Token] = field(default_factory=list)
     has_completed_copy: bool = False
+
+    def may_yet_come_to(self, step: int) -> bool:
+        """Return whether a join must wait for this copy. It need not for one at a later join, or there."""
+        if step not in self.joins:
+            return False
+        if not self.gathering_at:
+            return True
+        here = self.gathering_at.index
+        return here not in self.join_order or self.join_order.index(here) < self.join_order.index(step)
 
 
 NO_FAMILY: Family = Family(iter(()))
