@@ -4,18 +4,25 @@
 //! JavaScript, and the page needs the same picture.
 
 mod card;
+mod key;
 mod layers;
+mod links;
 mod shapes;
+mod shelf;
+mod text;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::ops::Range;
 
 use serde::Serialize;
 
 use crate::error::{Kind, require};
-use crate::log::catalog::{Catalog, DetourReason, Place, Usage};
+use crate::log::catalog::Catalog;
 use card::Card;
+use key::Key;
 use layers::Layers;
+use links::Link;
 use shapes::Shape;
 
 /// The width of a figure on each kind of screen.
@@ -52,7 +59,7 @@ struct Layout {
     edges: Vec<Edge>,
     /// All that is drawn but the items.
     shapes: Vec<Shape>,
-    /// For each source, the classes that its items have beside that of their state.
+    /// For each type of item, the classes that its dots have beside that of their state.
     item_classes: Vec<String>,
 }
 
@@ -70,100 +77,62 @@ struct Edge {
     y: f64,
 }
 
-/// A way between two cards.
-struct Link {
-    from: usize,
-    to: usize,
-    /// Its probability for the items of each source. A detour has none.
-    shares: Vec<f64>,
-    detours: Vec<&'static str>,
-}
-
-impl Link {
-    fn add(&mut self, usage: &Usage) {
-        let why = match usage {
-            Usage::Routed(shares) => return self.shares.extend(shares),
-            Usage::Detour(DetourReason::Full) => "balks",
-            Usage::Detour(DetourReason::Timeout) => "reneges",
-            Usage::Detour(DetourReason::GaveUp) => "visit limit",
-            Usage::Detour(DetourReason::Unbound) => "unbound",
-            Usage::Detour(DetourReason::Interrupted) => "interrupted",
-            Usage::Also => "also",
-            Usage::Conditional | Usage::Shortest | Usage::Copied => return self.shares.push(1.0),
-        };
-        if !self.detours.contains(&why) {
-            self.detours.push(why);
-        }
-    }
-
-    fn label(&self) -> String {
-        let percent = |share: f64| (share * 1e3).round() / 10.0;
-        let low = percent(self.shares.iter().copied().fold(1.0, f64::min));
-        let high = percent(self.shares.iter().copied().fold(0.0, f64::max));
-        let share = if self.shares.is_empty() || low == 100.0 {
-            None
-        } else if low == high {
-            Some(format!("{low}%"))
-        } else {
-            Some(format!("{low}–{high}%"))
-        };
-        share.as_deref().into_iter().chain(self.detours.iter().copied()).collect::<Vec<_>>().join(", ")
-    }
-}
-
 /// A position along the flow and across it.
 type Point = (f64, f64);
 
 /// Lays a catalog out for wide and for narrow screens. Fails when it has too many routes to draw.
 pub(crate) fn arrange(catalog: &Catalog, labels: &BTreeMap<String, String>) -> crate::Result<Layouts> {
-    let links = links(catalog);
+    let key = Key::new(catalog, labels);
+    let links = links::of(catalog, &key);
     let fits = links.len() <= MOST_LINKS && layers::lanes_needed(catalog.places.len(), &links) <= MOST_LANES;
     require(fits, Kind::Limit, "the model has too many routes, or too many long ones, to be drawn")?;
-    let cards = |compact: bool| -> Vec<Card> {
-        let card = |place: &Place| Card::new(place, labels.get(&place.name).unwrap_or(&place.name), compact);
-        catalog.places.iter().map(card).collect()
+    // Resources and levels come last in a catalog.
+    let in_flow = catalog.places.partition_point(|place| !card::is_shelved(catalog, place));
+    let cards = |places: Range<usize>, compact: bool| -> Vec<Card> {
+        places.map(|index| Card::new(catalog, &key, index, compact)).collect()
     };
     let fitted = |wide: bool, room: f64| {
-        let mut layout = position(cards(false), &links, wide);
+        let mut shelved = cards(in_flow..catalog.places.len(), false);
+        let shelf_width = shelf::width(&mut shelved, room / COMFORTABLE_SCALE);
+        let mut layout = position(cards(0..in_flow, false), &links, wide, shelf_width);
         if layout.width * COMFORTABLE_SCALE > room {
-            layout = position(cards(true), &links, wide);
+            layout = position(cards(0..in_flow, true), &links, wide, shelf_width);
         }
+        let divider = (!shelved.is_empty()).then(|| shapes::divider(layout.width, layout.height + 4.0));
+        if divider.is_some() {
+            layout.height = shelf::fill(&mut shelved, layout.width, layout.height + shelf::HEADROOM) + MARGIN;
+            layout.places.append(&mut shelved);
+        }
+        let mut shapes = shapes::of(catalog, &key, &layout.places, &layout.edges);
+        shapes.extend(divider);
         Layout {
             scroll_width: Some((layout.width * SMALLEST_SCALE).round()).filter(|&width| width > room),
-            shapes: shapes::of(catalog, &layout.places, &layout.edges),
-            item_classes: shapes::item_classes(catalog),
+            shapes,
+            item_classes: (0..catalog.item_types.len()).map(|item_type| key.item_class(item_type)).collect(),
             ..layout
         }
     };
     Ok(Layouts { wide: fitted(true, DESKTOP), tall: fitted(false, PHONE) })
 }
 
-/// One link for each pair of places that the catalog connects.
-fn links(catalog: &Catalog) -> Vec<Link> {
-    let mut links: Vec<Link> = Vec::new();
-    let mut positions = BTreeMap::new();
-    for connection in &catalog.connections {
-        let (from, to) = (connection.from, connection.to);
-        let position = *positions.entry((from, to)).or_insert_with(|| {
-            links.push(Link { from, to, shares: Vec::new(), detours: Vec::new() });
-            links.len() - 1
-        });
-        links[position].add(&connection.usage);
-    }
-    links
-}
-
-fn position(mut cards: Vec<Card>, links: &[Link], wide: bool) -> Layout {
+/// Lays out the flow, in the middle of a stage that is at least `least_width` wide.
+fn position(mut cards: Vec<Card>, links: &[Link], wide: bool, least_width: f64) -> Layout {
     let turn = |(a, b): Point| if wide { (a, b) } else { (b, a) };
     let sizes: Vec<Point> = cards.iter().map(|card| turn((card.width, card.height))).collect();
     // Between two layers there must be room for the longest label that leaves the first.
-    let gap = |link: &Link| if wide { 32.0 + 6.0 * link.label().chars().count().max(1) as f64 } else { 48.0 };
+    let gap = |link: &Link| if wide { 32.0 + 6.0 * link.label.chars().count().max(1) as f64 } else { 48.0 };
     let layers = Layers::new(&sizes, links, &gap);
     // A loop at either end of the flow swings out past the cards.
     let lead = MARGIN + if layers.loops_at_start() { SWING } else { 0.0 };
     let trail = MARGIN + if layers.loops_at_end() { SWING } else { 0.0 };
     let side = MARGIN + if wide { 0.0 } else { 14.0 };
-    let screen = |(along, across): Point| turn(((along + lead).round(), (across + side).round()));
+    let (along, across) = layers.extent();
+    let (own_width, height) = turn(((along + lead + trail).ceil(), (across + 2.0 * side).ceil()));
+    let width = own_width.max(least_width);
+    let screen = |(along, across): Point| {
+        let (x, y) = turn(((along + lead).round(), (across + side).round()));
+        (x + ((width - own_width) / 2.0).round(), y)
+    };
 
     for (index, card) in cards.iter_mut().enumerate() {
         let (centre, size) = (layers.centre(index), sizes[index]);
@@ -182,15 +151,13 @@ fn position(mut cards: Vec<Card>, links: &[Link], wide: bool) -> Layout {
             from: cards[link.from].name.clone(),
             to: cards[link.to].name.clone(),
             path,
-            label: link.label(),
-            detour: link.shares.is_empty(),
+            label: link.label.clone(),
+            detour: link.is_detour,
             x,
             y,
         }
     };
     let edges = links.iter().enumerate().map(edge).collect();
-    let (along, across) = layers.extent();
-    let (width, height) = turn(((along + lead + trail).ceil(), (across + 2.0 * side).ceil()));
     Layout {
         width,
         height,

@@ -217,6 +217,8 @@ class Place(FrozenModel):
     """The most servers that a station ever has or is seen to use, or the top of a level's scale."""
     needs: list[int]
     """The places of the resources that a station's services may take, for themselves or to keep."""
+    seizes: list[int]
+    """Those of them that its items keep."""
     batch_size: int | None
     join: JoinRule | None
 

@@ -25,16 +25,33 @@ Edge = TypedDict(
 
 
 Reading: TypeAlias = Literal[
-    "total", "waiting", "serving", "held", "servers", "queue_limit", "capacity", "down", "unbound"
+    "total",
+    "waiting",
+    "serving",
+    "held",
+    "paused",
+    "gathering",
+    "busy",
+    "failed",
+    "seat_failed",
+    "lowest",
+    "highest",
+    "servers",
+    "queue_limit",
+    "capacity",
+    "down",
+    "unbound",
 ]
 """A number about a place or an edge at one moment. Those that are true or false are 1 or 0."""
 
 
 class Bar(TypedDict):
-    """A shape whose width shows a reading, from nothing at 0 to `width` at `top`."""
+    """A shape that reaches from 0 to a reading, on a scale that starts at `x` and is `width` long."""
 
     reading: Reading
-    top: float
+    top: float | None
+    """The scale is from 0 to this. Without it, it is from the reading `lowest` to `highest`."""
+    x: float
     width: float
 
 
@@ -45,16 +62,26 @@ class Card(TypedDict):
     kind: PlaceKind
     lines: list[str]
     """Its label."""
+    short_label: str
+    """Its label, short enough for the caption of a unit."""
     x: float
     y: float
     width: float
     height: float
     area: list[float] | None
-    """The outline of the waiting area, an unlimited station's floor or a level's bar: x, y, width, height."""
+    """The outline of the waiting area or of a level's bar: x, y, width, height."""
+    gathering: list[list[float]]
+    """Where they stand, the oldest first."""
     queue: list[list[float]]
     """Where waiting items stand, the head first. The rest are only counted."""
     seats: list[list[float]]
-    """Where items in service stand."""
+    """The middle of each server, or of each unit of a resource."""
+    seat_spots: list[list[float]]
+    """Where the items on one server stand, from its middle. Only a batch has more than one."""
+    has_captions: bool
+    """Whether there is room beside each seat to say who holds it."""
+    pip_class: str | None
+    """A resource's colour, as the class of the pip on an item that keeps a unit of it."""
     pitch: float
     """The distance between seats."""
     item_radius: float
@@ -86,6 +113,8 @@ class Shape(TypedDict):
     """The index of the place whose readings it and its children follow."""
     edge: NotRequired[int | None]
     """The index of the edge whose readings it follows."""
+    seat: NotRequired[int | None]
+    """The index of the seat that its reading `seat_failed` is of."""
     rules: NotRequired[list[Rule]]
     """Each rule that holds gives the shape its class, and the first that holds and has a text gives it that."""
     bar: NotRequired[Bar | None]
@@ -101,7 +130,7 @@ class Layout(TypedDict):
     shapes: list[Shape]
     """All that is drawn but the items."""
     item_classes: list[str]
-    """For each source, the classes that its items have beside that of their state."""
+    """For each type of item, the classes that its dots have beside that of their state."""
 
 
 class Layouts(TypedDict):

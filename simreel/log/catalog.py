@@ -19,6 +19,7 @@ class Meaning(NamedTuple):
     keeps: bool
     why: DetourReason | None
     at: str | None
+    is_lost: bool
 
 
 class Catalog(answer_types.Catalog):
@@ -48,6 +49,16 @@ class Catalog(answer_types.Catalog):
         return self._places_of("exit")
 
     @cached_property
+    def resources(self) -> dict[str, Place]:
+        """Its resources, by name."""
+        return self._places_of("resource")
+
+    @cached_property
+    def indices(self) -> dict[str, int]:
+        """The index of each place, by its name."""
+        return {place.name: index for index, place in enumerate(self.places)}
+
+    @cached_property
     def levels(self) -> dict[str, Place]:
         """Its levels, by name."""
         return self._places_of("level")
@@ -73,9 +84,29 @@ class Catalog(answer_types.Catalog):
                 event.keeps,
                 event.detour.why if event.detour else None,
                 names[event.detour.at] if event.detour else None,
+                event.is_lost,
             )
             for event in self.events
         }
+
+    @cached_property
+    def _types_by_names(self) -> dict[tuple[str, str | None], int]:
+        return {
+            (
+                self.places[each.source].name,
+                None if each.class_index is None else self.classes[each.class_index],
+            ): index
+            for index, each in enumerate(self.item_types)
+        }
+
+    def type_of(self, first_event: Json) -> int:
+        """Return the index of an item's type, which is its source and its class."""
+        return self._types_by_names[self.source_of(first_event), first_event.get("class")]
+
+    def priority(self, item_type: int, station: str) -> float:
+        """Return the priority of one type of item at a station."""
+        own = self.stations[station].priorities
+        return own[item_type] if own else self.places[self.item_types[item_type].source].priority
 
     def source_of(self, first_event: Json) -> str:
         """Return the name of an item's source. Its first event names that only when there are several."""

@@ -10,6 +10,8 @@ from simreel.log.reading import Log
 from simreel.portable.canonical import time_text
 from simreel.portable.spec import Json, implied_model
 
+_DETAILS = ("class", "order", "units", "unit", "at")
+
 
 class EventDifference(BaseModel, frozen=True):
     """The first events in which two logs differ. An event of None is the end of its log."""
@@ -34,7 +36,10 @@ def event_text(event: Json | None) -> str:
         return "the end of the log"
     if "value" in event:
         return f"{event['type']} {event['value']} at {time_text(event['t'])}"
-    return f"{event['type']} of item {event['id']} at {time_text(event['t'])}"
+    copy = f"copy {event['copy']} of " if "copy" in event else ""
+    subject = f" of {copy}item {event['id']}" if event["id"] else ""
+    details = ", ".join(f"{key} {event[key]}" for key in _DETAILS if key in event)
+    return f"{event['type']}{subject} at {time_text(event['t'])}" + (f" ({details})" if details else "")
 
 
 class Difference(BaseModel, frozen=True):

@@ -6,10 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import count
-from typing import NamedTuple
 
 from simreel.log.case_ids import case_ids
-from simreel.log.fold import transitions
+from simreel.log.happenings import Happening, happenings
 from simreel.log.reading import Log
 from simreel.portable.canonical import time_text
 from simreel.portable.errors import InputError, no_such
@@ -31,25 +30,45 @@ COLUMNS = {
         *_RUN,
     ),
 }
-_BEGINNINGS = {"queue": "schedule", "requeue": "schedule", "serve": "start", "exit": "depart"}
+_PROCESS_COLUMNS = {
+    "events": ("copy", "class", "lost", "order", "units", "unit"),
+    "vidigi": ("copy", "class", "lost", "batch"),
+    "mining": ("copy", "class", "lost", "batch", "org:resource"),
+}
+"""The columns that a log of schema 2 adds."""
+_QUEUES = ("queue", "{}_wait_begins")
+_BEGINS = ("resource_use", "{}_begins")
+_ENDS = ("resource_use_end", "{}_ends")
 _VIDIGI = {
-    "arrive": ("arrival_departure", "arrival"),
-    "schedule": ("queue", "{}_wait_begins"),
-    "start": ("resource_use", "{}_begins"),
-    "complete": ("resource_use_end", "{}_ends"),
-    "depart": ("arrival_departure", "depart"),
+    "arrive": [("arrival_departure", "arrival")],
+    "schedule": [_QUEUES],
+    "start": [_BEGINS],
+    "complete": [_ENDS],
+    "depart": [("arrival_departure", "depart")],
+    "finish": [("arrival_departure", "depart")],
+    "abort": [_ENDS],
+    "displace": [_ENDS, _QUEUES],
+    "displace paused": [_ENDS, _QUEUES],
+    "return": [_BEGINS],
+    "pause": [("interruption", "{}_paused")],
+    "resume": [("interruption", "{}_resumed")],
+    "gather": [("queue", "{}_join_wait_begins")],
+    "fork": [("branch", "{}_fork")],
+    "merge": [("branch", "{}_merged")],
+}
+_COPY_ENDS = [("branch", "copy_ends")]
+"""An entity departs once, so the end of a copy is not a departure."""
+_LIFECYCLE = {what: what for what in ("schedule", "start", "complete", "withdraw", "resume")} | {
+    "depart": "complete",
+    "abort": "ate_abort",
+    "displace": "suspend",
+    "pause": "suspend",
+    "return": "resume",
 }
 
 
 class _Time(str):
     """A number, already written."""
-
-
-class _Happening(NamedTuple):
-    item: int
-    t: float
-    what: str
-    place: str
 
 
 def export(log: Log, form: str = "events") -> str:
@@ -61,7 +80,8 @@ def export(log: Log, form: str = "events") -> str:
         raise InputError(message, kind="unsupported", file=log.name, value=form)
     table = _Table(log)
     text = io.StringIO()
-    writer = csv.DictWriter(text, COLUMNS[form], extrasaction="ignore", lineterminator="\r\n")
+    columns = COLUMNS[form] + (_PROCESS_COLUMNS[form] if log.header["schema"] > 1 else ())
+    writer = csv.DictWriter(text, columns, extrasaction="ignore", lineterminator="\r\n")
     writer.writeheader()
     changing = {log.catalog.meanings[event["type"]].place for event in log.events if "value" in event}
     for row in {"events": table.events, "vidigi": table.vidigi, "mining": table.mining}[form]():
@@ -78,6 +98,7 @@ class _Table:
         self.catalog = log.catalog
         self.case_ids = case_ids(log) if log.catalog.is_recorded else []
         self.sources = {event["id"]: event["source"] for event in log.events if "source" in event}
+        self.classes = {event["id"]: event["class"] for event in log.events if "class" in event}
         self.horizon = log.header["model"]["horizon"] if log.catalog.is_recorded else log.catalog.horizon
 
     def label(self, place: str) -> str:
@@ -87,9 +108,10 @@ class _Table:
         return str(self.sources.get(item, self.catalog.places[0].name))
 
     def size(self, place: str) -> float | str | None:
-        """Return a station's servers or a level's capacity."""
-        if station := self.catalog.stations.get(place):
-            return "unlimited" if station.is_unlimited else station.servers
+        """Return a station's servers, a resource's units or a level's capacity."""
+        if pool := self.catalog.stations.get(place) or self.catalog.resources.get(place):
+            is_unlimited = pool.is_unlimited if self.catalog.is_recorded else pool.servers is None
+            return "unlimited" if is_unlimited else pool.servers
         level = self.catalog.levels.get(place)
         return None if level is None or level.capacity is None else plain_number(level.capacity)
 
@@ -101,6 +123,7 @@ class _Table:
             "place": place,
             "label": self.label(place),
             "source": self.source(item) if item else None,
+            "class": self.classes.get(item),
             "servers": self.size(place),
             "time_unit": self.catalog.time_unit,
             "horizon": self.horizon,
@@ -110,53 +133,53 @@ class _Table:
         used = {self.source(event["id"]) for event in self.log.events if event["id"]}
         for event in self.log.events:
             meaning = self.catalog.meanings[event["type"]]
-            used.add(meaning.place)
-            yield self.row(event["id"], event["t"], meaning.place) | {
-                "event": event["type"],
-                "effect": meaning.effect,
-                "keeps": "yes" if meaning.keeps else "",
-                "why": meaning.why,
-                "at": meaning.at,
-                "value": event.get("value"),
-            }
-        for place in self.catalog.places:
-            if place.name not in used:
-                yield self.row(0, None, place.name) | {"event": place.kind, "effect": "unused"}
+            place = "" if meaning.effect == "end" else meaning.place
+            used.add(place)
+            details = {key: event[key] for key in ("copy", "order", "units", "unit") if key in event}
+            if meaning.effect in ("seize", "free"):
+                details.setdefault("units", 1)
+            yield (
+                self.row(event["id"], event["t"], place)
+                | details
+                | {
+                    "event": event["type"],
+                    "effect": meaning.effect,
+                    "keeps": "yes" if meaning.keeps else "",
+                    "why": meaning.why,
+                    "at": event.get("at", meaning.at),
+                    "lost": "yes" if meaning.is_lost else "",
+                    "value": event.get("value"),
+                }
+            )
+        for each in self.catalog.places:
+            if each.name not in used:
+                yield self.row(0, None, each.name) | {"event": each.kind, "effect": "unused"}
 
-    def happenings(self) -> Iterator[_Happening]:
-        """Yield what each event ends and then what it begins, in the words of process mining."""
-        for event, meaning, ended in transitions(self.log):
-            if meaning.effect == "hold":
-                continue
-            state, left = ended or ("", "")
-            if state == "source":
-                yield _Happening(event["id"], event["t"], "arrive", left)
-            elif state in ("serve", "hold"):
-                yield _Happening(event["id"], event["t"], "complete", left)
-            elif state in ("queue", "requeue") and (meaning.effect, meaning.place) != ("serve", left):
-                yield _Happening(event["id"], event["t"], "withdraw", left)
-            if meaning.effect in _BEGINNINGS:
-                yield _Happening(event["id"], event["t"], _BEGINNINGS[meaning.effect], meaning.place)
+    def row_of(self, happening: Happening) -> Json:
+        """Return what the formats `vidigi` and `mining` both say."""
+        has_ended = happening.what in ("depart", "finish")
+        return self.row(happening.item, happening.t, happening.place) | {
+            "exit": self.label(happening.place) if happening.what == "depart" else "",
+            "copy": happening.copy,
+            "lost": "yes" if has_ended and happening.is_lost else "",
+            "batch": happening.batch,
+        }
 
     def vidigi(self) -> Iterator[Json]:
-        seats: dict[str, dict[int, int]] = defaultdict(dict)
-        for item, t, what, place in self.happenings():
-            taken = seats[place]
-            seat = None
-            if what == "start":
-                seat = next(number for number in count(1) if number not in taken)
-                taken[seat] = item
-            elif what == "complete":
-                seat = next(number for number, user in taken.items() if user == item)
-                del taken[seat]
-            if what in _VIDIGI:
-                kind, name = _VIDIGI[what]
-                yield self.row(item, t, place) | {
-                    "event_type": kind,
-                    "event": name.format(self.label(place)),
-                    "resource_id": seat,
-                    "exit": self.label(place) if what == "depart" else "",
-                }
+        seats: dict[str, dict[int, tuple[int, int | None]]] = defaultdict(dict)
+        for happening in happenings(self.log):
+            taken, who = seats[happening.place], (happening.item, happening.copy)
+            ends_copy = happening.copy and happening.what in ("depart", "finish")
+            for kind, name in _COPY_ENDS if ends_copy else _VIDIGI.get(happening.what, ()):
+                seat = happening.server if (kind, name) in (_BEGINS, _ENDS) else None
+                if seat is None and (kind, name) == _BEGINS:
+                    seat = next(number for number in count(1) if number not in taken)
+                    taken[seat] = who
+                elif seat is None and (kind, name) == _ENDS:
+                    seat = next(number for number, user in taken.items() if user == who)
+                    del taken[seat]
+                event = name.format(self.label(happening.place))
+                yield self.row_of(happening) | {"event_type": kind, "event": event, "resource_id": seat}
 
     def mining(self) -> Iterator[Json]:
         unit = SECONDS[self.catalog.time_unit]
@@ -165,11 +188,12 @@ class _Table:
             zero + timedelta(seconds=self.horizon * unit)
         except (ValueError, TypeError, OverflowError):
             raise InputError("its times do not fit the calendar", kind="limit", file=self.log.name) from None
-        for item, t, what, place in self.happenings():
-            if what != "arrive":
-                yield self.row(item, t, place) | {
-                    "concept:name": self.label(place),
-                    "lifecycle:transition": "complete" if what == "depart" else what,
-                    "time:timestamp": (zero + timedelta(seconds=t * unit)).isoformat(timespec="microseconds"),
-                    "exit": self.label(place) if what == "depart" else "",
+        for happening in happenings(self.log):
+            if happening.what in _LIFECYCLE:
+                moment = zero + timedelta(seconds=happening.t * unit)
+                yield self.row_of(happening) | {
+                    "concept:name": self.label(happening.place),
+                    "lifecycle:transition": _LIFECYCLE[happening.what],
+                    "time:timestamp": moment.isoformat(timespec="microseconds"),
+                    "org:resource": ";".join(happening.resources),
                 }

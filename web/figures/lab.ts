@@ -45,7 +45,7 @@ class Lab {
     private readonly figure: HTMLElement,
     private readonly options: Options,
     { site, producers }: PageContext,
-    original: Branch,
+    private readonly original: Branch,
   ) {
     const playback = new Playback(
       figure,
@@ -168,9 +168,18 @@ class Lab {
 
   private show(branch: Branch): void {
     const { figure, playback } = this;
+    // Runs that stop when they are empty end at different times, and the clock must reach the last.
+    const lastAction = branch.log.header.actions?.at(-1)?.at ?? 0;
+    const end = Math.max(
+      this.original.log.end,
+      branch.log.end,
+      lastAction,
+      this.options.steps.at(-1)?.end ?? 0,
+    );
+    playback.setEnd(end);
     playback.switchTo(branch.log);
-    this.chart.show(branch.log);
-    drawActionMarks(part(figure, "action-marks"), branch.log, playback.labelOfName, (t) => {
+    this.chart.show(branch.log, end);
+    drawActionMarks(part(figure, "action-marks"), branch.log, end, playback.labelOfName, (t) => {
       playback.seek(t);
       this.updateAddress();
     });

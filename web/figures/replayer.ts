@@ -193,7 +193,7 @@ class Replayer {
     const playback = new Playback(figure, log, layouts, labels);
     this.playback = playback;
     drawQueueChart(figure, log, playback.labelOf);
-    const rate = (EVENTS_A_SECOND * log.catalog.horizon) / Math.max(1, log.length);
+    const rate = (EVENTS_A_SECOND * log.end) / Math.max(1, log.length);
     offerSpeeds(part(figure, "speed"), playback.clock, log.catalog.time_unit, rate);
     if (log.header.actions && this.hasKernel)
       playback.onDraw = routeShareUpdater(playback, this.page.producers);

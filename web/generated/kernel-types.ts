@@ -190,7 +190,22 @@ export type Omission = "limits" | "joint_needs" | "part_batches";
  * A number about a place or an edge at one moment. Those that are true or false are 1 or 0.
  */
 export type Reading =
-  "total" | "waiting" | "serving" | "held" | "servers" | "queue_limit" | "capacity" | "down" | "unbound";
+  | "total"
+  | "waiting"
+  | "serving"
+  | "held"
+  | "paused"
+  | "gathering"
+  | "busy"
+  | "failed"
+  | "seat_failed"
+  | "lowest"
+  | "highest"
+  | "servers"
+  | "queue_limit"
+  | "capacity"
+  | "down"
+  | "unbound";
 /**
  * The kinds of problem that the kernel finds.
  */
@@ -820,6 +835,10 @@ export interface Place {
    * The places of the resources that a station's services may take, for themselves or to keep.
    */
   needs: number[];
+  /**
+   * Those of them that its items keep.
+   */
+  seizes: number[];
   batch_size: number | null;
   join: JoinRule | null;
 }
@@ -1125,7 +1144,7 @@ export interface Layout {
    */
   shapes: Shape[];
   /**
-   * For each source, the classes that its items have beside that of their state.
+   * For each type of item, the classes that its dots have beside that of their state.
    */
   item_classes: string[];
 }
@@ -1139,25 +1158,45 @@ export interface Card {
    * Its label.
    */
   lines: string[];
+  /**
+   * Its label, short enough for the caption of a unit.
+   */
+  short_label: string;
   x: number;
   y: number;
   width: number;
   height: number;
   /**
-   * The outline of the waiting area, an unlimited station's floor or a level's bar: x, y, width, height.
+   * The outline of the waiting area or of a level's bar: x, y, width, height.
    *
    * @minItems 4
    * @maxItems 4
    */
   area: [number, number, number, number] | null;
   /**
+   * Where they stand, the oldest first.
+   */
+  gathering: [number, number][];
+  /**
    * Where waiting items stand, the head first. The rest are only counted.
    */
   queue: [number, number][];
   /**
-   * Where items in service stand.
+   * The middle of each server, or of each unit of a resource.
    */
   seats: [number, number][];
+  /**
+   * Where the items on one server stand, from its middle. Only a batch has more than one.
+   */
+  seat_spots: [number, number][];
+  /**
+   * Whether there is room beside each seat to say who holds it.
+   */
+  has_captions: boolean;
+  /**
+   * A resource's colour, as the class of the pip on an item that keeps a unit of it.
+   */
+  pip_class: string | null;
   /**
    * The distance between seats.
    */
@@ -1205,6 +1244,10 @@ export interface Shape {
    */
   edge?: number | null;
   /**
+   * The index of the seat that its reading `seat_failed` is of.
+   */
+  seat?: number | null;
+  /**
    * Each rule that holds gives the shape its class, and the first that holds and has a text gives it that.
    */
   rules?: Rule[];
@@ -1224,11 +1267,15 @@ export interface Rule {
   text?: string | null;
 }
 /**
- * A shape whose width shows a reading, from nothing at 0 to `width` at `top`.
+ * A shape that reaches from 0 to a reading, on a scale that starts at `x` and is `width` long.
  */
 export interface Bar {
   reading: Reading;
-  top: number;
+  /**
+   * The scale is from 0 to this. Without it, it is from the reading `lowest` to `highest`.
+   */
+  top: number | null;
+  x: number;
   width: number;
 }
 /**

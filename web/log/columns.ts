@@ -5,10 +5,14 @@ import type { Header } from "../generated/page-types.ts";
 
 /** It stands for the index of a place or an event where there is none. */
 export const NONE = -1;
+/** The end of an effect that lasts to the end of the log. */
+export const NEVER = 2 ** 32 - 1;
+/** Seats are told apart up to this many, which is as many as any card draws. */
+export const MOST_SEATS = 128;
 
 /** The counters that each place has. A source's total runs below zero, as items leave it. */
-const COUNTERS = { total: 0, waiting: 1, serving: 2, held: 3 } as const;
-const COUNTERS_PER_PLACE = 4;
+const COUNTERS = { total: 0, waiting: 1, serving: 2, held: 3, paused: 4, gathering: 5 } as const;
+const COUNTERS_PER_PLACE = 6;
 
 export type Counter = keyof typeof COUNTERS;
 
@@ -25,20 +29,42 @@ export function spareCounterIndex(catalog: Catalog): number {
 /** The indices of some events, in order. */
 export interface EventList {
   events: Uint32Array;
+  /** For each, the index of the event that ends its effect. */
+  ends: Uint32Array;
   /** The latest end among the events up to each. Bisecting it finds the first event that still holds. */
   latestEnds: Uint32Array;
 }
 
+/** A part of a queue, whose items all go before those of the next. */
+export interface Line extends EventList {
+  /** Who goes first in it: the earliest to join, the latest, or the one with the lowest `order`. */
+  first: "earliest" | "latest" | "lowest";
+}
+
+/** The times for which single units are held, or have failed. One event may begin several. */
+export interface Spans extends EventList {
+  seats: Uint32Array;
+  /** The place whose service or repair each is held for, or NONE. */
+  places: Int16Array;
+}
+
 /** The events of one place, by what they do there. */
 export interface PlaceEvents {
-  /** Those that set a station's servers, or a level. */
+  /** Those that set a station's servers, a resource's units or a level. */
   values: Uint32Array;
-  /** Those that put an item in a seat, or block it there. */
+  /** The least and the greatest of their values and 0. */
+  range: [lowest: number, highest: number];
+  /** Those that put an item in a seat, or stop it there. */
   seated: EventList;
-  /** Those that put an interrupted item back at the head of the queue. */
-  requeued: EventList;
-  /** Those that put an item in the queue. There is a list for each priority, in the order of service. */
-  queued: EventList[];
+  /** Those that put an item in the queue, in the order of service. */
+  lines: Line[];
+  /** Those that bring a copy to a join. */
+  gathered: EventList;
+  /** Those that take or free its units, and how many are in use after each. */
+  uses: Uint32Array;
+  inUse: Float64Array;
+  holdings: Spans;
+  failures: Spans;
 }
 
 /** Each of these has an entry for every event. */
@@ -48,15 +74,15 @@ export interface EventColumns {
   ids: Uint32Array;
   /** The index of its type in the catalog. */
   types: Uint16Array;
-  /** The slot of its visit. See `visitKey`. */
-  slots: Uint8Array;
+  /** The slot of its visit, which in a model's log is its copy. See `visitKey`. */
+  slots: Uint8Array | Uint32Array;
   /** The place that the item came from, when the event moved it along a route. Otherwise it is NONE. */
   origins: Int16Array;
   /** For a move, the index of the next move with the same visit key, or 0 if there is none. */
   nextMoves: Uint32Array;
   /** The index of the next event with the same visit key, which ends this one's effect. */
   ends: Uint32Array;
-  /** The value of an event that has no item, or the seat of an item on a server. */
+  /** The number that an event without a move gives, an item's seat on a server, or its `order` in a queue. */
   values: Float64Array;
   /** The index of the counter that it raises, and of the one that it lowers. */
   raises: Uint16Array;
@@ -66,7 +92,9 @@ export interface EventColumns {
 export interface Columns extends EventColumns {
   header: Header;
   catalog: Catalog;
-  /** For each item, the index of its source. Items are numbered from 1. */
-  sources: Uint16Array;
+  /** For each item, the index of its type in the catalog. Items are numbered from 1. */
+  itemTypes: Uint16Array;
+  /** The events that end an item. A copy's exit is not among them. */
+  departures: Uint32Array;
   byPlace: PlaceEvents[];
 }

@@ -10,6 +10,7 @@ export function countSameHistories(left: Log, right: Log): number {
   const rightHistories = historiesOf(right);
   const isSameEvent = (leftIndex: number, rightIndex: number) =>
     left.eventType(leftIndex).name === right.eventType(rightIndex).name &&
+    left.copy(leftIndex) === right.copy(rightIndex) &&
     Math.abs(left.time(leftIndex) - right.time(rightIndex)) < TOLERANCE;
   const isSameHistory = (history: number[], item: number) => {
     const other = rightHistories[item];

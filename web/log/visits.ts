@@ -9,6 +9,8 @@ import type { Effect, EventType } from "../generated/kernel-types.ts";
 
 const KEYS_IN_A_SLOT = 2 ** 32;
 
+const STANDING_EFFECTS = new Set<Effect>(["capacity", "level", "seize", "free", "fail", "repair", "end"]);
+
 /** For each effect, the effects that it can follow within one visit, the likeliest first. */
 const FOLLOWS: Partial<Record<Effect, Effect[]>> = {
   serve: ["requeue", "queue"],
@@ -19,7 +21,8 @@ const FOLLOWS: Partial<Record<Effect, Effect[]>> = {
 
 /**
  * Returns the number by which an open visit is known. Each open visit of an item has a slot of its own, and
- * an item that moves on keeps its slot. So with one visit at a time, the key is the item's id.
+ * an item that moves on keeps its slot. So with one visit at a time, the key is the item's id. A copy's
+ * slot is its number.
  */
 export function visitKey(item: number, slot: number): number {
   return item + slot * KEYS_IN_A_SLOT;
@@ -28,6 +31,16 @@ export function visitKey(item: number, slot: number): number {
 /** Returns the id of the item that makes the visit with this key. */
 export function itemOf(visit: number): number {
   return visit % KEYS_IN_A_SLOT;
+}
+
+/** Returns whether an effect puts its item somewhere. Taking or freeing a unit does not. */
+export function movesItem(effect: Effect): boolean {
+  return !STANDING_EFFECTS.has(effect);
+}
+
+/** Returns whether an effect is the last of an item, of a copy or of a visit. */
+export function isLast(effect: Effect): boolean {
+  return effect === "exit" || effect === "release" || effect === "merge" || effect === "finish";
 }
 
 interface OpenVisit {

@@ -8,6 +8,12 @@ export interface WrittenEvent {
   type: string;
   source?: string;
   value?: number;
+  class?: string;
+  copy?: number;
+  order?: number;
+  units?: number;
+  unit?: number;
+  at?: string;
 }
 
 export interface WrittenLog {

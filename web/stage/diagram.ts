@@ -9,6 +9,7 @@ import { applyRules, type Readings } from "./rules.ts";
 class ShapeGroup {
   readonly members: { shape: Shape; element: SVGElement }[] = [];
   private shown: Readings | undefined;
+  private shownFailures = "";
 
   /** Returns the first element that has this tag. */
   find<Tag extends keyof SVGElementTagNameMap>(tag: Tag): SVGElementTagNameMap[Tag] | undefined {
@@ -17,11 +18,17 @@ class ShapeGroup {
       | undefined;
   }
 
-  show(readings: Readings): void {
+  show(readings: Readings, failedSeats: number[] = []): void {
     const { shown } = this;
-    if (shown && (Object.keys(readings) as Reading[]).every((name) => readings[name] === shown[name])) return;
+    const isSame =
+      shown && (Object.keys(readings) as Reading[]).every((name) => readings[name] === shown[name]);
+    if (isSame && this.shownFailures === failedSeats.join()) return;
     this.shown = readings;
-    for (const { shape, element } of this.members) applyRules(element, shape, readings);
+    this.shownFailures = failedSeats.join();
+    for (const { shape, element } of this.members) {
+      const hasFailed = failedSeats.includes(shape.seat ?? -1);
+      applyRules(element, shape, hasFailed ? { ...readings, seat_failed: 1 } : readings);
+    }
   }
 }
 
@@ -42,8 +49,8 @@ export class Diagram {
     for (const shape of layout.shapes) this.root.append(this.create(shape, undefined));
   }
 
-  showPlace(place: number, readings: Readings): void {
-    this.places[place]?.show(readings);
+  showPlace(place: number, readings: Readings, failedSeats: number[]): void {
+    this.places[place]?.show(readings, failedSeats);
   }
 
   showEdge(edge: number, readings: Readings): void {

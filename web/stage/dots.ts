@@ -1,10 +1,11 @@
 /** Where each item's dot belongs at one moment. A dot travels only when the log moves its item. */
 
-import type { Card, Layout } from "../generated/kernel-types.ts";
-import { countUpTo } from "../log/bisect.ts";
+import type { Card, Effect, Layout } from "../generated/kernel-types.ts";
+import { NONE } from "../log/columns.ts";
 import type { Fold } from "../log/fold.ts";
 import type { LogEvent } from "../log/log.ts";
-import { along, backOf, frontOf, onStage, type Point } from "./geometry.ts";
+import { isLast } from "../log/visits.ts";
+import { along, backOf, frontOf, isOnCard, onStage, type Point } from "./geometry.ts";
 import type { RouteMap } from "./route-map.ts";
 
 /** How long a dot takes along a route, by the wall clock. */
@@ -40,28 +41,37 @@ export function restingDots(fold: Fold, layout: Layout): Dots {
   const dots: Dots = new Map();
   for (const [place, card] of layout.places.entries()) {
     if (card.kind !== "station") continue;
-    const queue = fold.queue(place);
-    for (const spot of card.queue) {
-      const visit = queue.next().value;
-      if (visit === undefined) break;
-      dots.set(visit, { position: onStage(card, spot), radius: card.item_radius, state: "queue" });
-    }
-    for (const { visit, seat, isHeld } of fold.seated(place)) {
-      const spot = card.seats[seat];
-      const state = isHeld ? "hold" : "serve";
-      if (spot) dots.set(visit, { position: onStage(card, spot), radius: card.seated_radius, state });
+    const lineUp = (visits: Generator<number, undefined>, spots: Point[], state: string) => {
+      for (const spot of spots) {
+        const visit = visits.next().value;
+        if (visit === undefined) break;
+        dots.set(visit, { position: onStage(card, spot), radius: card.item_radius, state });
+      }
+    };
+    lineUp(fold.queue(place), card.queue, "queue");
+    lineUp(fold.gathered(place), card.gathering, "queue");
+    const seatedSoFar: number[] = [];
+    for (const { visit, seat, state } of fold.seated(place)) {
+      const middle = card.seats[seat];
+      const offset = card.seat_spots[seatedSoFar[seat] ?? 0];
+      seatedSoFar[seat] = (seatedSoFar[seat] ?? 0) + 1;
+      if (!middle || !offset) continue;
+      const position = onStage(card, [middle[0] + offset[0], middle[1] + offset[1]]);
+      dots.set(visit, { position, radius: card.seated_radius, state });
     }
   }
   return dots;
 }
 
-/** Adds a dot for the item whose events are `journey`, even if its station has no spot for it. */
-export function addFollowedDot(dots: Dots, { log, count }: Fold, layout: Layout, journey: number[]): void {
-  const latest = journey[countUpTo(journey, count - 1) - 1];
-  if (latest === undefined) return;
-  const { effect, place } = log.eventType(latest);
-  if (effect === "exit" || effect === "release" || dots.has(log.visit(latest))) return;
-  dots.set(log.visit(latest), dotWithNoSpot(layout.places[place] as Card, effect));
+/** Adds a dot for each visit of the item whose events are `journey`, even if its station has no spot for it. */
+export function addFollowedDots(dots: Dots, { log, count }: Fold, layout: Layout, journey: number[]): void {
+  for (const index of journey) {
+    if (index >= count) break;
+    if ((log.columns.ends[index] as number) < count || !log.movesItem(index)) continue;
+    const { effect, place } = log.eventType(index);
+    if (isLast(effect) || effect === "fork" || dots.has(log.visit(index))) continue;
+    dots.set(log.visit(index), dotWithNoSpot(layout.places[place] as Card, effect));
+  }
 }
 
 /** Puts the items that have just moved on their routes. */
@@ -74,20 +84,31 @@ export function addTravellingDots(
 ): void {
   const oldest = Math.max(0, count - MOST_EVENTS_SEARCHED);
   let travellers = 0;
+  /** How many of a batch that left at one time have been given their place in its formation. */
+  const batch = { t: NaN, from: NONE, size: 0 };
   for (let index = count - 1; index >= oldest && travellers < MOST_TRAVELLERS; index--) {
     const age = motion.now + motion.timeAhead - log.time(index);
     if (age >= motion.tripTime) break;
     const event = log.event(index);
+    if (event.effect === "merge") addMergingDot(dots, log.visit(index), event, layout);
+    if (event.from === undefined) continue;
+    if (batch.t !== event.t || batch.from !== event.from)
+      Object.assign(batch, { t: event.t, from: event.from, size: 0 });
+    const formation = (layout.places[event.from] as Card).seat_spots;
+    const [across, down] = formation.at(-1 - (batch.size++ % formation.length)) as Point;
     const nextMove = log.nextMove(index);
     const progress = age / Math.min(motion.tripTime, log.time(nextMove) - event.t);
-    if (event.from === undefined || nextMove < count || !(progress < 1)) continue;
+    if (nextMove < count || !(progress < 1)) continue;
     const visit = log.visit(index);
     const arrived = dots.get(visit) ?? dotWithNoSpot(layout.places[event.place] as Card, event.effect);
     const points = tripPoints(event, event.from, arrived.position, layout, routes);
     const slowingProgress = progress * (2 - progress);
-    const state = event.detour && event.effect === "exit" ? "lost" : arrived.state;
+    const state = event.is_lost ? "lost" : arrived.state;
+    const [x, y] = along(points, slowingProgress);
+    // A batch keeps its formation until it is nearly there.
+    const spread = 1 - progress ** 4;
     dots.set(visit, {
-      position: along(points, slowingProgress),
+      position: [x + across * spread, y + down * spread],
       radius: arrived.radius,
       state,
       isTravelling: true,
@@ -96,7 +117,15 @@ export function addTravellingDots(
   }
 }
 
-function dotWithNoSpot(card: Card, state: string): Dot {
+/** A copy that has just merged goes to the dot of its item, if that is at the join. */
+function addMergingDot(dots: Dots, visit: number, { id, place }: LogEvent, layout: Layout): void {
+  const item = dots.get(id);
+  if (!item || !isOnCard(layout.places[place] as Card, item.position)) return;
+  dots.set(visit, { ...item, radius: item.radius * 0.7 });
+}
+
+function dotWithNoSpot(card: Card, effect: Effect): Dot {
+  const state = effect === "gather" || effect === "preempt" ? "queue" : effect;
   return { position: backOf(card), radius: card.item_radius, state };
 }
 

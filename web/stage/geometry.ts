@@ -9,6 +9,10 @@ export function onStage(card: Card, [x, y]: Point): Point {
   return [card.x + x, card.y + y];
 }
 
+export function isOnCard(card: Card, [x, y]: Point): boolean {
+  return x > card.x && x < card.x + card.width && y > card.y && y < card.y + card.height;
+}
+
 /**
  * Returns where an item stands that has no spot of its own: at the tail of the queue, or in the card's
  * middle.

@@ -28,7 +28,7 @@ export function applyRules(element: Element, { rules = [], bar }: Shape, reading
       element,
       text.replace(/\{(\w+)\}/g, (_, name: Reading) => amount(readings[name] ?? 0)),
     );
-  if (bar) assign(element, { width: barWidth(bar, readings).toFixed(1) });
+  if (bar) assign(element, barSpan(bar, readings));
 }
 
 function holds({ reading, at_least, below }: Rule, readings: Readings): boolean {
@@ -37,6 +37,10 @@ function holds({ reading, at_least, below }: Rule, readings: Readings): boolean 
   return typeof value === "number" && value >= (at_least ?? -Infinity) && value < (below ?? Infinity);
 }
 
-function barWidth({ reading, top, width }: Bar, readings: Readings): number {
-  return width * Math.min(1, Math.max(0, (readings[reading] ?? 0) / top));
+function barSpan({ reading, top, x, width }: Bar, readings: Readings): { x: string; width: string } {
+  const lowest = top ? 0 : (readings.lowest ?? 0);
+  const length = top ?? ((readings.highest ?? 0) - lowest || 1);
+  const along = (value: number) => width * Math.min(1, Math.max(0, (value - lowest) / length));
+  const [zero, end] = [along(0), along(readings[reading] ?? 0)];
+  return { x: (x + Math.min(zero, end)).toFixed(1), width: Math.abs(end - zero).toFixed(1) };
 }

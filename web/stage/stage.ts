@@ -6,11 +6,14 @@ import type { Fold } from "../log/fold.ts";
 import { itemOf } from "../log/visits.ts";
 import { assign, svg } from "../ui/dom.ts";
 import { Diagram } from "./diagram.ts";
-import { addFollowedDot, addTravellingDots, type Dot, type Motion, restingDots } from "./dots.ts";
-import { between, type Point } from "./geometry.ts";
+import { addFollowedDots, addTravellingDots, type Dot, type Motion, restingDots } from "./dots.ts";
+import { between } from "./geometry.ts";
 import { RouteMap } from "./route-map.ts";
+import { type Spot, Units } from "./units.ts";
 
 const HALO_RADIUS = 10;
+/** A copy is a diamond, whose corners reach this much further than a dot's edge. */
+const DIAMOND_SCALE = 1.25;
 /** A click that is further than this from every dot picks none. */
 const CLICK_RADIUS = 24;
 
@@ -18,9 +21,10 @@ export class Stage {
   readonly diagram: Diagram;
   private readonly routes: RouteMap;
   private readonly dotLayer = svg("g", { class: "items" });
-  private readonly halo = svg("circle", { class: "halo", r: 0 });
+  private readonly haloLayer = svg("g", { class: "halos" });
+  private readonly units: Units;
   /** The dots that are on the stage, by the keys of their visits. */
-  private readonly drawn = new Map<number, { element: SVGCircleElement; position: Point }>();
+  private readonly drawn = new Map<number, Spot & { element: SVGElement }>();
   private followed: { id: number; journey: number[] } | undefined;
 
   constructor(
@@ -28,11 +32,13 @@ export class Stage {
     readonly layout: Layout,
   ) {
     this.diagram = new Diagram(layout, "The model’s places, and the items in them");
-    this.diagram.root.append(this.dotLayer, this.halo);
+    this.diagram.root.append(this.dotLayer);
+    this.units = new Units(fold, layout, this.diagram.root);
+    this.diagram.root.append(this.haloLayer);
     this.routes = new RouteMap(this.diagram);
   }
 
-  /** From the next frame on, rings this item, or none. */
+  /** From the next frame on, rings this item, its copies and its units, or none. */
   follow(id: number | undefined): void {
     this.followed = id === undefined ? undefined : { id, journey: this.fold.log.journey(id) };
   }
@@ -42,7 +48,7 @@ export class Stage {
     const { fold, layout } = this;
     this.showReadings(motion.now);
     const dots = restingDots(fold, layout);
-    if (this.followed) addFollowedDot(dots, fold, layout, this.followed.journey);
+    if (this.followed) addFollowedDots(dots, fold, layout, this.followed.journey);
     addTravellingDots(dots, fold, layout, this.routes, motion);
     for (const [visit, { element }] of this.drawn) {
       if (dots.has(visit)) continue;
@@ -50,7 +56,8 @@ export class Stage {
       this.drawn.delete(visit);
     }
     for (const [visit, dot] of dots) this.drawDot(visit, dot, dot.isTravelling ? 1 : motion.easing);
-    this.drawHalo();
+    this.units.draw(this.drawn);
+    this.drawHalos();
   }
 
   /** Returns the id of the item that is nearest to a click, if one is near. */
@@ -58,9 +65,9 @@ export class Stage {
     const screenToStage = this.diagram.root.getScreenCTM()?.inverse();
     const { x, y } = new DOMPoint(click.clientX, click.clientY).matrixTransform(screenToStage);
     let nearest: { id?: number; distance: number } = { distance: CLICK_RADIUS };
-    for (const [visit, { position }] of this.drawn) {
+    for (const { id, position } of this.spots()) {
       const distance = Math.hypot(position[0] - x, position[1] - y);
-      if (distance < nearest.distance) nearest = { id: itemOf(visit), distance };
+      if (distance < nearest.distance) nearest = { id, distance };
     }
     return nearest.id;
   }
@@ -69,7 +76,16 @@ export class Stage {
     const { fold, diagram } = this;
     const { down, unbound } = inForceAt(fold.log.header, now);
     for (const [place, { name, queue_limit, capacity }] of fold.log.catalog.places.entries()) {
-      diagram.showPlace(place, { ...fold.at(place), queue_limit, capacity, down: Number(down.has(name)) });
+      const [lowest, highest] = fold.log.rangeOf(place);
+      const readings = {
+        ...fold.at(place),
+        queue_limit,
+        capacity,
+        lowest,
+        highest,
+        down: Number(down.has(name)),
+      };
+      diagram.showPlace(place, readings, fold.failedSeats(place));
     }
     for (const [edge, { from, to }] of this.layout.edges.entries()) {
       diagram.showEdge(edge, { unbound: Number(unbound.has(routeKey(from, to))) });
@@ -77,27 +93,32 @@ export class Stage {
   }
 
   private drawDot(visit: number, dot: Dot, easing: number): void {
+    const { log } = this.fold;
     const id = itemOf(visit);
+    const isCopy = visit !== id && !log.catalog.is_recorded;
     const before = this.drawn.get(visit);
-    const element = before?.element ?? this.dotLayer.appendChild(svg("circle", { "data-item": id }));
+    const element =
+      before?.element ?? this.dotLayer.appendChild(svg(isCopy ? "path" : "circle", { "data-item": id }));
     const position = before ? between(before.position, dot.position, easing) : dot.position;
-    this.drawn.set(visit, { element, position });
-    const sourceClasses = this.layout.item_classes[this.fold.log.sourceOf(id)];
-    const classes = sourceClasses ? `item ${dot.state} ${sourceClasses}` : `item ${dot.state}`;
-    assign(element, {
-      class: classes,
-      cx: position[0].toFixed(1),
-      cy: position[1].toFixed(1),
-      r: dot.radius,
-    });
+    const { radius } = dot;
+    this.drawn.set(visit, { id, element, position, radius });
+    const classes = `item ${dot.state} ${this.layout.item_classes[log.typeOf(id)]}`.trim();
+    const [x, y] = [position[0].toFixed(1), position[1].toFixed(1)];
+    if (isCopy) {
+      const reach = Math.round(radius * DIAMOND_SCALE);
+      const d = `M${x} ${y}m0 -${reach}l${reach} ${reach} -${reach} ${reach} -${reach} -${reach}z`;
+      assign(element, { class: `${classes} copy`, d });
+    } else assign(element, { class: classes, cx: x, cy: y, r: radius });
   }
 
-  private drawHalo(): void {
-    for (const [visit, { position }] of this.drawn) {
-      if (itemOf(visit) !== this.followed?.id) continue;
-      assign(this.halo, { cx: position[0], cy: position[1], r: HALO_RADIUS });
-      return;
-    }
-    assign(this.halo, { r: 0 });
+  private spots(): Spot[] {
+    return [...this.drawn.values(), ...this.units.spots];
+  }
+
+  private drawHalos(): void {
+    const followed = this.followed ? this.spots().filter(({ id }) => id === this.followed?.id) : [];
+    this.haloLayer.replaceChildren(
+      ...followed.map(({ position: [cx, cy] }) => svg("circle", { class: "halo", cx, cy, r: HALO_RADIUS })),
+    );
   }
 }

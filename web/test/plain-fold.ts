@@ -4,42 +4,72 @@
  * It imports nothing. It reads the written events and the kernel's catalog, and keeps one list of visits.
  */
 
+const ON_A_SERVER = { serve: "serve", resume: "serve", hold: "hold", pause: "pause" };
+
 /** Returns the state of each place after the first `count` events. */
 export function plainState(events, catalog, count) {
-  const places = catalog.places.map(({ servers }) => ({ total: 0, servers }));
-  const sourceOfItem = new Map();
-  // Each is an item's latest event at a station, and they are in the order of those events.
+  const places = catalog.places.map(({ servers }) => ({ total: 0, servers, holders: [], failedSeats: [] }));
+  const typeOfItem = new Map();
+  const latestUnits = new Map();
+  // Each is the latest event of an item or a copy at a station, and they are in the order of those events.
   let visits = [];
-  for (const { id: item, type, source, value } of events.slice(0, count)) {
-    const meaning = catalog.events.find(({ name }) => name === type);
+  for (const event of events.slice(0, count)) {
+    const { id: item, copy = 0, order = 0 } = event;
+    const meaning = catalog.events.find(({ name }) => name === event.type);
     const { effect, place } = meaning;
-    if (effect === "level" || effect === "capacity") {
-      places[place][effect === "level" ? "total" : "servers"] = value;
-      continue;
+    if (effect === "seize" && event.unit) latestUnits.set(place, event.unit - 1);
+    if (changePlace(places[place], effect, event)) continue;
+    if (!typeOfItem.has(item)) {
+      const source = event.source ? catalog.places.findIndex(({ name }) => name === event.source) : 0;
+      const isIts = (type) => type.source === source && catalog.classes[type.class_index] === event.class;
+      typeOfItem.set(item, catalog.item_types.findIndex(isIts));
+      places[source].total++;
     }
-    if (!sourceOfItem.has(item)) {
-      sourceOfItem.set(item, source ? catalog.places.findIndex(({ name }) => name === source) : 0);
-      places[sourceOfItem.get(item)].total++;
-    }
-    const ended = endedVisit(
-      visits.filter((visit) => visit.item === item),
-      meaning,
-    );
+    const own = visits.filter((visit) => visit.item === item && visit.copy === copy);
+    const ended = catalog.is_recorded ? endedVisit(own, meaning) : own[0];
     visits = visits.filter((visit) => visit !== ended);
     if (effect === "exit") {
       places[place].total++;
-    } else if (effect === "serve") {
-      visits.push({ item, place, effect, seat: lowestFreeSeat(visits, place) });
-    } else if (effect === "hold") {
-      visits.push({ item, place, effect, seat: ended.seat });
-    } else if (effect !== "release") {
-      visits.push({ item, place, effect, priority: catalog.places[sourceOfItem.get(item)].priority });
+    } else if (effect in ON_A_SERVER) {
+      const takesASeat = effect === "serve" || ended.effect === "preempt";
+      const seat = takesASeat ? (latestUnits.get(place) ?? lowestFreeSeat(visits, place)) : ended.seat;
+      visits.push({ item, copy, place, effect, seat });
+    } else if (["queue", "requeue", "preempt", "gather"].includes(effect)) {
+      const type = typeOfItem.get(item);
+      const ofSource = catalog.places[catalog.item_types[type].source].priority;
+      visits.push({
+        item,
+        copy,
+        place,
+        effect,
+        order,
+        priority: catalog.places[place].priorities[type] ?? ofSource,
+      });
     }
   }
-  return places.map((place, index) => ({
-    ...place,
-    ...occupants(visits.filter((visit) => visit.place === index)),
-  }));
+  return places.map(({ holders, ...place }, index) => {
+    const present = occupants(visits.filter((visit) => visit.place === index));
+    return {
+      ...place,
+      ...present,
+      busy: holders.length || present.serving,
+      failed: place.failedSeats.length,
+      holders: catalog.places[index].kind === "resource" ? holders.sort((a, b) => a - b) : [],
+    };
+  });
+}
+
+/** Applies an event that moves no item, and returns whether it was one. */
+function changePlace(place, effect, { id, value, unit, units = 1 }) {
+  if (effect === "level") place.total = value;
+  else if (effect === "capacity") place.servers = value;
+  else if (effect === "seize") place.holders.push(...Array(units).fill(id));
+  else if (effect === "free")
+    for (let n = 0; n < units; n++) place.holders.splice(place.holders.indexOf(id), 1);
+  else if (effect === "fail") place.failedSeats.push(unit - 1);
+  else if (effect === "repair") place.failedSeats.splice(place.failedSeats.indexOf(unit - 1), 1);
+  else return effect === "end";
+  return true;
 }
 
 /** Returns the one of an item's visits that an event takes the place of, if there is one. */
@@ -59,13 +89,15 @@ function lowestFreeSeat(visits, place) {
 }
 
 function occupants(visits) {
-  const interrupted = visits.filter(({ effect }) => effect === "requeue").reverse();
-  const others = visits.filter(({ effect }) => effect === "queue").sort((a, b) => a.priority - b.priority);
-  const queue = [...interrupted, ...others].map(({ item }) => item);
+  const name = ({ item, copy }) => [item, copy];
+  const having = (wanted) => visits.filter(({ effect }) => effect === wanted);
+  const others = [...having("preempt").reverse(), ...having("queue").sort((a, b) => a.order - b.order)];
+  const queue = [...having("requeue").reverse(), ...others.sort((a, b) => a.priority - b.priority)].map(name);
   const seated = visits
     .filter(({ seat }) => seat !== undefined)
-    .map(({ item, seat, effect }) => ({ item, seat, isHeld: effect === "hold" }))
+    .map((visit) => ({ who: name(visit), seat: visit.seat, state: ON_A_SERVER[visit.effect] }))
     .sort((a, b) => a.seat - b.seat);
-  const held = seated.filter(({ isHeld }) => isHeld).length;
-  return { waiting: queue.length, serving: seated.length, held, queue, seated };
+  const gathered = having("gather").map(name);
+  const counts = { waiting: queue.length, serving: seated.length, gathering: gathered.length };
+  return { ...counts, held: having("hold").length, paused: having("pause").length, queue, gathered, seated };
 }

@@ -16,7 +16,12 @@ function statesOf({ file, times }) {
   return times.map((time) => {
     fold.seekTime(time);
     const count = written.events.filter(({ t }) => t <= time).length;
-    return { page: stateOf(fold), plain: plainState(written.events, fold.log.catalog, count) };
+    const { catalog } = fold.log;
+    const holdings = catalog.places.map((_, place) =>
+      fold.holdings(place).map(({ seat, item, at }) => [seat, item, catalog.places[at]?.name ?? null]),
+    );
+    const plain = plainState(written.events, catalog, count);
+    return { page: stateOf(fold), plain, holdings, inSystem: fold.inSystem, end: fold.log.end };
   });
 }
 

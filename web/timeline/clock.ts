@@ -14,7 +14,7 @@ export class Clock {
 
   /** `wall` gives milliseconds. */
   constructor(
-    readonly end: number,
+    public end: number,
     private readonly wall: () => number,
   ) {
     this.tick = 10 ** Math.max(-6, Math.floor(Math.log10(end)) - 6);
@@ -62,6 +62,13 @@ export class Clock {
     this.whilePaused(() => {
       this.time = Math.min(this.end, Math.max(0, t));
     });
+  }
+
+  /** Moves the end, and keeps the tick. If it was to play to the end, it still is. */
+  setEnd(end: number): void {
+    this.stop = this.stop === this.end ? end : Math.min(this.stop, end);
+    this.end = end;
+    if (this.now() > end) this.seek(end);
   }
 
   setSpeed(speed: number): void {

@@ -40,7 +40,7 @@ impl Layers {
             ranks.iter().zip(sizes).map(|(&rank, size)| cell(rank, size.1, 1.0)).collect();
         let mut chains = Vec::new();
         for (link, &back) in links.iter().zip(&back) {
-            let aside = back || link.shares.is_empty();
+            let aside = back || link.is_detour;
             let (from, to) = (ranks[link.from], ranks[link.to]);
             let passed: Vec<usize> =
                 if back { (to..=from).rev().collect() } else { (from + 1..to).collect() };
@@ -54,8 +54,7 @@ impl Layers {
                     // Nodes line up with the flow, not with the loops and detours beside it.
                     if !aside
                         || a >= sizes.len()
-                        || (a == link.to
-                            && !links.iter().any(|other| other.to == a && !other.shares.is_empty()))
+                        || (a == link.to && !links.iter().any(|other| other.to == a && !other.is_detour))
                     {
                         cells[a].peers.push(b);
                     }

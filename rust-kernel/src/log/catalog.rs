@@ -66,6 +66,8 @@ pub(crate) struct Place {
     pub(crate) most: f64,
     /// The places of the resources that a station's services may take, for themselves or to keep.
     pub(crate) needs: Vec<usize>,
+    /// Those of them that its items keep.
+    pub(crate) seizes: Vec<usize>,
     pub(crate) batch_size: Option<u64>,
     pub(crate) join: Option<JoinRule>,
 }
@@ -228,6 +230,7 @@ impl Place {
             capacity: None,
             most: 0.0,
             needs: Vec::new(),
+            seizes: Vec::new(),
             batch_size: None,
             join: None,
         }

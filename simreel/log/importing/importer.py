@@ -32,6 +32,7 @@ class Imported(NamedTuple):
 def import_csv(path: Path, choices: Choices) -> Imported:
     """Return a CSV file as a log. Raises InputError if it cannot be read as one, or is ambiguous."""
     table = read_table(path, choices.encoding, lambda cells: header_score(cells, choices.columns))
+    own_export.refuse_process_language(table)
     columns = guess_columns(table, choices.columns)
     guesses = _describe(table, columns)
     run = choose_run(table, columns, choices.run, guesses)

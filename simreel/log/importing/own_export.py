@@ -6,12 +6,26 @@ from collections.abc import Mapping
 
 from simreel.log.importing.columns import plain
 from simreel.model.schema import NAME
+from simreel.portable.errors import InputError
 from simreel.portable.trace.log_assembly import PLACE_KINDS, Assembly, EventType, Place
 from simreel.tables.reading import Table
 
 _STATION_EFFECTS = ("queue", "requeue", "serve", "hold", "release", "capacity")
 _PLACE_KIND_OF_EFFECT = dict.fromkeys(_STATION_EFFECTS, "station") | {"exit": "exit", "level": "level"}
 _OPTIONAL_COLUMNS = ("label", "value", "keeps", "why", "at", "source", "servers")
+_PROCESS_HEADINGS = {"copy", "class", "lost", "servers", "timeunit", "horizon"}
+
+
+def refuse_process_language(table: Table) -> None:
+    """Raise InputError if a table is an export, in any format, of a log of schema 2."""
+    if _PROCESS_HEADINGS <= {plain(heading) for heading in table.header}:
+        raise InputError(
+            "this is an export of a model in the process language, and an imported log cannot hold its "
+            "resources, copies, batches or interruptions, so its figures would be wrong",
+            kind="unsupported",
+            file=table.name,
+            hint="use the log that it was exported from",
+        )
 
 
 def parse_number(text: str) -> float:

@@ -19,7 +19,7 @@ from simreel.site.context import Site, layouts
 from simreel.site.figures.base import Drawing, Quotable
 from simreel.site.figures.lab_controls import Control, default_controls, read_controls
 from simreel.site.figures.lab_story import Scene, Step, tell
-from simreel.site.figures.replayer import still
+from simreel.site.figures.replayer import end_of, still
 from simreel.site.pages.markdown import render
 from simreel.site.pages.page_types import Header, LabOptions, StoryStep
 from simreel.site.pages.references import Origin
@@ -46,7 +46,7 @@ class Lab(Quotable):
 
     seed: Seed | None = None
     controls: str | None = None
-    """By default every source can publish, and every limited station can crash or change its servers."""
+    """By default every source can publish, and every limited station or resource can crash or change size."""
     setup: str = ""
     """Actions at time 0, which the original run has too."""
     seconds: float = Field(default=120, ge=1, le=86_400)
@@ -134,6 +134,8 @@ def _counts(log: Log, t: float, site: Site) -> Json:
         return {
             "waiting": {name: census["queue", name] for name in log.catalog.stations},
             "left": {name: census["exit", name] for name in log.catalog.exits},
+            "in_use": {name: census["seize", name] for name in log.catalog.resources},
+            "level": {name: census["level", name] for name in log.catalog.levels},
         }
 
     return dict(site.fetch_json(["counts", log.sha256, t], count))
@@ -144,6 +146,6 @@ def _body(scene: Scene) -> Markup:
     catalog = scene.log.catalog
     for number, ((item, code), t) in enumerate(zip(scene.step.explanations(), scene.marks, strict=True), 1):
         item.attrs |= {"data-mark": number, "value": number}
-        time = Markup("<time>{}</time>").format(wording.clock(t, catalog.time_unit, catalog.horizon))
+        time = Markup("<time>{}</time>").format(wording.clock(t, catalog.time_unit, end_of(scene.log)))
         code.type, code.content = "html_inline", str(time)
     return Markup(render(scene.step.body))

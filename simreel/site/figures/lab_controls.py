@@ -26,10 +26,12 @@ class Control:
     label: str
     span: tuple[float, float] | None = None
     value: float = 0
+    noun: str = "servers"
+    """What `set_servers` sets: a station's servers, or a resource's units."""
 
 
 def default_controls(model: Model) -> str:
-    """Return, as an author would write them, controls for every source and every limited station."""
+    """Return, as an author would write them, controls for every source and every limited pool."""
     actions = ActionList(model)
     controls = [f"publish {source} 10" for source in actions.sources]
     for station, servers in actions.servers.items():
@@ -67,6 +69,13 @@ def read_controls(text: str, model: Model, trial: ActionList) -> Iterator[Contro
         is_param = action == "set_param"
         own = model.params[name] if is_param else trial.servers[name] or 0
         trial.add(0, action, [name, own])
+        is_resource = any(resource["name"] == name for resource in model.form.get("resource", ()))
+        span = min(own, least), max(own, most)
         yield Control(
-            action, [name], name if is_param else labels[name], (min(own, least), max(own, most)), own
+            action,
+            [name],
+            name if is_param else labels[name],
+            span,
+            own,
+            "units" if is_resource else "servers",
         )

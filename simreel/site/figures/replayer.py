@@ -8,13 +8,13 @@ from typing_extensions import override
 
 from simreel.log import Log
 from simreel.log.deadlock import deadlock_problems
-from simreel.log.fold import censuses
+from simreel.log.fold import censuses, level_ranges
 from simreel.portable import wording
 from simreel.portable.errors import InputError, list_choices
 from simreel.portable.spec import Json
 from simreel.site.context import Site, layouts
 from simreel.site.figures.base import Drawing, EngineName, Figure
-from simreel.site.figures.stage import Moment, measure
+from simreel.site.figures.stage import Moment, amount, measure
 from simreel.site.pages.markdown_twin import plain, table
 from simreel.site.pages.page_types import ReplayerOptions
 from simreel.site.pages.references import log_file
@@ -53,11 +53,12 @@ class Replayer(Figure):
         log = logs[seed]
         labels = {**results.model.labels, **log.catalog.labels}
         horizon = log.catalog.horizon
-        at = horizon / 10 if self.at is None else self.at
+        at = end_of(log) / 10 if self.at is None else self.at
         if at > horizon:
             raise InputError(
                 f"`at` must be within the horizon of {wording.exact(horizon)}", kind="bad_value", value=at
             )
+        at = min(at, end_of(log))
         file = site.files[log_file(results.name, engine, seed)]
         site.opening_logs.add(file.path)
         engine_label = results.paths[engine].engine.label
@@ -99,15 +100,21 @@ def _station_table(log: Log, labels: Mapping[str, str]) -> str:
     return table(["Station", "Utilisation", f"Mean wait ({log.stats.time_unit})", "Final queue"], rows)
 
 
+def end_of(log: Log) -> float:
+    """Return the time at which a log's clock ends. It needs some length, even if the run has none."""
+    return log.stats.end if 0 < log.stats.end < log.stats.horizon else log.catalog.horizon
+
+
 def still(log: Log, labels: Mapping[str, str], at: float, engine: str, site: Site | None = None) -> Json:
     """Return what the replayer's template needs to draw a log at one time."""
     catalog = log.catalog
+    end = max(at, end_of(log))
 
     def fold() -> list[Json]:
-        return [measure(log, at), _queue_chart(log)]
+        return [measure(log, at), _queue_chart(log, end)]
 
     def clock(time: float) -> str:
-        return wording.clock(time, catalog.time_unit, catalog.horizon)
+        return wording.clock(time, catalog.time_unit, end)
 
     measured, queues = (
         site.fetch_json(["still", log.sha256, at], fold) if site else json.loads(json.dumps(fold()))
@@ -121,8 +128,8 @@ def still(log: Log, labels: Mapping[str, str], at: float, engine: str, site: Sit
         "source": f"{engine}{_seed(log, ' · ')} · reference log",
         "log": log,
         "time": clock(at),
-        "ends": [clock(0), clock(catalog.horizon)],
-        "cursor": round(at / catalog.horizon * 100, 2),
+        "ends": [clock(0), clock(end)],
+        "cursor": round(at / end * 100, 2),
         "queues": queues,
     }
 
@@ -131,20 +138,31 @@ def _seed(log: Log, joint: str) -> str:
     return f"{joint}seed {log.header['seed']}" if "seed" in log.header else ""
 
 
-def _queue_chart(log: Log) -> Json:
-    """Where nothing can wait, the levels stand in for the queues."""
+def _queue_chart(log: Log, end: float) -> Json:
+    """Each variable has a scale of its own. In a traced or imported log, levels stand in if nothing can wait."""
     catalog = log.catalog
     effect = "queue"
     places = [name for name, station in catalog.stations.items() if not station.is_unlimited]
-    if catalog.levels and not places:
+    if catalog.is_recorded and catalog.levels and not places:
         effect, places = "level", list(catalog.levels)
-    samples = list(censuses(log, (catalog.horizon * step / _SAMPLES for step in range(_SAMPLES + 1))))
+    samples = list(censuses(log, (end * step / _SAMPLES for step in range(_SAMPLES + 1))))
     top = max([1, *(census[effect, name] for census in samples for name in places)])
     lines = {
         name: _points([100 - round(census[effect, name] / top * 100) for census in samples])
         for name in places
     }
-    return {"samples": _SAMPLES, "top": top, "what": f"{effect.title()}s", "lines": lines}
+    variables = {}
+    for name, (lowest, highest) in ({} if catalog.is_recorded else level_ranges(log)).items():
+        shares = ((census["level", name] - lowest) / (highest - lowest or 1) for census in samples)
+        points = _points([100 - round(share * 100) for share in shares])
+        variables[name] = {"points": points, "range": f"{amount(lowest)} to {amount(highest)}"}
+    return {
+        "samples": _SAMPLES,
+        "top": top,
+        "what": f"{effect.title()}s",
+        "lines": lines,
+        "variables": variables,
+    }
 
 
 def _points(heights: list[int]) -> str:

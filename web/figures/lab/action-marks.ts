@@ -1,5 +1,6 @@
 /** The marks above a lab's scrubber, which show when its actions were taken. */
 
+import type { Place } from "../../generated/kernel-types.ts";
 import type { Action } from "../../generated/page-types.ts";
 import type { Log } from "../../log/log.ts";
 import { html } from "../../ui/dom.ts";
@@ -9,15 +10,16 @@ import { clockText } from "../../ui/format.ts";
 export function drawActionMarks(
   row: HTMLElement,
   log: Log,
+  end: number,
   labelOf: (name: string) => string,
   seek: (t: number) => void,
 ): void {
-  const { time_unit, horizon } = log.catalog;
+  const { time_unit, places } = log.catalog;
   const actions = log.header.actions ?? [];
   const times = new Set(actions.map(({ at }) => at));
   const marks = [...times].map((t) => {
     const taken = actions.filter(({ at }) => at === t);
-    const title = `${clockText(t, time_unit, horizon)}: ${taken.map((action) => actionText(action, labelOf)).join(". ")}`;
+    const title = `${clockText(t, time_unit, end)}: ${taken.map((action) => actionText(action, labelOf, places)).join(". ")}`;
     const breaksSomething = taken.some(({ action }) => action === "crash" || action === "unbind");
     const mark = html("button", {
       type: "button",
@@ -26,21 +28,22 @@ export function drawActionMarks(
       "aria-label": title,
       "data-locks": "",
     });
-    mark.style.left = `${(t / horizon) * 100}%`;
+    mark.style.left = `${(t / end) * 100}%`;
     mark.onclick = () => seek(t);
     return mark;
   });
   row.replaceChildren(...marks);
 }
 
-function actionText({ action, args }: Action, labelOf: (name: string) => string): string {
+function actionText({ action, args }: Action, labelOf: (name: string) => string, places: Place[]): string {
+  const isResource = places.some(({ name, kind }) => name === args[0] && kind === "resource");
   const [first = "", second, third] = args.map((arg) =>
     typeof arg === "string" ? labelOf(arg) : String(arg),
   );
   const texts: Record<string, string> = {
     crash: `Crash ${first}`,
     restore: `Restore ${first}`,
-    set_servers: `Set the servers of ${first} to ${second}`,
+    set_servers: `Set the ${isResource ? "units" : "servers"} of ${first} to ${second}`,
     set_param: `Set ${args[0]} to ${second}`,
     publish: `Publish ${second} from ${first}`,
     bind: `Bind ${first} → ${second}`,

@@ -3,7 +3,7 @@
 import { Fold } from "../../log/fold.ts";
 import type { Log } from "../../log/log.ts";
 import { html, part, write } from "../../ui/dom.ts";
-import { decimal } from "../../ui/format.ts";
+import { amount } from "../../ui/format.ts";
 import { drawLines, sampleRun } from "../replay/run-chart.ts";
 
 /** Something that the reader can choose to have counted. */
@@ -27,6 +27,7 @@ export class BranchChart {
   private readonly original: ChartedRun;
   private readonly branch: ChartedRun;
   private now = 0;
+  private end = 0;
 
   constructor(
     private readonly figure: HTMLElement,
@@ -49,7 +50,9 @@ export class BranchChart {
     frame?.setAttribute("aria-label", "This branch against the original, over the whole run");
   }
 
-  show(branch: Log): void {
+  /** Charts a branch up to `end`, which is at least where it and the original end. */
+  show(branch: Log, end: number): void {
+    this.end = end;
     this.branch.fold = new Fold(branch);
     this.draw();
   }
@@ -66,7 +69,7 @@ export class BranchChart {
     this.now = t;
     for (const { fold, readout } of [this.original, this.branch]) {
       fold.seekTime(t);
-      write(readout, decimal(this.count(fold)));
+      write(readout, amount(this.count(fold)));
     }
   }
 
@@ -77,10 +80,10 @@ export class BranchChart {
   private draw(): void {
     const lines = [this.original, this.branch].map(({ className, fold }) => ({
       className,
-      values: sampleRun(fold, () => this.count(fold)),
+      values: sampleRun(fold, this.end, () => this.count(fold)),
     }));
-    const top = drawLines(this.figure, lines);
-    write(part(this.figure, "queue-top"), `0 to ${decimal(top)}`);
+    const range = drawLines(this.figure, lines);
+    write(part(this.figure, "queue-top"), range.map(amount).join(" to "));
     this.showCountsAt(this.now);
   }
 }
@@ -92,6 +95,10 @@ function seriesOf(log: Log, labelOf: (place: number) => string): Series[] {
       series.push({ name, label: `Left at ${labelOf(place)}`, count: (fold) => fold.at(place).total });
     } else if (kind === "station" && !is_unlimited) {
       series.push({ name, label: `Waiting at ${labelOf(place)}`, count: (fold) => fold.at(place).waiting });
+    } else if (kind === "resource") {
+      series.push({ name, label: `${labelOf(place)} in use`, count: (fold) => fold.at(place).busy });
+    } else if (kind === "level") {
+      series.push({ name, label: labelOf(place), count: (fold) => fold.at(place).total });
     }
   }
   return series;

@@ -1,7 +1,7 @@
 /** Events in words. */
 
 import type { DetourReason } from "../../generated/kernel-types.ts";
-import type { LogEvent } from "../../log/log.ts";
+import type { Log } from "../../log/log.ts";
 import { amount } from "../../ui/format.ts";
 
 const EFFECTS = {
@@ -11,6 +11,12 @@ const EFFECTS = {
   hold: "is blocked at",
   release: "is done at",
   exit: "leaves at",
+  preempt: "is displaced, and waits again at",
+  pause: "is paused by a failure at",
+  resume: "resumes at",
+  fork: "splits into copies at",
+  gather: "comes to the join at",
+  merge: "ends in the join at",
 };
 const DETOURS: Record<DetourReason, string> = {
   full: "balks at",
@@ -21,13 +27,26 @@ const DETOURS: Record<DetourReason, string> = {
 };
 
 /** Returns what an event did. If it has an item, the words are to follow "item 7". */
-export function eventText(
-  { effect, place, detour, value }: LogEvent,
-  labelOf: (place: number) => string,
-): string {
+export function eventText(log: Log, index: number, labelOf: (place: number) => string): string {
+  const { id, effect, place, detour, value, is_lost } = log.event(index);
   const label = labelOf(place);
-  if (effect === "capacity") return `${label} now has ${value} ${value === 1 ? "server" : "servers"}`;
-  if (effect === "level") return `${label} now holds ${amount(value ?? 0)}`;
+  const unit = log.place(place).kind === "resource" ? "unit" : "server";
+  const units = `${value} ${unit}${value === 1 ? "" : "s"}`;
+  if (effect === "capacity") return `${label} now has ${units}`;
+  if (effect === "seize" || effect === "free") {
+    if (id === 0)
+      return `${units} of ${label} ${value === 1 ? "is" : "are"} ${effect === "seize" ? "taken" : "freed"}`;
+    return `${effect === "seize" ? "takes" : "frees"} ${units} of ${label}`;
+  }
+  if (effect === "fail") return `${unit} ${value} of ${label} fails`;
+  if (effect === "repair") return `${unit} ${value} of ${label} is repaired`;
+  if (effect === "finish") return `${is_lost ? "is lost" : "is done"} with the last of its copies`;
+  if (effect === "end") return "the run ends, with nothing left";
+  if (effect === "level")
+    return `${label} ${log.catalog.is_recorded ? "now holds" : "is now"} ${amount(value ?? 0)}`;
+  if (is_lost && !detour) return `is lost at ${label}`;
+  const hasNoQueue = effect === "queue" && log.header.schema > 1 && log.place(place).is_unlimited;
+  if (hasNoQueue && !detour) return `comes to ${label}`;
   if (!detour) return `${EFFECTS[effect]} ${label}`;
   if (effect === "release") return `${DETOURS[detour.why]} ${label}`;
   return `${DETOURS[detour.why]} ${labelOf(detour.at)} and ${EFFECTS[effect]} ${label}`;

@@ -1,15 +1,19 @@
 /** One item's events, each a button that goes there. */
 
 import type { Log } from "../../log/log.ts";
+import { isLast } from "../../log/visits.ts";
 import { html } from "../../ui/dom.ts";
 import { clockText, duration } from "../../ui/format.ts";
 import { eventText } from "./event-text.ts";
+import { type JourneyStep, journeySteps } from "./journey-steps.ts";
 
 /** A long loop would otherwise make a list that nobody reads. */
 const MOST_ROWS = 200;
+/** Deeper forks are not indented further. */
+const MOST_INDENTS = 4;
 
 export class Journey {
-  private readonly rows: { index: number; element: HTMLElement }[];
+  private readonly rows: (JourneyStep & { element: HTMLElement })[];
 
   /** Fills `list`. A press calls `goTo` with the number of events that have happened by then. */
   constructor(
@@ -19,36 +23,51 @@ export class Journey {
     labelOf: (place: number) => string,
     goTo: (count: number) => void,
   ) {
-    const { time_unit, horizon } = log.catalog;
-    const indices = log.journey(id);
-    this.rows = indices.slice(0, MOST_ROWS).map((index, step) => {
+    const steps = journeySteps(log, id);
+    const firstTimes = new Map<number, number>();
+    this.rows = steps.slice(0, MOST_ROWS).map((step) => {
+      const { index, copy, depth } = step;
+      const opensBranch = !firstTimes.has(copy);
+      if (opensBranch) firstTimes.set(copy, log.time(index));
+      const words = html("span", {}, eventText(log, index, labelOf));
+      if (copy > 0 && opensBranch) words.prepend(html("b", {}, `Copy ${copy}`), " ");
       const button = html(
         "button",
         { type: "button" },
-        html("time", {}, clockText(log.time(index), time_unit, horizon)),
-        html("span", {}, eventText(log.event(index), labelOf)),
-        html("small", {}, timeSpent(log, indices, step)),
+        html("time", {}, clockText(log.time(index), log.catalog.time_unit, log.end)),
+        words,
+        html("small", {}, timeSpent(log, step, firstTimes.get(copy) ?? 0)),
       );
       button.onclick = () => goTo(index + 1);
-      return { index, element: html("li", {}, button) };
+      const element = html("li", {}, button);
+      element.classList.toggle("in-branch", copy > 0);
+      element.classList.toggle("opens-branch", copy > 0 && opensBranch);
+      element.classList.toggle("of-units", !log.movesItem(index));
+      if (copy > 0) element.style.setProperty("--depth", String(Math.min(depth, MOST_INDENTS) - 1));
+      // Only a row that lasts can be where the item is, and its last row stays marked once it has left.
+      const lasts = log.movesItem(index) && (copy === 0 || !isLast(log.eventType(index).effect));
+      return { ...step, end: lasts ? step.end : index + 1, element };
     });
     list.replaceChildren(...this.rows.map(({ element }) => element));
-    if (indices.length > MOST_ROWS) list.append(html("li", {}, `and ${indices.length - MOST_ROWS} more`));
+    if (steps.length > MOST_ROWS) list.append(html("li", {}, `and ${steps.length - MOST_ROWS} more`));
   }
 
-  /** Marks the row that the item has reached after `count` events. */
+  /** Marks the rows that the item and each of its copies have reached after `count` events. */
   markCurrent(count: number): void {
-    const current = this.rows.findLast(({ index }) => index < count);
-    for (const row of this.rows) row.element.ariaCurrent = row === current ? "step" : null;
+    for (const { index, end = Infinity, element } of this.rows) {
+      element.ariaCurrent = index < count && count <= end ? "step" : null;
+    }
   }
 }
 
-/** Returns how long one step of a journey lasts or, if the item leaves by it, how long they all did. */
-function timeSpent(log: Log, indices: number[], step: number): string {
-  const { time_unit, horizon } = log.catalog;
-  const { t, effect } = log.event(indices[step] as number);
-  const next = indices[step + 1];
-  if (effect === "exit") return `${duration(t - log.time(indices[0] as number), time_unit)} in all`;
-  if (next === undefined) return `${duration(horizon - t, time_unit)} when the run ends`;
-  return log.time(next) === t ? "" : duration(log.time(next) - t, time_unit);
+/** Returns how long one step lasts or, if it ends the item or a copy that began at `since`, how long that did. */
+function timeSpent(log: Log, { index, copy, end }: JourneyStep, since: number): string {
+  const { time_unit } = log.catalog;
+  const { t, effect } = log.event(index);
+  if (!log.movesItem(index)) return "";
+  if (isLast(effect) && effect !== "release") {
+    return `${duration(t - since, time_unit)} in ${copy > 0 ? "this branch" : "all"}`;
+  }
+  if (end === undefined) return `${duration(log.end - t, time_unit)} when the run ends`;
+  return log.time(end) === t ? "" : duration(log.time(end) - t, time_unit);
 }

@@ -43,13 +43,11 @@ export class Playback implements Playhead {
     private readonly layouts: Layouts,
     private readonly labels: Record<string, string>,
   ) {
-    const { time_unit, horizon } = log.catalog;
     this.fold = new Fold(log);
-    this.clock = new Clock(horizon, () => performance.now());
+    this.clock = new Clock(log.end, () => performance.now());
     this.stage = this.newStage();
     this.resizes.observe(figure);
-    write(part(figure, "start"), clockText(0, time_unit, horizon));
-    write(part(figure, "end"), clockText(horizon, time_unit, horizon));
+    this.setEnd(log.end);
     this.wireTransport();
     this.wireFollowing();
   }
@@ -120,6 +118,16 @@ export class Playback implements Playhead {
     this.follow(this.followed);
   }
 
+  /** Makes the clock and the scrubber end at another time. */
+  setEnd(end: number): void {
+    const { figure, clock } = this;
+    const { time_unit } = this.log.catalog;
+    clock.setEnd(end);
+    assign(part(figure, "scrubber"), { max: end });
+    write(part(figure, "start"), clockText(0, time_unit, end));
+    write(part(figure, "end"), clockText(end, time_unit, end));
+  }
+
   /** Lights these places, and scrolls the first of them into the middle. */
   highlight(places: string[]): void {
     this.highlighted = places;
@@ -137,7 +145,7 @@ export class Playback implements Playhead {
     this.stage.diagram.relabel(edges);
   }
 
-  /** Returns how many servers a limited station has now. */
+  /** Returns how many servers a limited station has now, or how many units a resource has. */
   serversOf(station: string): number {
     return this.fold.at(this.log.catalog.places.findIndex(({ name }) => name === station)).servers ?? 0;
   }
@@ -192,7 +200,7 @@ export class Playback implements Playhead {
     };
     part(figure, "back").onclick = () => this.goTo(this.fold.count - 1);
     part(figure, "forward").onclick = () => this.goTo(this.fold.count + 1);
-    const scrubber = assign(part<HTMLInputElement>(figure, "scrubber"), { max: clock.end });
+    const scrubber = part<HTMLInputElement>(figure, "scrubber");
     scrubber.oninput = () => {
       this.seek(scrubber.valueAsNumber < clock.end ? clock.snap(scrubber.valueAsNumber) : clock.end);
       this.onRest();
@@ -267,7 +275,8 @@ export class Playback implements Playhead {
     if (count > 0) {
       const event = log.event(count - 1);
       const subject = event.id === 0 ? "" : `item ${log.itemName(event.id)} `;
-      text += `: ${subject}${eventText(event, this.labelOf)}`;
+      const copy = event.copy > 0 ? `copy ${event.copy} of ` : "";
+      text += `: ${copy}${subject}${eventText(log, count - 1, this.labelOf)}`;
     }
     write(ticker, text);
   }

@@ -30,9 +30,7 @@ export class SideBySide {
     left: Side,
     right: Side,
   ) {
-    this.clock = new Clock(Math.max(left.log.catalog.horizon, right.log.catalog.horizon), () =>
-      performance.now(),
-    );
+    this.clock = new Clock(Math.max(left.log.end, right.log.end), () => performance.now());
     this.unit = left.log.catalog.time_unit;
     this.sides = Object.entries({ left, right }).map(([name, { log, layout }]) => {
       const fold = new Fold(log);

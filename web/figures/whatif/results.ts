@@ -57,7 +57,9 @@ export function showSummary(
   const mean = (column: number | null) => scenario[column ?? -1]?.mean ?? 0;
   const deadlocked = Math.round(mean(options.deadlockedColumn) * options.design.replications);
   if (deadlocked > 0) {
-    sentences.push(`${decimal(deadlocked)} of the runs end in deadlock, with items that can never move again.`);
+    sentences.push(
+      `${decimal(deadlocked)} of the runs end in deadlock, with items that can never move again.`,
+    );
   }
   const unfinished = mean(options.unfinishedColumn);
   if (unfinished > MANY_UNFINISHED * (unfinished + mean(options.completedColumn))) {

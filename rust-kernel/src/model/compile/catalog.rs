@@ -25,6 +25,9 @@ impl Compiler {
                 if !place.needs.contains(&needed) {
                     place.needs.push(needed);
                 }
+                if claim.seized > 0 && !place.seizes.contains(&needed) {
+                    place.seizes.push(needed);
+                }
             }
         }
         Catalog {

@@ -1,0 +1,100 @@
+//! The colours that tell items and resources apart, and the notes on cards that explain them.
+
+use std::collections::BTreeMap;
+
+use super::text::shorten;
+use crate::log::catalog::{Catalog, ItemType, Place, PlaceKind};
+use crate::model::program::JoinRule;
+
+/// How many colours the stylesheet has.
+const SERIES_COLOURS: usize = 6;
+const MOST_NOTES: usize = 8;
+/// The room for a name in a note or on a route.
+const LONGEST_NAME: f64 = 110.0;
+
+/// A few words under a card's label.
+#[derive(Clone, Debug)]
+pub(super) struct Note {
+    /// The classes of the swatch before them, if there is one.
+    pub(super) swatch: Option<String>,
+    pub(super) text: String,
+}
+
+pub(super) struct Key<'a> {
+    catalog: &'a Catalog,
+    labels: &'a BTreeMap<String, String>,
+    /// For each type of item, the number of its colour. A class has one colour, whatever its source.
+    colours: Vec<usize>,
+    colour_count: usize,
+}
+
+impl<'a> Key<'a> {
+    pub(super) fn new(catalog: &'a Catalog, labels: &'a BTreeMap<String, String>) -> Self {
+        let mut colour_count = catalog.classes.len();
+        let colour = |item_type: &ItemType| {
+            item_type.class_index.unwrap_or_else(|| {
+                colour_count += 1;
+                colour_count - 1
+            })
+        };
+        let colours = catalog.item_types.iter().map(colour).collect();
+        Self { catalog, labels, colours, colour_count }
+    }
+
+    pub(super) fn label(&self, place: &'a Place) -> &'a str {
+        self.labels.get(&place.name).unwrap_or(&place.name)
+    }
+
+    /// The name of a type's class, or else the label of its source.
+    pub(super) fn name_of_type(&self, item_type: usize) -> String {
+        let ItemType { source, class_index } = self.catalog.item_types[item_type];
+        let class = class_index.map(|class| self.catalog.classes[class].replace('_', " "));
+        shorten(class.as_deref().unwrap_or(self.label(&self.catalog.places[source])), LONGEST_NAME)
+    }
+
+    /// The classes of one type's dots. With several sources or classes, colour tells them apart.
+    pub(super) fn item_class(&self, item_type: usize) -> String {
+        if self.colour_count < 2 {
+            return String::new();
+        }
+        format!("from series-{}", self.colours[item_type] % SERIES_COLOURS)
+    }
+
+    /// The classes of the dots of a source that has no classes, if they have a colour of their own.
+    pub(super) fn source_class(&self, source: usize) -> Option<String> {
+        let plain = ItemType { source, class_index: None };
+        let item_type = self.catalog.item_types.iter().position(|&each| each == plain)?;
+        Some(self.item_class(item_type)).filter(|class| !class.is_empty())
+    }
+
+    /// A resource's colour. They follow those of items, and skip three that are like a plain item's.
+    pub(super) fn resource_class(&self, place: usize) -> String {
+        let before = self.catalog.places[..place].iter().filter(|each| each.kind == PlaceKind::Resource);
+        format!("series-{}", (self.colour_count.max(3) + before.count()) % SERIES_COLOURS)
+    }
+
+    /// A source's classes, or what a station needs and how it joins and batches.
+    pub(super) fn notes(&self, index: usize) -> Vec<Note> {
+        let place = &self.catalog.places[index];
+        let plain = |text: String| Note { swatch: None, text };
+        let mut notes = Vec::new();
+        for (item_type, each) in self.catalog.item_types.iter().enumerate() {
+            if each.source == index && each.class_index.is_some() {
+                let swatch = Some(format!("item {}", self.item_class(item_type)));
+                notes.push(Note { swatch, text: self.name_of_type(item_type) });
+            }
+        }
+        notes.extend(place.batch_size.map(|size| plain(format!("batches of {size}"))));
+        notes.extend((place.join == Some(JoinRule::First)).then(|| plain("first copy wins".into())));
+        for &resource in &place.needs {
+            let name = shorten(self.label(&self.catalog.places[resource]), LONGEST_NAME);
+            let text = if place.seizes.contains(&resource) { format!("takes {name}") } else { name };
+            notes.push(Note { swatch: Some(format!("pip {}", self.resource_class(resource))), text });
+        }
+        if notes.len() > MOST_NOTES {
+            let others = notes.split_off(MOST_NOTES - 1).len();
+            notes.push(plain(format!("and {others} more")));
+        }
+        notes
+    }
+}
