@@ -46,8 +46,13 @@ next = "home"
 WORKSHOP = """\
 horizon = 600
 variables = { stock = 6 }
-source = [{ name = "orders", every = { exponential = 4 }, classes = { rush = 0.3, plain = 0.7 }, next = "mill" }]
 exit = [{ name = "shipped" }]
+
+[[source]]
+name = "orders"
+every = { exponential = 4 }
+classes = { rush = 0.3, plain = 0.7 }
+next = "mill"
 
 [[resource]]
 name = "fitter"

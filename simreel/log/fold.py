@@ -44,7 +44,7 @@ class Occupancy(NamedTuple):
     queue: list[Occupant]
     """In the order in which they will be served."""
     seats: dict[int, list[Occupant]]
-    """Those on each server, counted from 0. A service takes its server's number, or the lowest that is free."""
+    """Those on each server, counted from 0. A service takes its server's number, or the lowest free one."""
     gathered: list[Occupant]
     """The copies that wait for others, the oldest first."""
 

@@ -15,7 +15,7 @@ export interface LogEvent extends EventType {
   t: number;
   /** The place that the item came from, when this event moved it along a route. */
   from: number | undefined;
-  /** A level or a number of servers, how many units are taken or freed, or which unit fails or is repaired. */
+  /** A level, a number of servers, how many units are taken or freed, or which fails or is repaired. */
   value: number | undefined;
 }
 

@@ -12,7 +12,7 @@ interface Span {
 }
 
 export class PoolIndex {
-  /** The seat of the numbered unit that was taken last. A station's starts follow the taking of their server. */
+  /** The seat of the numbered unit that was taken last. At a station, the next starts are on it. */
   latestSeat: number | undefined;
   private readonly uses: number[] = [];
   private readonly inUse: number[] = [];

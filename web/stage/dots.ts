@@ -63,7 +63,7 @@ export function restingDots(fold: Fold, layout: Layout): Dots {
   return dots;
 }
 
-/** Adds a dot for each visit of the item whose events are `journey`, even if its station has no spot for it. */
+/** Adds a dot for each visit of the item whose events are `journey`, even one that has no spot. */
 export function addFollowedDots(dots: Dots, { log, count }: Fold, layout: Layout, journey: number[]): void {
   for (const index of journey) {
     if (index >= count) break;

@@ -1,4 +1,4 @@
-/** Who holds the units of resources at one moment: a dot on each unit, and a pip on each item that keeps one. */
+/** Who holds resources at one moment: a dot on each unit, and a pip on each item that keeps one. */
 
 import type { Card, Layout } from "../generated/kernel-types.ts";
 import type { Fold, Holding } from "../log/fold.ts";

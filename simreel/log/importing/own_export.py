@@ -18,7 +18,7 @@ _PROCESS_HEADINGS = {"copy", "class", "lost", "servers", "timeunit", "horizon"}
 
 def refuse_process_language(table: Table) -> None:
     """Raise InputError if a table is an export, in any format, of a log of schema 2."""
-    if _PROCESS_HEADINGS <= {plain(heading) for heading in table.header}:
+    if {plain(heading) for heading in table.header} >= _PROCESS_HEADINGS:
         raise InputError(
             "this is an export of a model in the process language, and an imported log cannot hold its "
             "resources, copies, batches or interruptions, so its figures would be wrong",

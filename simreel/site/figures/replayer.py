@@ -139,7 +139,7 @@ def _seed(log: Log, joint: str) -> str:
 
 
 def _queue_chart(log: Log, end: float) -> Json:
-    """Each variable has a scale of its own. In a traced or imported log, levels stand in if nothing can wait."""
+    """Each variable has a scale of its own. A traced log's levels stand in where nothing can wait."""
     catalog = log.catalog
     effect = "queue"
     places = [name for name, station in catalog.stations.items() if not station.is_unlimited]

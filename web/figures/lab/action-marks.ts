@@ -19,7 +19,8 @@ export function drawActionMarks(
   const times = new Set(actions.map(({ at }) => at));
   const marks = [...times].map((t) => {
     const taken = actions.filter(({ at }) => at === t);
-    const title = `${clockText(t, time_unit, end)}: ${taken.map((action) => actionText(action, labelOf, places)).join(". ")}`;
+    const texts = taken.map((action) => actionText(action, labelOf, places));
+    const title = `${clockText(t, time_unit, end)}: ${texts.join(". ")}`;
     const breaksSomething = taken.some(({ action }) => action === "crash" || action === "unbind");
     const mark = html("button", {
       type: "button",

@@ -12,7 +12,7 @@ export interface JourneyStep {
   end: number | undefined;
 }
 
-/** Returns the steps of an item's journey. Taking or freeing a unit is listed with the move that it goes with. */
+/** Returns the steps of an item's journey. Taking or freeing a unit is listed with its move. */
 export function journeySteps(log: Log, id: number): JourneyStep[] {
   // A start already says that the item has one of its station's servers.
   const indices = log
@@ -47,7 +47,7 @@ export function journeySteps(log: Log, id: number): JourneyStep[] {
   return inOrder(0);
 }
 
-/** A log does not say which copy takes or frees a unit. It is the one that moves next, at the same instant. */
+/** A log does not say which copy takes or frees a unit. It is the next to move, at that instant. */
 function copiesOf(log: Log, indices: number[]): number[] {
   const copies = indices.map((index) => log.copy(index));
   for (let position = indices.length - 2; position >= 0; position--) {

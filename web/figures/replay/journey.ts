@@ -60,7 +60,7 @@ export class Journey {
   }
 }
 
-/** Returns how long one step lasts or, if it ends the item or a copy that began at `since`, how long that did. */
+/** Returns how long one step lasts or, if it ends an item or a copy, the time `since` that began. */
 function timeSpent(log: Log, { index, copy, end }: JourneyStep, since: number): string {
   const { time_unit } = log.catalog;
   const { t, effect } = log.event(index);
