@@ -17,7 +17,10 @@ EMERGENCY = model_from(MODELS["emergency"])
 PAGES = {
     "index.md": "::: replayer model=emergency\n:::\n\n::: bench\n:::\n",
     "workshop.md": "::: replayer model=workshop\n:::\n",
-    "whatif.md": '::: whatif model=emergency params="nurses=2,3,4" metrics=time_in_system\n:::\n',
+    "whatif.md": """\
+::: whatif model=emergency params="nurses=2,3,4" metrics=time_in_system replications=20
+:::
+""",
     "lab.md": """\
 ::: lab model=emergency name=day
 :::
@@ -36,7 +39,7 @@ Nobody is assessed.
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("processes")
-    config = 'engines = ["rust", "simpy"]\nreplications = 5\n'
+    config = 'engines = ["wasm", "simpy"]\nreplications = 5\n'
     source = write_site(
         folder / "source", "", config, emergency=MODELS["emergency"], workshop=MODELS["workshop"]
     )
@@ -116,7 +119,7 @@ def test_the_bench_compares_histories_with_copies(open_page, site):
 
 def test_a_what_if_replays_two_runs_that_end_at_different_times(open_page, site):
     whatif = figure(open_page(site + "whatif.html?whatif.nurses=2"), "whatif")
-    compared = api.compare(EMERGENCY, {"fewer": {"nurses": 2}}, replications=5).scenarios["fewer"]
+    compared = api.compare(EMERGENCY, {"fewer": {"nurses": 2}}, replications=20).scenarios["fewer"]
     expected = estimate_text("time_in_system", compared.difference["time_in_system"], signed=True)
     expect(part(whatif, "mean").first).to_have_text(expected["mean"])
     part(whatif, "both").click()

@@ -71,7 +71,9 @@ test("any seeks, actions and undoing end in the state of playing straight throug
       }
       lab.frame();
       const [made, ...rest] = stateOf(lab.fold);
-      const present = rest.flatMap(({ queue, seated }) => [...queue, ...seated.map(({ item }) => item)]);
+      const present = rest.flatMap(({ queue, seated }) =>
+        [...queue, ...seated.map(({ who }) => who)].map(String),
+      );
       assert.equal(new Set(present).size, present.length, "no item is in two places");
       assert.equal(present.length + rest.at(-1).total, made.total, "no item is lost");
     }

@@ -8,6 +8,8 @@ use crate::model::program::JoinRule;
 
 /// How many colours the stylesheet has.
 const SERIES_COLOURS: usize = 6;
+/// Resources begin with colours that items take late, and end with the one that is like a failure's.
+const RESOURCE_COLOURS: [usize; SERIES_COLOURS] = [3, 5, 2, 0, 1, 4];
 const MOST_NOTES: usize = 8;
 /// The room for a name in a note or on a route.
 const LONGEST_NAME: f64 = 110.0;
@@ -67,10 +69,10 @@ impl<'a> Key<'a> {
         Some(self.item_class(item_type)).filter(|class| !class.is_empty())
     }
 
-    /// A resource's colour. They follow those of items, and skip three that are like a plain item's.
+    /// The class that gives a resource its colour.
     pub(super) fn resource_class(&self, place: usize) -> String {
         let before = self.catalog.places[..place].iter().filter(|each| each.kind == PlaceKind::Resource);
-        format!("series-{}", (self.colour_count.max(3) + before.count()) % SERIES_COLOURS)
+        format!("series-{}", RESOURCE_COLOURS[before.count() % SERIES_COLOURS])
     }
 
     /// A source's classes, or what a station needs and how it joins and batches.
