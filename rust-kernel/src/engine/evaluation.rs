@@ -65,7 +65,8 @@ impl<S: Sink, M: Mode> View<'_, '_, S, M> {
 #[inline(always)]
 pub(super) fn to_six_decimals(value: f64) -> f64 {
     if value.abs() >= 1e9 || value == value as i64 as f64 {
-        return value;
+        // Adding 0 turns -0 into 0.
+        return value + 0.0;
     }
     (value * 1e6 + 0.5).floor() / 1e6
 }
