@@ -243,10 +243,6 @@ class Oracle:
         # One that has gone back at this instant may have done so to make way for this start.
         gone_back = [token for token in others if token.state != "queued" and token.since == state.now]
         line = [token for token in others if token not in gone_back and not state.may_be_held_up(token)]
-        # Two orders that the log writes alike may differ beyond its six decimals.
-        inexact = [token.turn[:2] for token in tokens + line if token.has_inexact_order]
-        written_alike = [token.turn[:2] for token in tokens if is_fresh and token.turn[:2] in inexact]
-        line = [token for token in line if token.turn[:2] not in written_alike]
         assert all(first.turn < other.turn for other in line), "it starts out of turn"
         has_displaced = any(
             "preempt" in state.pools[name].table
@@ -400,10 +396,8 @@ class Oracle:
         state, station = self.state, self.state.stations[place]
         assert not self.overfull, "a queue is beyond its limit"
         assert ("order" in event) == ("order" in station)
-        written = station.get("order", 0)
-        order = state.value(written, token)
+        order = state.value(station.get("order", 0), token)
         assert _agrees(event.get("order", 0), order), "the wrong order"
-        token.has_inexact_order = math.isnan(order) or "age" in str(written) or "now" in str(written)
         token.visits[place] += 1
         token.patience = state.value(station.get("patience", math.inf), token)
         token.priority = state.priority_at(token, place)

@@ -71,7 +71,6 @@ class Token:
     kept: Counter = field(default_factory=Counter)
     priority: int = 0
     turn: tuple = ()
-    has_inexact_order: bool = False
     patience: float = math.inf
     job: Job | None = None
     work_left: list = field(default_factory=list)

@@ -215,3 +215,18 @@ def test_a_patience_that_has_been_cancelled_does_not_settle_a_tie(engine):
         """,
     )
     assert [event["type"] for event in log.events if event["t"] == 4] == ["late_to_out", "gate_start"]
+
+
+def test_orders_that_the_log_writes_alike_are_served_as_they_came(engine):
+    log = run(
+        engine,
+        """
+        source = [
+          { name = "early", at = [0], next = "desk" },
+          { name = "second", at = [1], set = { due = 0.3000001 }, next = "desk" },
+          { name = "third", at = [2], set = { due = 0.3 }, next = "desk" },
+        ]
+        station = [{ name = "desk", servers = 1, order = "item.due", service = { fixed = 3 }, next = "out" }]
+        """,
+    )
+    assert times_of(log, "desk_start") == [(1, 0), (2, 3), (3, 6)]
