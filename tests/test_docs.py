@@ -58,10 +58,12 @@ def test_the_reference_pages_are_complete():
 def test_the_table_of_what_engines_support():
     text = (DOCS / "engines.md").read_text("utf-8")
     lists = [engine.supports for name, engine in ENGINES.items() if name != "wasm"]
+    rows = re.findall(r"^\| (`.*?`) (\|[ ✓|]*)$", text, re.M)
+    listed = {feature: marks for features, marks in rows for feature in re.findall("`(.*?)`", features)}
     for feature in support.SIMPY:
         cells = ["✓" if supported is None or feature in supported else "" for supported in lists]
         if not all(cells):
-            assert f"| `{feature}` | {' | '.join(cells)} |".replace("  ", " ") in text
+            assert listed[feature] == f"| {' | '.join(cells)} |".replace("  ", " ")
 
 
 def test_every_kind_of_problem_is_explained():

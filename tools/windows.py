@@ -26,6 +26,7 @@ _TESTS = (
     "cli",
     "docs",
     "import",
+    "language_checks",
     "outputs",
     "pinned",
     "preview",
