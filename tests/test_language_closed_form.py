@@ -120,3 +120,14 @@ def test_needs_that_overlap_give_only_a_bound():
     ]
     solved = simreel.check(model(arriving(gap=2.9), *steps, resource=pools))
     assert not solved.exact and "upper bound" in solved.caveat
+
+
+@pytest.mark.parametrize(("off_shift", "omissions"), [("finish", ["overtime"]), ("pause", [])])
+def test_overtime_can_spare_a_pool_that_the_means_overload(off_shift, omissions):
+    day = resource("nurse", {"shifts": [[0, 1], [8, 0]], "cycle": 24}, off_shift=off_shift)
+    parts = source("a", every=fixed(24), first=7), station("a", fixed(10), needs="nurse")
+    checked = model(*parts, resource=day, horizon=2400)
+    solved = simreel.check(checked)
+    [warning] = solved.warnings(checked.labels)
+    assert solved.omissions == omissions
+    assert ("unless overtime" in warning) == (simreel.run(checked).stats.in_system <= 1)

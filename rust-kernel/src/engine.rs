@@ -201,9 +201,12 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
             if is_cancelled {
                 continue;
             }
-            emitted_before_now = if time > self.now { self.emitted } else { emitted_before_now };
-            (self.now, self.now_in_ticks) = (time, ticks(time));
-            self.sink.advance(self.now_in_ticks);
+            // A sink must also be told of time 0.
+            if !M::EXTENDED || time > self.now || time == 0.0 {
+                emitted_before_now = if time > self.now { self.emitted } else { emitted_before_now };
+                (self.now, self.now_in_ticks) = (time, ticks(time));
+                self.sink.advance(self.now_in_ticks);
+            }
             let (index, ticket) = (usize::from(appointment.index), appointment.ticket);
             match appointment.due {
                 Due::Arrival if M::EXTENDED => self.arrive_together(index),

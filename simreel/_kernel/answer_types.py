@@ -136,7 +136,7 @@ Obstacle = TypeAliasType(
 """What keeps the traffic equations from applying to a model."""
 
 
-Omission = TypeAliasType("Omission", Literal["limits", "joint_needs", "part_batches"])
+Omission = TypeAliasType("Omission", Literal["limits", "joint_needs", "part_batches", "overtime"])
 """What the equations leave out of a model that they do apply to."""
 
 

@@ -22,7 +22,13 @@ _OMISSIONS: dict[answer_types.Omission, str] = {
     "limits": "The closed form ignores queue limits, patience and visit limits.",
     "joint_needs": "The closed form is only an upper bound: units can idle while an item waits for others.",
     "part_batches": "The closed form takes every batch to be full.",
+    "overtime": "The closed form leaves out overtime, in which work is finished after a shift has ended.",
 }
+_RELIEFS: dict[answer_types.Omission, str] = {
+    "limits": "the model's limits turn enough items away",
+    "overtime": "overtime makes up for it",
+}
+"""What the equations leave out that could spare an overloaded station."""
 
 
 class ClosedForm(answer_types.ClosedForm):
@@ -35,11 +41,11 @@ class ClosedForm(answer_types.ClosedForm):
 
     def problems(self, labels: Mapping[str, str], of_a_study: bool = False) -> list[Problem]:
         """Return a warning for each station or resource whose queue grows without limit."""
-        is_certain = "limits" not in self.omissions
-        lead = "No steady state: " if of_a_study and is_certain else ""
+        reliefs = [relief for omission, relief in _RELIEFS.items() if omission in self.omissions]
+        lead = "No steady state: " if of_a_study and not reliefs else ""
         outcome = "so its queue and its waits grow with the horizon"
-        if not is_certain:
-            outcome = "so waits may grow with the horizon, unless the model's limits turn enough items away"
+        if reliefs:
+            outcome = f"so waits may grow with the horizon, unless {' or '.join(reliefs)}"
         found = []
         for name, flow in self.pools.items():
             if flow.unstable:

@@ -186,7 +186,7 @@ export type Obstacle =
 /**
  * What the equations leave out of a model that they do apply to.
  */
-export type Omission = "limits" | "joint_needs" | "part_batches";
+export type Omission = "limits" | "joint_needs" | "part_batches" | "overtime";
 /**
  * A number about a place or an edge at one moment. Those that are true or false are 1 or 0.
  */

@@ -19,12 +19,17 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         self.settle()
     }
 
-    /// Schedules a source's next arrival or, if it has none, the moment at which it is spent.
-    #[inline(always)]
     fn schedule_next_arrival(&mut self, index: usize) {
+        let time = self.draw_next_arrival(index);
+        self.schedule_arrival_at(time, index);
+    }
+
+    /// The time of a source's next arrival, which is infinite if it has run out.
+    #[inline(always)]
+    fn draw_next_arrival(&mut self, index: usize) -> f64 {
         let (source, state) = (&self.sources[index], self.source_states[index]);
         let number = state.arrivals + 1;
-        let time = match &source.arrivals {
+        match &source.arrivals {
             _ if source.limit.is_some_and(|limit| state.made >= limit) => f64::INFINITY,
             _ if number == 1 && source.first.is_some() => source.first.unwrap_or(0.0),
             Arrivals::Every { gap } if gap.reads_state() => {
@@ -32,8 +37,13 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
                 self.now + self.draw_from(gap, stream, Site { slot: None, place: index, key: "every" })
             }
             _ => self.next_arrival_time(index, number),
-        };
-        let until = source.until.unwrap_or(f64::INFINITY);
+        }
+    }
+
+    /// Schedules a source's next arrival or, if that is too late, the moment at which it is spent.
+    #[inline(always)]
+    fn schedule_arrival_at(&mut self, time: f64, index: usize) {
+        let until = self.sources[index].until.unwrap_or(f64::INFINITY);
         if time < until {
             self.schedule(time, Due::Arrival, index, Ticket::default());
         } else {
@@ -46,14 +56,18 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     #[inline(always)]
     pub(super) fn arrive_together(&mut self, index: usize) {
         let source = &self.sources[index];
-        if source.group.is_none() && !matches!(source.arrivals, Arrivals::Timetable { .. }) {
-            let state = &mut self.source_states[index];
-            (state.arrivals, state.made) = (state.arrivals + 1, state.made + 1);
-            self.make_item_inlined(index, self.source_states[index].made);
-        } else {
+        if source.group.is_some()
+            || !matches!(&source.arrivals, Arrivals::Every { gap } if !gap.reads_state())
+        {
             self.make_groups(index);
+            return self.schedule_next_arrival(index);
         }
-        self.schedule_next_arrival(index);
+        let state = &mut self.source_states[index];
+        (state.arrivals, state.made) = (state.arrivals + 1, state.made + 1);
+        // Drawn first, the gap is worked out by the processor while the item moves.
+        let time = self.draw_next_arrival(index);
+        self.make_item_inlined(index, self.source_states[index].made);
+        self.schedule_arrival_at(time, index);
     }
 
     fn make_groups(&mut self, index: usize) {

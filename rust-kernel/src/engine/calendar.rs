@@ -41,6 +41,13 @@ impl<T: Copy + Default + Ord> Calendar<T> {
         }
     }
 
+    /// As `schedule`, for an entry that is likely to wait long, and so should not take up a slot.
+    pub(crate) fn schedule_far_off(&mut self, time: f64, value: T) {
+        let key = u128::from(time.abs().to_bits()) << 64 | u128::from(self.scheduled);
+        self.scheduled += NEAR as u64;
+        self.rest.push(Reverse((key, value)));
+    }
+
     /// The next entry, unless it is later than `until`. With `expects_few`, it first tries half of the slots.
     #[inline(always)]
     pub(crate) fn pull(&mut self, until: f64, expects_few: bool) -> Option<(f64, T)> {

@@ -64,7 +64,9 @@ impl<S: Sink, M: Mode> View<'_, '_, S, M> {
 /// A variable or an order as the log writes it.
 #[inline(always)]
 pub(super) fn to_six_decimals(value: f64) -> f64 {
-    if value.abs() >= 1e9 || value == value as i64 as f64 {
+    // Numbers near this one have no fraction, so only a whole one survives being added to it.
+    const WHOLE: f64 = 6_755_399_441_055_744.0;
+    if value + WHOLE - WHOLE == value || value.abs() >= 1e9 {
         // Adding 0 turns -0 into 0.
         return value + 0.0;
     }
@@ -110,6 +112,11 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     pub(super) fn draw_from(&mut self, from: &Distribution, stream: (u64, u64, u32), site: Site) -> f64 {
         if M::EXTENDED && from.reads_state() {
             return self.draw_with_state(from, stream, site);
+        }
+        if M::EXTENDED
+            && let Some(value) = from.fixed_value()
+        {
+            return value;
         }
         from.sample(self.streams.stream(stream.0, stream.1, stream.2))
     }

@@ -116,7 +116,15 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
         }
         let Some((_, step, bundle)) = best else { return false };
         self.start_job(step, bundle);
-        if self.extended.to_try == [step] && self.step_states[step].waiting == 0 {
+        // Usually that is all, which is quicker to see here than by another round.
+        let is_full = || {
+            let step = &self.steps[step];
+            step.wait_until.is_none()
+                && !step.can_displace
+                && step.repair.is_none()
+                && self.free_units(step.resource) <= 0
+        };
+        if self.extended.to_try == [step] && (self.step_states[step].waiting == 0 || is_full()) {
             self.extended.to_try.clear();
             self.extended.queues[step].is_to_be_tried = false;
         }

@@ -151,11 +151,27 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         }
     }
 
+    /// Gives a token a server that is not numbered, logged or ever displaced.
+    #[inline(always)]
+    pub(super) fn take_plain_server(&mut self, slot: Slot, resource: usize, priority: i64) {
+        self.resource_states[resource].free -= 1;
+        let rank = (priority, self.extended.next_serial());
+        let holding = Holding { resource, units: 1, unit: 0, is_kept: false, is_owed: false, rank };
+        self.token_mut(slot).holdings.push(holding);
+    }
+
     /// Says who has a holding now, wherever its pool keeps track of that.
     #[inline(always)]
     fn set_holder(&mut self, holding: &Holding, holder: Option<Slot>) {
         if holding.unit > 0 {
-            self.change_unit(holding.resource, holding.unit, |unit| unit.holder = holder);
+            let pool = &mut self.extended.pools[holding.resource];
+            let unit = &mut pool.units[holding.unit as usize - 1];
+            if unit.has_failed {
+                self.change_unit(holding.resource, holding.unit, |unit| unit.holder = holder);
+            } else {
+                unit.holder = holder;
+                pool.set_idle(holding.unit, holder.is_none());
+            }
         }
         if self.program.resources[holding.resource].can_displace {
             let holders = &mut self.extended.pools[holding.resource].holders;

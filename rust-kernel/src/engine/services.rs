@@ -28,9 +28,13 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     /// The commonest start: one item, for the first time, with units that are free.
     pub(super) fn start_item(&mut self, index: usize, slot: Slot, bundle: &[Claim]) {
         let (step, priority) = (&self.steps[index], self.token(slot).priority);
-        for claim in bundle {
-            self.take_units(slot, claim.resource, claim.needed, false, priority);
-            self.take_units(slot, claim.resource, claim.seized, true, priority);
+        if step.has_plain_servers {
+            self.take_plain_server(slot, step.resource, priority);
+        } else {
+            for claim in bundle {
+                self.take_units(slot, claim.resource, claim.needed, false, priority);
+                self.take_units(slot, claim.resource, claim.seized, true, priority);
+            }
         }
         self.extended.queues[index].in_service += 1;
         self.log_move(step.start_event, slot, None, None);
@@ -172,8 +176,14 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     #[inline(always)]
     pub(super) fn leave_server(&mut self, step: usize, slot: Slot) {
         self.extended.queues[step].in_service -= 1;
+        let (has_plain_servers, resource) = (self.steps[step].has_plain_servers, self.steps[step].resource);
         let token = self.token_mut(slot);
         token.phase = Phase::Elsewhere;
+        if has_plain_servers && matches!(token.holdings[..], [only] if only.resource == resource) {
+            token.holdings.clear();
+            self.resource_states[resource].free += 1;
+            return self.try_later(step);
+        }
         let Some(batch) = token.batch.take() else { return self.free_needs(slot) };
         let members = &mut self.token_mut(batch).members;
         members.iter().position(|&member| member == slot).map(|position| members.remove(position));

@@ -197,6 +197,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
         self.add_token(Item { id: 0, ..self.items[like as usize] }, self.now)
     }
 
+    #[inline(always)]
     pub(super) fn remove_token(&mut self, slot: Slot) {
         self.extended.present -= u64::from(self.items[slot as usize].id > 0);
         self.vacant_slots.push(slot);

@@ -157,6 +157,12 @@ impl Distribution {
         }
     }
 
+    /// Its one value, if it needs no random numbers.
+    #[inline(always)]
+    pub(crate) fn fixed_value(&self) -> Option<f64> {
+        if let Sampler::Fixed(value) = self.sampler { Some(value) } else { None }
+    }
+
     /// It is NaN for one that reads the state.
     pub(crate) fn mean(&self) -> f64 {
         self.sampler.mean()

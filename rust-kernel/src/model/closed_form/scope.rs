@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::network::{Network, mean_group};
-use crate::model::program::{Arrivals, Preemption, Program, Step};
+use crate::model::program::{Arrivals, Preemption, Program, Resource, Step};
 
 /// What keeps the traffic equations from applying to a model.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -38,6 +38,8 @@ pub(super) enum Omission {
     JointNeeds,
     /// Batches that start part full use more of their units than full ones do.
     PartBatches,
+    /// Work is finished after its unit's shift has ended, which adds capacity.
+    Overtime,
 }
 
 /// The resources with a number of units that a step's first bundle claims.
@@ -137,8 +139,16 @@ pub(super) fn omissions(program: &Program) -> Vec<Omission> {
         (Omission::Limits, stations.iter().any(Step::has_limits)),
         (Omission::JointNeeds, stations.iter().any(has_joint_needs)),
         (Omission::PartBatches, stations.iter().any(has_part_batches)),
+        (Omission::Overtime, program.resources.iter().any(works_overtime)),
     ];
     found.into_iter().filter_map(|(omission, is_found)| is_found.then_some(omission)).collect()
+}
+
+/// Only a shift that comes round again adds overtime in the long run.
+fn works_overtime(resource: &Resource) -> bool {
+    let mut changes =
+        resource.shifts.iter().filter(|shifts| shifts.cycle.is_some()).flat_map(|each| &each.changes);
+    !resource.pauses_off_shift && changes.any(|shift| Some(shift.units) != resource.units)
 }
 
 pub(super) fn has_part_batches(step: &Step) -> bool {

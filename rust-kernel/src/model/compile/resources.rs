@@ -190,5 +190,12 @@ pub(super) fn link(resources: &mut [Resource], steps: &mut [Step]) {
                 resource.steps.push(index);
             }
         }
+        let own = &resources[step.resource];
+        step.has_plain_servers = !(own.is_numbered || own.can_displace || step.repair.is_some())
+            && own.unit_events.is_none()
+            && step.claims().count() == 1
+            && step
+                .claims()
+                .all(|claim| (claim.resource, claim.needed, claim.seized) == (step.resource, 1, 0));
     }
 }

@@ -45,6 +45,9 @@ pub(crate) struct Step {
     /// Whether it serves items singly, and nothing that it works out can tell if one has skipped its queue.
     #[serde(skip)]
     pub(crate) can_start_unopposed: bool,
+    /// Whether it takes only one of its own servers, and nothing keeps track of who has which.
+    #[serde(skip)]
+    pub(crate) has_plain_servers: bool,
     /// Whether it needs a resource whose holders it can displace.
     #[serde(skip)]
     pub(crate) can_displace: bool,
