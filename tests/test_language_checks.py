@@ -7,6 +7,7 @@ import simreel
 from simreel.model.schema import json_schema
 from simreel.portable.errors import InputError
 from tests.helpers import model_from, write_files
+from tests.small_models import fixed, model, source, station
 
 WARD = """\
 horizon = 100
@@ -253,6 +254,7 @@ def test_a_timetable_is_read_as_people_save_it(tmp_path, table):
         ("name,time\na,1\nb,-2\n", "bookings.csv:3: the time `-2` is negative"),
         ("name,time\na,1\nb,noon\n", "bookings.csv:3: `noon` is not a number"),
         ("name,time\na,01/02/2026 09:00\n", "bookings.csv:2: the order of day, month and year"),
+        ("time\n22:00\n23:30\n00:30\n", "bookings.csv:4: `00:30` comes after `23:30`, and so may be on"),
     ],
 )
 def test_a_wrong_timetable_names_both_files(tmp_path, table, expected):
@@ -260,3 +262,33 @@ def test_a_wrong_timetable_names_both_files(tmp_path, table, expected):
     with pytest.raises(InputError) as failure:
         simreel.check(tmp_path / "clinic.toml")
     assert "clinic.toml:4: " in str(failure.value) and expected in str(failure.value)
+
+
+def test_dated_timetables_share_one_clock(tmp_path):
+    later = '[[source]]\nname = "late"\nat = { file = "late.csv", column = "time" }\nnext = "home"\n'
+    tables = {
+        "data/bookings.csv": "time\n2026-03-31 14:05\n2026-04-01 09:00\n",
+        "late.csv": "time\n2026-04-01 09:00\n",
+    }
+    write_files(tmp_path, {"clinic.toml": BOOKED + later, **tables})
+    assert [event["t"] for event in simreel.run(tmp_path / "clinic.toml").events] == [845, 1980, 1980]
+
+
+def test_a_time_of_day_may_run_past_midnight(tmp_path):
+    write_files(tmp_path, {"clinic.toml": BOOKED, "data/bookings.csv": "time\n22:00\n24:30\n"})
+    assert [event["t"] for event in simreel.run(tmp_path / "clinic.toml").events] == [1320, 1470]
+
+
+@pytest.mark.parametrize(("join", "kinds"), [({}, ["unjoined"]), ({"join": "all"}, [])])
+def test_branches_that_meet_with_no_join_are_warned_of(join, kinds):
+    steps = [station("a", fixed(1), "c"), station("b", fixed(1), "c"), station("c", fixed(1), **join)]
+    study = simreel.study(model(source({"fork": ["a", "b"]}, at=[0]), *steps), replications=2)
+    assert [problem.kind for problem in study.problems] == kinds
+
+
+def test_runs_that_end_during_the_warm_up_are_warned_of():
+    day = model(source("a", at=[0]), station("a", {"uniform": [0, 20]}), stop="empty")
+    study = simreel.study(day, replications=50, warmup=10)
+    [problem] = study.problems
+    assert (problem.kind, problem.value) == ("short_runs", 50 - study.metrics["run_length"].n)
+    assert 10 < problem.value < 40

@@ -10,20 +10,24 @@ def check(model: ModelPath, settings: Settings = None, as_json: AsJson = False) 
     from simreel.cli.reports import print_closed_form
     from simreel.engines import ENGINES
     from simreel.model import closed_form, load_model
+    from simreel.model.unjoined_forks import unjoined_forks
 
     checked = load_model(model, overrides(settings))
     solved = closed_form(checked.spec())
+    problems = [*map(checked.placed, solved.problems(checked.labels)), *unjoined_forks(checked)]
     obstacles = {name: engine.obstacle(checked.spec()) for name, engine in ENGINES.items()}
     if as_json:
         extra = {
             "caveat": solved.caveat,
-            "warnings": solved.warnings(checked.labels),
-            "problems": [checked.placed(problem).to_json() for problem in solved.problems(checked.labels)],
+            "warnings": [problem.message for problem in problems],
+            "problems": [problem.to_json() for problem in problems],
             "engines": {name: obstacle.reason if obstacle else None for name, obstacle in obstacles.items()},
         }
         print(json.dumps(solved.model_dump() | extra, indent=2))
     else:
         print_closed_form(checked, solved, obstacles)
+        for problem in problems:
+            print(f"\nwarning: {problem.message}")
 
 
 def schema() -> None:

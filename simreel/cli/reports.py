@@ -130,8 +130,6 @@ def print_closed_form(model: Model, solved: ClosedForm, obstacles: Mapping[str, 
         )
     if not solved.exact:
         print(f"\nnote: {solved.caveat}")
-    for warning in solved.warnings(model.labels):
-        print(f"\nwarning: {warning}")
 
 
 def print_difference(difference: Difference, left: str, right: str) -> None:

@@ -10,7 +10,7 @@ from simreel.model.resource_checks import ResourceChecks
 from simreel.model.route_checks import CheckedRoute, RouteChecks
 from simreel.model.state_checks import Reach
 from simreel.model.table_validation import Key, shown
-from simreel.model.timetables import read_timetable
+from simreel.model.timetables import Timetable, on_one_clock, read_timetable
 from simreel.model.toml_document import Document
 from simreel.portable.errors import InputError, suggestion
 from simreel.portable.spec import Json
@@ -56,6 +56,8 @@ class _Checks:
         self.flow = Flow()
         self.routes = RouteChecks(document, self.names, self.numbers, self.flow)
         self.resources = ResourceChecks(document, self.names, self.numbers)
+        self.time_unit = data.get("time_unit") or "min"
+        self.timetables: dict[tuple[str, str], Timetable] = {}
 
     def run(self) -> None:
         names = self.names
@@ -67,6 +69,7 @@ class _Checks:
             self.resources.failures(key, pool)
         for key, source in names.places("source"):
             self.source(key, source)
+        self.document.columns |= on_one_clock(self.timetables, self.time_unit)
         for key, station in names.places("station"):
             self.station(key, station)
         self.numbers.state.check_assigned_names(self.params or ())
@@ -122,13 +125,11 @@ class _Checks:
 
     def timetable(self, key: Key, at: Json) -> None:
         column = (at["file"], at["column"])
-        if None in column or column in self.document.columns:
+        if None in column or column in self.document.columns or column in self.timetables:
             return
         path = Path(self.document.name).parent / at["file"].replace("\\", "/")
         try:
-            self.document.columns[column] = read_timetable(
-                path, at["column"], self.data.get("time_unit") or "min"
-            )
+            self.timetables[column] = read_timetable(path, at["column"], self.time_unit)
         except InputError as error:
             self.document.complain_of(key, error)
 

@@ -125,7 +125,7 @@ Places = Annotated[list[str], Field(min_length=1, max_length=100)]
 class Route(Table):
     """One way on from a source or a station. It has one of `to`, `shortest` and `fork`."""
 
-    shape = 'a table, like { to = "desk", p = 0.5 }'
+    shape = 'a table, like { to = "desk", p = 0.5 }, { fork = ["a", "b"] } or { shortest = ["a", "b"] }'
 
     to: str | None = None
     """A station or an exit."""

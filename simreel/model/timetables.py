@@ -1,21 +1,45 @@
 """A source's `at`, when it names a column of a table."""
 
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
+from typing import TypeVar
 
 from simreel.portable.errors import InputError, no_such
 from simreel.portable.spec import plain_number
 from simreel.portable.wording import SECONDS
 from simreel.tables.reading import Table, read_table
-from simreel.tables.times import read_times
+from simreel.tables.times import Times, read_times
 
 MOST_TIMES = 100_000
 _PLAIN_TIMES = "write the times as plain numbers like 90.5, as times of day, or like 2026-03-31 14:05"
+_Key = TypeVar("_Key")
 
 
-def read_timetable(path: Path, column: str, time_unit: str) -> list[float]:
-    """Return the times in a column, in order. Dates count from midnight on the first. Raises InputError."""
+@dataclass(frozen=True)
+class Timetable:
+    """A column's times, in order. If they were dates, they count from `start`."""
+
+    times: list[float]
+    start: datetime | None
+
+
+def on_one_clock(timetables: Mapping[_Key, Timetable], time_unit: str) -> dict[_Key, list[float]]:
+    """Return the times of a model's timetables. Dates count from midnight on the first day in any of them."""
+    first = min((each.start for each in timetables.values() if each.start), default=datetime.min)
+    midnight = datetime(first.year, first.month, first.day)
+
+    def times(timetable: Timetable) -> list[float]:
+        offset = ((timetable.start or midnight) - midnight).total_seconds() / SECONDS[time_unit]
+        return [plain_number(time + offset) for time in timetable.times]
+
+    return {key: times(timetable) for key, timetable in timetables.items()}
+
+
+def read_timetable(path: Path, column: str, time_unit: str) -> Timetable:
+    """Return the times in a column. Raises InputError."""
     wanted = _plain(column)
     table = read_table(path, None, lambda cells: wanted in map(_plain, cells), least_columns=1)
     names = [_plain(cell) for cell in table.header]
@@ -27,15 +51,28 @@ def read_timetable(path: Path, column: str, time_unit: str) -> list[float]:
         message = f"a timetable has at most {MOST_TIMES:,} times, and this has {len(table.rows):,}"
         raise InputError(message, kind="limit", file=path, value=len(table.rows))
     cells = [row[names.index(wanted)] for row in table.rows]
-    values = _values(table, cells, time_unit)
-    return sorted(plain_number(values[cell]) for cell in cells)
+    read = _times(table, cells, time_unit)
+    times = [read.values[cell] for cell in cells]
+    if read.start is None and ":" in cells[0]:
+        _refuse_a_night(table, cells, times, SECONDS["day"] / SECONDS[time_unit])
+    return Timetable(sorted(times), datetime.fromisoformat(read.start) if read.start else None)
+
+
+def _refuse_a_night(table: Table, cells: list[str], times: list[float], day: float) -> None:
+    """Times of day that are in order but for a step back across midnight may be those of one night."""
+    steps_back = [(row, ahead - time) for row, (ahead, time) in enumerate(pairwise(times), 1) if time < ahead]
+    if len(steps_back) == 1 and steps_back[0][1] > day / 2 and times[-1] < times[0]:
+        row = steps_back[0][0]
+        message = f"`{cells[row]}` comes after `{cells[row - 1]}`, and so may be on the next day"
+        hint = "write 24:30 for 00:30 on the next day, or give dates; for one day, put the rows in order"
+        raise table.error(row, message, kind="ambiguous", value=cells[row], hint=hint)
 
 
 def _plain(name: str) -> str:
     return " ".join(name.casefold().split())
 
 
-def _values(table: Table, cells: list[str], time_unit: str) -> dict[str, float]:
+def _times(table: Table, cells: list[str], time_unit: str) -> Times:
     first_rows: dict[str, int] = {}
     for row, cell in enumerate(cells):
         if not cell or cell.startswith("-"):
@@ -43,12 +80,7 @@ def _values(table: Table, cells: list[str], time_unit: str) -> dict[str, float]:
             raise table.error(row, cause, kind="bad_value", value=cell[:60])
         first_rows.setdefault(cell, row)
     try:
-        times = read_times(table, first_rows, time_unit, decimal=None, order=None, zone=None)
+        return read_times(table, first_rows, time_unit, decimal=None, order=None, zone=None)
     except InputError as error:
         # The importer's hints name options that a model does not have.
         raise InputError([replace(problem, hint=_PLAIN_TIMES) for problem in error.problems]) from None
-    if times.start is None:
-        return times.values
-    first = datetime.fromisoformat(times.start)
-    since_midnight = (first - datetime(first.year, first.month, first.day)).total_seconds()
-    return {cell: value + since_midnight / SECONDS[time_unit] for cell, value in times.values.items()}

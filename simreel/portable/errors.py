@@ -33,6 +33,7 @@ Kind = Literal[
     "failed",
     "overloaded",
     "deadlock",
+    "unjoined",
     "unfinished",
     "unsettled",
     "short_runs",

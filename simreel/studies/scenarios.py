@@ -106,7 +106,7 @@ def _outcomes(
         table = in_period(own_table, len(names), empty_run(variant.spec()).per, per)
         metrics = by_metric(names, estimates(table, len(names), design.confidence))
         changed = {name: variant.params[name] for name in params}
-        problems = warnings.of_deadlocks(spec, design, names, table) + warnings.of_setting(variant, metrics)
+        problems = warnings.of_runs(spec, design, names, table) + warnings.of_setting(variant, metrics)
         yield Outcome(params=changed, metrics=metrics, **warnings.as_fields(problems)), table
 
 

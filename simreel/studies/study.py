@@ -120,7 +120,7 @@ def run_study(
     # A run that stops when it is empty has no steady state to wait for.
     stops = "run_length" in metrics
     settled = None if stops else _settled_after(levels)
-    problems = warnings.of_deadlocks(spec, design, names, table) + warnings.of_setting(model, metrics)
+    problems = warnings.of_runs(spec, design, names, table) + warnings.of_setting(model, metrics)
     if (
         settled is None
         and not stops
@@ -129,7 +129,7 @@ def run_study(
         message = "The number of items in the system does not level off, so these depend on the horizon."
         problems.append(Problem("unsettled", message))
     times = metrics["time_in_system"]
-    if design.warmup and times.sd and times.mean and times.sd > _SHORT_RUNS * times.mean:
+    if design.warmup and not stops and times.sd and times.mean and times.sd > _SHORT_RUNS * times.mean:
         message = (
             "The runs differ widely, so the times, and above all the percentiles, describe a run of this "
             "length. For the long run, lengthen the horizon."

@@ -1,11 +1,13 @@
 """Why a study's figures may mislead."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 from simreel.engines import get_engine
 from simreel.engines.script import Replicable
 from simreel.log.deadlock import deadlock_problems
 from simreel.model import Model, closed_form
+from simreel.model.unjoined_forks import unjoined_forks
 from simreel.portable import wording
 from simreel.portable.errors import Kind, Problem
 from simreel.portable.spec import Json, Limits, Spec
@@ -16,6 +18,8 @@ _MANY_UNFINISHED = 0.05
 _CAUSES: dict[Kind, str] = {
     "deadlock": "runs end in deadlock, with items that can never move again",
     "overloaded": "a station is overloaded, so the times depend on the horizon",
+    "unjoined": "a fork's branches meet at a station with no `join`, so it serves each copy",
+    "short_runs": "some runs are over before the warm-up is, and are left out",
     "unfinished": "many items are unfinished at the horizon, so the times are too low",
     "absent_station": "the script has other stations than at first, and those are not measured",
 }
@@ -26,7 +30,27 @@ def as_fields(problems: Sequence[Problem]) -> Json:
     return {"problems": list(problems), "warnings": [problem.message for problem in problems]}
 
 
-def of_deadlocks(spec: AnySpec, design: Design, names: Sequence[str], table: bytes) -> list[Problem]:
+def of_runs(spec: AnySpec, design: Design, names: Sequence[str], table: bytes) -> list[Problem]:
+    """Return the warnings about single runs in a table."""
+    return _of_deadlocks(spec, design, names, table) + _of_early_ends(names, table)
+
+
+def _of_early_ends(names: Sequence[str], table: bytes) -> list[Problem]:
+    """A run that stops empty during the warm-up has no figures."""
+    column = memoryview(table).cast("d")[names.index("completed") :: len(names)]
+    early = sum(map(math.isnan, column))
+    if not early:
+        return []
+    message = (
+        f"{early:,} of {len(column):,} runs are over before the warm-up is. The figures leave them out, "
+        "and so describe only the longer runs."
+    )
+    if early == len(column):
+        message = "Every run is over before the warm-up is, so there is nothing to measure."
+    return [Problem("short_runs", message, value=early, hint="a model that stops empty needs no warm-up")]
+
+
+def _of_deadlocks(spec: AnySpec, design: Design, names: Sequence[str], table: bytes) -> list[Problem]:
     """Return a warning if any run in a table ended in deadlock.
 
     The first is run again, to say who holds what.
@@ -55,13 +79,11 @@ def of_setting(model: Replicable, metrics: Mapping[str, Estimate]) -> list[Probl
     found: list[Problem] = []
     if isinstance(model, Model):
         found += map(model.placed, closed_form(model.spec()).problems(model.labels, of_a_study=True))
+        found += unjoined_forks(model)
     absent = [
         name.split(".")[1] for name, estimate in metrics.items() if name.endswith(".queue") and not estimate.n
     ]
-    if not metrics["completed"].n:
-        message = "Every run is over before the warm-up is, so there is nothing to measure."
-        found.append(Problem("short_runs", message, hint="a model that stops empty needs no warm-up"))
-    elif absent:
+    if absent and metrics["completed"].n:
         message = (
             f"No run had {wording.listed(absent)}. A script is measured at the places of its first setting."
         )
