@@ -254,6 +254,7 @@ def test_a_timetable_is_read_as_people_save_it(tmp_path, table):
         ("name,time\na,1\nb,-2\n", "bookings.csv:3: the time `-2` is negative"),
         ("name,time\na,1\nb,noon\n", "bookings.csv:3: `noon` is not a number"),
         ("name,time\na,01/02/2026 09:00\n", "bookings.csv:2: the order of day, month and year"),
+        ("time\n46111.3541666667\n46112.375\n", "`46111.3541666667` may be a spreadsheet’s date"),
         ("time\n22:00\n23:30\n00:30\n", "bookings.csv:4: `00:30` comes after `23:30`, and so may be on"),
     ],
 )

@@ -55,7 +55,17 @@ def read_timetable(path: Path, column: str, time_unit: str) -> Timetable:
     times = [read.values[cell] for cell in cells]
     if read.start is None and ":" in cells[0]:
         _refuse_a_night(table, cells, times, SECONDS["day"] / SECONDS[time_unit])
+    elif read.start is None and _may_be_spreadsheet_dates(times, time_unit):
+        message = f"`{cells[0]}` may be a spreadsheet’s date"
+        hint = "format the column as dates, or else list the times in the model, as `at = [...]`"
+        raise table.error(0, message, kind="ambiguous", value=cells[0], hint=hint)
     return Timetable(sorted(times), datetime.fromisoformat(read.start) if read.start else None)
+
+
+def _may_be_spreadsheet_dates(times: list[float], time_unit: str) -> bool:
+    """A working day's seconds since midnight are in the same range, but they have few decimals."""
+    is_in_range = 30_000 < min(times) <= max(times) < 60_000
+    return is_in_range and (time_unit != "s" or any(time != round(time, 3) for time in times))
 
 
 def _refuse_a_night(table: Table, cells: list[str], times: list[float], day: float) -> None:
