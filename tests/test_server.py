@@ -52,11 +52,12 @@ def seconds_used(process):
 
 @pytest.fixture(scope="module")
 def dist(tmp_path_factory):
-    """`long` is edited after the build, which would take too long over it."""
+    """The logs of `long` get their horizon after the build, which would take too long over it."""
     folder = tmp_path_factory.mktemp("api")
     article = "::: bench model=desk\n:::\n::: bench model=long\n:::\n"
     built = api.build(write_site(folder / "src", article, desk=DESK, long=DESK, unused=DESK), folder / "dist")
-    (built / "models/long.toml").write_text(DESK.replace("600", "5e7"))
+    for log in built.glob("logs/long/*.json"):
+        log.write_bytes(log.read_bytes().replace(b'"horizon":600', b'"horizon":50000000'))
     return built
 
 

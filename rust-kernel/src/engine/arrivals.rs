@@ -25,7 +25,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     }
 
     /// The time of a source's next arrival, which is infinite if it has run out.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     fn draw_next_arrival(&mut self, index: usize) -> f64 {
         let (source, state) = (&self.sources[index], self.source_states[index]);
         let number = state.arrivals + 1;
@@ -41,7 +41,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     }
 
     /// Schedules a source's next arrival or, if that is too late, the moment at which it is spent.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     fn schedule_arrival_at(&mut self, time: f64, index: usize) {
         let until = self.sources[index].until.unwrap_or(f64::INFINITY);
         if time < until {
@@ -53,7 +53,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     }
 
     /// Makes the items of one arrival, and of any others that a timetable has at the same time.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn arrive_together(&mut self, index: usize) {
         let source = &self.sources[index];
         if source.group.is_some()
@@ -104,7 +104,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         self.make_item_inlined(index, number);
     }
 
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     fn make_item_inlined(&mut self, index: usize, number: u64) {
         let source = &self.sources[index];
         let stream_key = fold(source.stream_key, number);
@@ -135,7 +135,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     }
 
     /// Ends the run, and returns true, if the model stops when it is empty and now is.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn stop_if_empty(&mut self) -> bool {
         let is_empty = self.extended.open_sources == 0 && self.extended.present == 0;
         let end_event = self.program.end_event.filter(|_| is_empty);

@@ -173,7 +173,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     }
 
     /// Forgets an item or a copy whose last event has been logged.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn end_token(&mut self, slot: Slot, is_completed: bool) {
         self.remove_token(slot);
         if let Some(parent) = self.token(slot).family.parent {

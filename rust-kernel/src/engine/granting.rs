@@ -16,7 +16,7 @@ use crate::model::program::Claim;
 const LEAST_LOOK_AHEAD: f64 = 1e-9;
 
 impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn try_later(&mut self, step: usize) {
         let queue = &mut self.extended.queues[step];
         if self.step_states[step].waiting > 0 && !queue.is_to_be_tried {
@@ -26,13 +26,13 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     }
 
     /// Notes that a resource may have units for the steps that need it.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn offer_units(&mut self, resource: usize) {
         self.program.resources[resource].steps.iter().for_each(|&step| self.try_later(step));
     }
 
     /// Does all that has become possible at this instant. Fails if a value has made no sense.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn settle(&mut self) -> Result<()> {
         self.grant();
         if !self.extended.blocking_steps.is_empty() {
@@ -50,13 +50,13 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     }
 
     /// Starts jobs and gives back units that are owed, by priority and then by turn, while any can be.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn grant(&mut self) {
         while self.is_anyone_hopeful() && self.grant_one() {}
     }
 
     /// Whether anyone who waits might now be given units.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     fn is_anyone_hopeful(&self) -> bool {
         let state = &self.extended;
         !state.to_try.is_empty() || state.may_await_condition || !state.owed.is_empty()
@@ -66,7 +66,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     /// did.
     ///
     /// This spares most items the queue, and changes no event.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn start_unopposed(&mut self, index: usize, slot: Slot) -> bool {
         let step = &self.steps[index];
         let is_simple = step.can_start_unopposed && (step.stop_events.is_none() || !self.is_held_up(slot));
@@ -132,7 +132,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     }
 
     /// The units with which the job at the head of a step's line can start now, if it can.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     fn plan_for_head(&mut self, step: usize, job: Slot) -> Option<&'a [Claim]> {
         let priority = self.token(job).priority;
         if self.token(job).entry != Entry::Fresh {
@@ -144,13 +144,13 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     }
 
     /// How many of `fresh` waiting items a service would take, unless it must wait for more.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     fn items_to_start(&self, step: usize, fresh: u64, is_overdue: bool) -> Option<u64> {
         let Some(batch) = self.steps[step].batch else { return Some(1) };
         (fresh >= batch.size || is_overdue).then_some(fresh.min(batch.size))
     }
 
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     fn is_allowed_to_start(&mut self, index: usize, slot: Slot) -> bool {
         let step = &self.steps[index];
         let site = Site { slot: Some(slot), place: step.place, key: "wait_until" };
@@ -160,7 +160,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     /// The first bundle that is free or, if none is, that less urgent holders can be made to give up.
     ///
     /// `items` is how many have yet to take what the step seizes.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     fn bundle_for(&self, step: usize, priority: i64, items: u64) -> Option<&'a [Claim]> {
         let free = self.first_bundle(step, |claim| self.lacking(claim, items) <= 0);
         if free.is_some() || !self.steps[step].can_displace {
@@ -175,7 +175,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     /// The first of a step's bundles all of whose claims can be met.
     ///
     /// Iterators' methods would not be inlined here, which costs a tenth of a run.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     fn first_bundle(&self, step: usize, can_be_met: impl Fn(&Claim) -> bool) -> Option<&'a [Claim]> {
         'bundles: for bundle in &self.steps[step].bundles {
             for claim in bundle {
@@ -189,7 +189,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     }
 
     /// How many more units a claim takes than are free.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     fn lacking(&self, claim: &Claim, items: u64) -> i64 {
         match claim.units(items) {
             0 => 0,

@@ -50,14 +50,14 @@ impl Pool {
         self.units.len() as u32
     }
 
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     fn set_idle(&mut self, number: u32, is_idle: bool) {
         let (word, bit) = (&mut self.idle[(number as usize - 1) / 64], (number - 1) % 64);
         *word = *word & !(1 << bit) | u64::from(is_idle) << bit;
     }
 
     /// The lowest number among the idle units that work. A batch station's are made as they are needed.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     fn first_idle_unit(&mut self) -> u32 {
         match self.idle.iter().position(|&word| word != 0) {
             Some(word) => 64 * word as u32 + self.idle[word].trailing_zeros() + 1,
@@ -68,7 +68,7 @@ impl Pool {
 
 impl<S: Sink, M: Mode> Run<'_, S, M> {
     /// The units that could be taken now, or as soon as an item that is leaving has left.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn free_units(&self, resource: usize) -> i64 {
         if self.extended.leaving.is_none() {
             return self.resource_states[resource].free;
@@ -92,7 +92,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         self.resource_states[resource].units > self.extended.pools[resource].failed
     }
 
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     fn held_by_leaver(&self, resource: usize) -> impl Iterator<Item = &Holding> {
         let job = self.extended.leaving.map(|slot| self.job_of(slot)).filter(|&job| self.size_of(job) == 1);
         let holdings = job.map_or(&[][..], |job| &self.token(job).holdings);
@@ -101,13 +101,13 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
             .filter(move |holding| holding.resource == resource && !holding.is_kept && !holding.is_owed)
     }
 
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn has_failed(&self, holding: &Holding) -> bool {
         holding.unit > 0 && self.extended.pools[holding.resource].units[holding.unit as usize - 1].has_failed
     }
 
     /// Changes one numbered unit, and keeps its pool's counts right.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn change_unit(&mut self, resource: usize, number: u32, change: impl FnOnce(&mut Unit)) {
         let (pool, state) = (&mut self.extended.pools[resource], &mut self.resource_states[resource]);
         let unit = &mut pool.units[number as usize - 1];
@@ -126,7 +126,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     }
 
     /// Gives a token units that are free.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn take_units(
         &mut self,
         slot: Slot,
@@ -152,7 +152,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     }
 
     /// Gives a token a server that is not numbered, logged or ever displaced.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn take_plain_server(&mut self, slot: Slot, resource: usize, priority: i64) {
         self.resource_states[resource].free -= 1;
         let rank = (priority, self.extended.next_serial());
@@ -161,7 +161,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     }
 
     /// Says who has a holding now, wherever its pool keeps track of that.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     fn set_holder(&mut self, holding: &Holding, holder: Option<Slot>) {
         if holding.unit > 0 {
             let pool = &mut self.extended.pools[holding.resource];
@@ -185,7 +185,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     fn log_units(&mut self, slot: Slot, holding: &Holding, is_taken: bool) {
         let Some(events) = self.program.resources[holding.resource].unit_events else { return };
         let id = self.items[slot as usize].id;
@@ -195,7 +195,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     }
 
     /// Gives a holding's units back to their pool. The caller takes it off the token's list.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn return_units(&mut self, slot: Slot, holding: &Holding) {
         if !holding.is_owed {
             self.resource_states[holding.resource].free += holding.units as i64;
@@ -206,7 +206,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     }
 
     /// Frees a job's server and needs, and leaves it what it keeps.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn free_needs(&mut self, job: Slot) {
         let mut kept = 0;
         for position in 0..self.token(job).holdings.len() {
@@ -221,7 +221,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         self.token_mut(job).holdings.truncate(kept);
     }
 
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn free_everything(&mut self, slot: Slot) {
         for position in 0..self.token(slot).holdings.len() {
             self.return_units(slot, &self.token(slot).holdings[position].clone());

@@ -203,14 +203,14 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         true
     }
 
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     fn any_holding(&self, job: Slot, is_chosen: impl Fn(&Holding) -> bool) -> bool {
         let has_one = |&slot: &Slot| self.token(slot).holdings.iter().any(&is_chosen);
         has_one(&job) || self.token(job).members.iter().any(has_one)
     }
 
     /// Whether a job cannot work, because one of its units has failed or has been taken.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn is_held_up(&self, job: Slot) -> bool {
         self.any_holding(job, |holding| holding.is_owed || self.has_failed(holding))
     }

@@ -20,7 +20,7 @@ impl<T: Ord> Line<T> {
         self.in_order.len() + self.others.len()
     }
 
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn push(&mut self, entry: T) {
         if self.in_order.back().is_none_or(|last| *last <= entry) {
             self.in_order.push_back(entry);
@@ -29,18 +29,18 @@ impl<T: Ord> Line<T> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     fn first_if_on_the_heap(&self) -> Option<&T> {
         let Reverse(first) = self.others.peek()?;
         self.in_order.front().is_none_or(|other| first < other).then_some(first)
     }
 
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn first(&self) -> Option<&T> {
         self.first_if_on_the_heap().or(self.in_order.front())
     }
 
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn remove_first(&mut self) {
         if self.first_if_on_the_heap().is_some() {
             self.others.pop();

@@ -1,4 +1,7 @@
 //! The interpreter is compiled once for each mode, without all that the mode has no use for.
+//!
+//! Most code of the extended mode is inlined by force only with the `tools` feature, to keep the wasm that
+//! readers download small.
 
 use super::random::{KeyedStreams, Pcg32, Streams};
 

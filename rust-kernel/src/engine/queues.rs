@@ -40,7 +40,7 @@ fn sortable(order: f64) -> i64 {
 
 impl<S: Sink, M: Mode> Run<'_, S, M> {
     /// The turn that an item would have if it joined a queue now, and its `order` if there is one.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn turn_at(&mut self, index: usize, slot: Slot) -> (Turn, Option<f64>) {
         let step = &self.steps[index];
         let site = Site { slot: Some(slot), place: step.place, key: "order" };
@@ -52,7 +52,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     /// Logs that an item has come to a step, and puts it in the queue.
     ///
     /// With `grants_next`, nothing else will happen before units are next granted.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn join_queue(
         &mut self,
         index: usize,
@@ -95,7 +95,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     }
 
     /// Makes a job wait at a step.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn wait(&mut self, step: usize, job: Slot, turn: Turn, entry: Entry) {
         self.step_states[step].waiting += self.size_of(job) as u64;
         self.extended.may_await_condition |= self.steps[step].wait_until.is_some();
@@ -107,7 +107,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn step_into_line(&mut self, job: Slot) {
         let stamp = self.extended.next_serial();
         self.token_mut(job).queue_stamp = stamp;
@@ -126,7 +126,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     }
 
     /// Takes a job out of its line, if it is in it. It still counts as waiting.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn step_out_of_line(&mut self, job: Slot) {
         let token = &mut self.extended.tokens[job as usize];
         if std::mem::take(&mut token.queue_stamp) != 0 {
@@ -137,7 +137,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     }
 
     /// The job that is first in a step's line.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn head(&mut self, step: usize) -> Option<Slot> {
         let line = &mut self.extended.queues[step].line;
         loop {
@@ -150,7 +150,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     }
 
     /// Takes the job that `head` has just given out of its queue, which ends its patience.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn take_head(&mut self, step: usize, job: Slot) {
         self.extended.queues[step].line.remove_first();
         self.step_out_of_line(job);
@@ -160,7 +160,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     }
 
     /// Cancels all that a job has on the calendar, and returns its new ticket.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn void_ticket(&mut self, slot: Slot) -> Ticket {
         let number = &mut self.items[slot as usize].ticket_number;
         *number = number.wrapping_add(1);

@@ -11,7 +11,7 @@ use crate::model::program::{Move, Route, Routes};
 impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     /// Sends an item on from its source, or from the step that it has finished at, unless it is blocked
     /// there.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn take_route(&mut self, routes: &'a Routes, slot: Slot, finished_at: Option<usize>) {
         let origin = routes.origin;
         let onward = match &routes.options[..] {
@@ -92,7 +92,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     }
 
     /// With `grants_next`, nothing else will happen before units are next granted.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     fn make_move(&mut self, made: Move, slot: Slot, source: Option<usize>, grants_next: bool) {
         let Some(event) = made.event else { return };
         if let Some(step) = made.step {

@@ -10,7 +10,7 @@ use crate::model::program::{Assignment, Claim};
 
 impl<S: Sink, M: Mode> Run<'_, S, M> {
     /// Starts the job at the head of a step's line with these units, taking them from others if need be.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn start_job(&mut self, index: usize, bundle: &[Claim]) {
         let Some(first) = self.head(index) else { return };
         let is_free = |claim: &Claim| claim.units(1) as i64 <= self.resource_states[claim.resource].free;
@@ -103,7 +103,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
 
     /// Makes some assignments for each item of a job. A batch's totals are taken before them, and again
     /// after.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     fn assign_for_each(&mut self, assignments: &[Assignment], job: Slot, place: usize) {
         let has_totals = !self.program.batch_terms.is_empty() && !self.token(job).members.is_empty();
         if !assignments.is_empty() {
@@ -119,7 +119,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     }
 
     /// Draws the time of a job's service, as its first item would, and sets it to work.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     fn begin_work(&mut self, index: usize, job: Slot, first: Slot) {
         let (step, item) = (&self.steps[index], &self.items[first as usize]);
         let stream = (step.service_key, item.stream_key, self.visits(first, index));
@@ -132,7 +132,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     }
 
     /// Sets a job to do what remains of its service.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn work_on(&mut self, job: Slot) {
         let (now, number) = (self.now, self.items[job as usize].ticket_number);
         let token = self.token_mut(job);
@@ -142,7 +142,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     }
 
     /// A service is over. Each of its items frees what the step releases, and goes on if it can.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn finish_job(&mut self, index: usize, job: Slot) {
         let step = &self.steps[index];
         self.token_mut(job).phase = Phase::Finished;
@@ -165,7 +165,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         self.finish_item(index, slot);
     }
 
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     fn finish_item(&mut self, index: usize, slot: Slot) {
         let step = &self.steps[index];
         step.releases.iter().for_each(|release| self.release(release, slot));
@@ -173,7 +173,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     }
 
     /// Takes a finished item off its server. The last of a job frees what the job needed.
-    #[inline(always)]
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn leave_server(&mut self, step: usize, slot: Slot) {
         self.extended.queues[step].in_service -= 1;
         let (has_plain_servers, resource) = (self.steps[step].has_plain_servers, self.steps[step].resource);

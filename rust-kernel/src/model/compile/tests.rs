@@ -18,7 +18,10 @@ fn a_station_is_a_step_and_a_resource_with_its_parameters_worked_out() {
     let (program, catalog) = compiled(&header).unwrap();
     let servers = &program["resources"][0];
     assert_eq!(json!([servers["name"], servers["units"], servers["steps"]]), json!(["desk", 3, [0]]));
-    assert_eq!(program["steps"][0]["work"][0]["service"], json!({"kind": "fixed", "args": [4.0]}));
+    assert_eq!(
+        program["steps"][0]["work"][0]["service"],
+        json!({"kind": "fixed", "expressions": [], "is_signed": false, "args": [4.0]})
+    );
     let start = &catalog["events"][program["steps"][0]["start_event"].as_u64().unwrap() as usize];
     assert_eq!(
         *start,
