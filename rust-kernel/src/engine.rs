@@ -190,7 +190,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
             // An action waits until nothing else is left to happen at its instant.
             let action_time = changes.first().filter(|_| M::FULL).map(|change| change.0);
             let (time, appointment) =
-                match (self.calendar.pull(action_time.unwrap_or(end), M::EXTENDED), action_time) {
+                match (self.calendar.pull(action_time.unwrap_or(end)), action_time) {
                     (Some(next), _) => next,
                     (None, Some(time)) => (time, Appointment { due: Due::Action, ..Appointment::default() }),
                     (None, None) => return Ok(()),

@@ -5,7 +5,7 @@ use super::mode::Mode;
 use super::queues::Turn;
 use super::state::{Item, NO_STEP, Slot, Ticket};
 use super::tokens::Entry;
-use super::{Appointment, Due, Run};
+use super::{Due, Run};
 use crate::log::sink::{Note, Sink};
 use crate::model::program::Repair;
 use crate::stats::tally::ItemHistory;
@@ -37,8 +37,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         let site = Site { slot: None, place: step.place, key: "up" };
         let time = self.now + self.draw_from(up, (*up_key, number.into(), failures + 1), site);
         let ticket = Ticket { slot: number, number: 0 };
-        self.calendar
-            .schedule_far_off(time, Appointment { due: Due::Failure, index: resource as u16, ticket });
+        self.schedule(time, Due::Failure, resource, ticket);
     }
 
     /// The unit with this number fails. Its work pauses, and its repair waits for what it needs.
