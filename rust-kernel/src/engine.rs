@@ -317,8 +317,10 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
         }
         if M::FULL && self.counts_visits {
             let steps = self.steps.len();
-            self.visits.resize(self.items.len() * steps, 0);
-            self.visits[slot * steps..][..steps].fill(0);
+            match self.visits.get_mut(slot * steps..(slot + 1) * steps) {
+                Some(visits) => visits.fill(0),
+                None => self.visits.resize((slot + 1) * steps, 0),
+            }
         }
         slot as Slot
     }
@@ -331,7 +333,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
 
     #[inline(always)]
     fn choose(&mut self, routes: &Routes, slot: Slot, visit: u32) -> Move {
-        let drawn = match routes.only() {
+        let drawn = match routes.direct {
             Some(only) => only,
             None => routes.choose(self.streams.stream(
                 routes.stream_key,

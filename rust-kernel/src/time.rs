@@ -11,11 +11,14 @@ pub(crate) const MAX_TIME: f64 = 1e12;
 /// Rounds a time in `0..=MAX_TIME` from its exact binary value. A tie goes up.
 #[inline]
 pub(crate) fn ticks(t: f64) -> Ticks {
+    // From 2^52 on there are no fractions, so adding it rounds, and leaves the whole number in the last bits.
+    const NO_FRACTIONS: f64 = (1u64 << 52) as f64;
+    let product = t * TICKS_PER_UNIT as f64;
+    let rounded = product + NO_FRACTIONS;
+    let whole = rounded.to_bits().wrapping_sub(NO_FRACTIONS.to_bits());
     // Below 2^40 the product is off by under a thousandth, which matters only beside a tie.
-    let halfway_on = t * TICKS_PER_UNIT as f64 + 0.5;
-    let whole = halfway_on as i64;
-    if whole < 1 << 40 && (halfway_on - whole as f64 - 0.5).abs() < 0.499 {
-        whole as Ticks
+    if whole < 1 << 40 && (product - (rounded - NO_FRACTIONS)).abs() < 0.499 {
+        whole
     } else {
         exact_ticks(t)
     }

@@ -6,6 +6,7 @@ use super::random::{Streams, Uniform, fold};
 use super::state::{Item, NO_STEP, Ticket};
 use super::{Due, Run};
 use crate::Result;
+use crate::log::catalog::Effect;
 use crate::log::sink::{Note, Sink};
 use crate::model::program::{Arrivals, MOST_AT_ONCE};
 use crate::stats::tally::ItemHistory;
@@ -70,6 +71,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         self.schedule_arrival_at(time, index);
     }
 
+    #[inline(never)]
     fn make_groups(&mut self, index: usize) {
         let source = &self.sources[index];
         loop {
@@ -139,6 +141,6 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     pub(super) fn stop_if_empty(&mut self) -> bool {
         let is_empty = self.extended.open_sources == 0 && self.extended.present == 0;
         let end_event = self.program.end_event.filter(|_| is_empty);
-        end_event.map(|event| self.note(Note::of(event))).is_some()
+        end_event.map(|event| self.note(Note::of(event, Effect::End, 0))).is_some()
     }
 }

@@ -73,16 +73,16 @@ impl<T: Copy + Default + Ord> Calendar<T> {
     #[inline(always)]
     pub(crate) fn schedule(&mut self, time: f64, value: T) {
         self.scheduled += 1;
-        let entry = Entry { order: u128::from(time.abs().to_bits()) << 64 | u128::from(self.scheduled), value };
+        let order = u128::from(time.abs().to_bits()) << 64 | u128::from(self.scheduled);
         let slot = self.used.trailing_ones() as usize;
         if slot >= SLOTS {
-            return self.add_to_heap(entry);
+            return self.add_to_heap(Entry { order, value });
         }
         let (key, group) = (key_of(time, slot), slot / GROUP);
-        (self.keys[group][slot % GROUP], self.entries[slot]) = (key, entry);
+        (self.keys[group][slot % GROUP], self.entries[slot]) = (key, Entry { order, value });
         self.used |= 1 << slot;
         self.first_in_group[group] = earlier(self.first_in_group[group], key);
-        // A branch lets the processor go on to the next event while it is still working out this time.
+        // With a branch here, the processor can go on to the next event while it still works out this time.
         if key < self.first {
             self.first = key;
         }

@@ -5,10 +5,11 @@ use super::mode::Mode;
 use super::random::Streams;
 use super::state::Slot;
 use crate::error::Kind;
+use crate::log::catalog::Effect;
 use crate::log::sink::{Note, Sink};
 use crate::model::distribution::Distribution;
 use crate::model::expression::{Expression, LARGEST, Operation, State, Undefined};
-use crate::model::program::Assignment;
+use crate::model::program::{Assignment, Variable};
 use crate::{Error, time_text};
 
 /// Where a value is worked out: for whom, at which place and under which key.
@@ -172,7 +173,8 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     #[inline(always)]
     pub(super) fn log_level(&mut self, variable: usize) {
         let value = to_six_decimals(self.extended.variables[variable]);
-        self.note(Note { value, ..Note::of(self.program.variables[variable].level_event) });
+        let Variable { level_event, place, .. } = self.program.variables[variable];
+        self.note(Note { value, ..Note::of(level_event, Effect::Level, place) });
     }
 
     /// Works out what expressions read of a batch, as its items are now.

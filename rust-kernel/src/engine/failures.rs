@@ -6,6 +6,7 @@ use super::queues::Turn;
 use super::state::{Item, NO_STEP, Slot, Ticket};
 use super::tokens::Entry;
 use super::{Due, Run};
+use crate::log::catalog::Effect;
 use crate::log::sink::{Note, Sink};
 use crate::model::program::Repair;
 use crate::stats::tally::ItemHistory;
@@ -41,12 +42,14 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     }
 
     /// The unit with this number fails. Its work pauses, and its repair waits for what it needs.
+    #[inline(never)]
     pub(super) fn fail(&mut self, resource: usize, number: u32) {
         let Some(step) = self.program.resources[resource].repair_step else { return };
         self.change_unit(resource, number, |unit| {
             (unit.has_failed, unit.failures) = (true, unit.failures + 1)
         });
-        self.note(Note { unit: number, ..Note::of(self.steps[step].start_event) });
+        let failure = Note::of(self.steps[step].start_event, Effect::Fail, self.steps[step].place);
+        self.note(Note { unit: number, ..failure });
         let unit = self.extended.pools[resource].units[number as usize - 1];
         if let Some(holder) = unit.holder {
             self.follow_holdings(holder);
@@ -73,7 +76,8 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
 
     /// Frees whatever a stopped job holds that the repair could use, which would otherwise wait for ever.
     fn lend_to_repair(&mut self, job: Slot, step: usize) {
-        for slot in [&[job][..], &self.token(job).members].concat() {
+        for member in 0..=self.token(job).members.len() {
+            let slot = member.checked_sub(1).map_or(job, |member| self.member(job, member));
             for position in 0..self.token(slot).holdings.len() {
                 let holding = self.token(slot).holdings[position];
                 let is_wanted = self.steps[step].claims().any(|claim| claim.resource == holding.resource);
@@ -84,13 +88,14 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         }
     }
 
+    #[inline(never)]
     pub(super) fn finish_repair(&mut self, index: usize, job: Slot) {
         let (step, number) = (&self.steps[index], self.items[job as usize].stream_key as u32);
         let (resource, Some(repair)) = (step.resource, &step.repair) else { return };
         self.leave_server(index, job);
         self.remove_token(job);
         self.change_unit(resource, number, |unit| unit.has_failed = false);
-        self.note(Note { unit: number, ..Note::of(repair.repaired_event) });
+        self.note(Note { unit: number, ..Note::of(repair.repaired_event, Effect::Repair, step.place) });
         self.schedule_failure(resource, number);
         if let Some(holder) = self.extended.pools[resource].units[number as usize - 1].holder {
             self.follow_holdings(holder);

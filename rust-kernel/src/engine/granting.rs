@@ -18,9 +18,9 @@ const LEAST_LOOK_AHEAD: f64 = 1e-9;
 impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn try_later(&mut self, step: usize) {
-        let queue = &mut self.extended.queues[step];
-        if self.step_states[step].waiting > 0 && !queue.is_to_be_tried {
-            queue.is_to_be_tried = true;
+        let state = &mut self.step_states[step];
+        if state.waiting > 0 && !state.is_to_be_tried {
+            state.is_to_be_tried = true;
             self.extended.to_try.push(step);
         }
     }
@@ -28,7 +28,9 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     /// Notes that a resource may have units for the steps that need it.
     #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn offer_units(&mut self, resource: usize) {
-        self.program.resources[resource].steps.iter().for_each(|&step| self.try_later(step));
+        for &step in &self.program.resources[resource].steps {
+            self.try_later(step);
+        }
     }
 
     /// Does all that has become possible at this instant. Fails if a value has made no sense.
@@ -93,19 +95,19 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
                 self.try_later(step);
             }
         }
-        let mut best: Option<((i64, i64), usize, &'a [Claim])> = None;
+        let mut best: Option<((i64, i64), usize, Slot, &'a [Claim])> = None;
         let mut position = 0;
         while let Some(&step) = self.extended.to_try.get(position) {
             let Some((job, bundle)) =
                 self.head(step).and_then(|job| Some((job, self.plan_for_head(step, job)?)))
             else {
-                self.extended.queues[step].is_to_be_tried = false;
+                self.step_states[step].is_to_be_tried = false;
                 self.extended.to_try.swap_remove(position);
                 continue;
             };
             let turn = self.token(job).turn;
             if best.is_none_or(|(first, ..)| (turn.priority, turn.joined) < first) {
-                best = Some(((turn.priority, turn.joined), step, bundle));
+                best = Some(((turn.priority, turn.joined), step, job, bundle));
             }
             position += 1;
         }
@@ -114,8 +116,8 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
         {
             return true;
         }
-        let Some((_, step, bundle)) = best else { return false };
-        self.start_job(step, bundle);
+        let Some((_, step, job, bundle)) = best else { return false };
+        self.start_job(step, job, bundle);
         // Usually that is all, which is quicker to see here than by another round.
         let is_full = || {
             let step = &self.steps[step];
@@ -126,7 +128,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
         };
         if self.extended.to_try == [step] && (self.step_states[step].waiting == 0 || is_full()) {
             self.extended.to_try.clear();
-            self.extended.queues[step].is_to_be_tried = false;
+            self.step_states[step].is_to_be_tried = false;
         }
         true
     }
@@ -233,7 +235,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
         if let Some(bundle) =
             self.bundle_for(step, token.priority, if token.entry == Entry::Fresh { items } else { 0 })
         {
-            self.start_job(step, bundle);
+            self.start_job(step, job, bundle);
         }
     }
 

@@ -3,6 +3,7 @@
 use super::Run;
 use super::mode::Mode;
 use super::state::Slot;
+use crate::log::catalog::Effect;
 use crate::log::sink::{Note, Sink};
 use crate::model::program::Release;
 
@@ -187,10 +188,14 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
 
     #[cfg_attr(feature = "tools", inline(always))]
     fn log_units(&mut self, slot: Slot, holding: &Holding, is_taken: bool) {
-        let Some(events) = self.program.resources[holding.resource].unit_events else { return };
+        let resource = &self.program.resources[holding.resource];
+        let Some(events) = resource.unit_events else { return };
         let id = self.items[slot as usize].id;
         let at = (id == 0).then(|| self.steps[self.token(slot).step].place);
-        let event = Note::of(if is_taken { events.seized } else { events.released });
+        let event = match is_taken {
+            true => Note::of(events.seized, Effect::Seize, resource.place),
+            false => Note::of(events.released, Effect::Free, resource.place),
+        };
         self.note(Note { id, units: holding.units, unit: holding.unit, at, ..event });
     }
 

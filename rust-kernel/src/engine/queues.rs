@@ -28,7 +28,6 @@ pub(super) struct Queue {
     pub(super) overdue: u64,
     /// How many items are on its servers, at work or not.
     pub(super) in_service: u64,
-    pub(super) is_to_be_tried: bool,
     /// When its condition is next to be looked at.
     pub(super) look_at: Option<f64>,
 }

@@ -13,27 +13,37 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     /// there.
     #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn take_route(&mut self, routes: &'a Routes, slot: Slot, finished_at: Option<usize>) {
-        let origin = routes.origin;
-        let onward = match &routes.options[..] {
-            [only] if routes.conditional.is_empty() && only.is_direct() => Some(only.to),
-            _ => self.choose_move(routes, slot, finished_at),
+        let Some(wanted) = routes.direct.as_ref().or_else(|| self.choose_move(routes, slot, finished_at)) else {
+            return;
         };
-        let Some(wanted) = onward else { return };
+        if self.has_limits || !self.unbound_routes.is_empty() {
+            return self.take_route_that_may_be_closed(routes.origin, *wanted, slot, finished_at);
+        }
+        self.go_on(routes.origin, wanted, slot, finished_at);
+    }
+
+    #[inline(never)]
+    fn take_route_that_may_be_closed(&mut self, origin: usize, wanted: Move, slot: Slot, finished_at: Option<usize>) {
         let (onward, has_room) = self.divert(self.unless_unbound(origin, wanted), slot, finished_at);
         match finished_at {
-            Some(step) if !has_room => return self.block(step, slot, onward),
-            Some(step) => self.leave_server(step, slot),
-            None => {}
+            Some(step) if !has_room => self.block(step, slot, onward),
+            _ => self.go_on(origin, &onward, slot, finished_at),
+        }
+    }
+
+    #[cfg_attr(feature = "tools", inline(always))]
+    fn go_on(&mut self, origin: usize, onward: &Move, slot: Slot, finished_at: Option<usize>) {
+        if let Some(step) = finished_at {
+            self.leave_server(step, slot);
         }
         self.make_move(onward, slot, finished_at.is_none().then_some(origin), true);
     }
 
     /// The move that an item's route gives it. If that is a fork, it is taken now and there is none.
-    fn choose_move(&mut self, routes: &'a Routes, slot: Slot, finished_at: Option<usize>) -> Option<Move> {
+    fn choose_move(&mut self, routes: &'a Routes, slot: Slot, finished_at: Option<usize>) -> Option<&'a Move> {
         self.extended.leaving = finished_at.map(|_| slot);
         let route = self.choose_route(routes, slot, finished_at.map_or(0, |step| self.visits(slot, step)));
-        let wanted =
-            route.shortest.iter().copied().min_by_key(|to| self.items_at(to.place)).unwrap_or(route.to);
+        let wanted = route.shortest.iter().min_by_key(|to| self.items_at(to.place)).unwrap_or(&route.to);
         self.extended.leaving = None;
         let Some(fork) = &route.fork else { return Some(wanted) };
         finished_at.into_iter().for_each(|step| self.leave_server(step, slot));
@@ -88,12 +98,12 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
 
     /// Logs a move and completes it: the item joins a queue, comes to a join or leaves.
     pub(super) fn move_on(&mut self, made: Move, slot: Slot, source: Option<usize>) {
-        self.make_move(made, slot, source, false);
+        self.make_move(&made, slot, source, false);
     }
 
     /// With `grants_next`, nothing else will happen before units are next granted.
     #[cfg_attr(feature = "tools", inline(always))]
-    fn make_move(&mut self, made: Move, slot: Slot, source: Option<usize>, grants_next: bool) {
+    fn make_move(&mut self, made: &Move, slot: Slot, source: Option<usize>, grants_next: bool) {
         let Some(event) = made.event else { return };
         if let Some(step) = made.step {
             return self.join_queue(step, slot, event, source, grants_next);

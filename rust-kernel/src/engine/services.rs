@@ -11,8 +11,7 @@ use crate::model::program::{Assignment, Claim};
 impl<S: Sink, M: Mode> Run<'_, S, M> {
     /// Starts the job at the head of a step's line with these units, taking them from others if need be.
     #[cfg_attr(feature = "tools", inline(always))]
-    pub(super) fn start_job(&mut self, index: usize, bundle: &[Claim]) {
-        let Some(first) = self.head(index) else { return };
+    pub(super) fn start_job(&mut self, index: usize, first: Slot, bundle: &[Claim]) {
         let is_free = |claim: &Claim| claim.units(1) as i64 <= self.resource_states[claim.resource].free;
         let step = &self.steps[index];
         let is_one_item =
@@ -168,7 +167,9 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     #[cfg_attr(feature = "tools", inline(always))]
     fn finish_item(&mut self, index: usize, slot: Slot) {
         let step = &self.steps[index];
-        step.releases.iter().for_each(|release| self.release(release, slot));
+        for release in &step.releases {
+            self.release(release, slot);
+        }
         self.take_route(&step.work[self.items[slot as usize].item_type as usize].routes, slot, Some(index));
     }
 

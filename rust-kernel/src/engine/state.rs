@@ -46,6 +46,8 @@ pub(super) struct SourceState {
 
 pub(super) struct StepState {
     pub(super) waiting: u64,
+    /// Whether it is among the steps at which someone may now be able to start, in the process language.
+    pub(super) is_to_be_tried: bool,
     /// The queues in the order in which they are served. They may hold tickets that are no longer valid.
     pub(super) queues: Vec<VecDeque<Ticket>>,
     /// The items that wait upstream for room here.
@@ -79,7 +81,7 @@ pub(super) struct UnboundRoute {
 
 impl StepState {
     pub(super) fn new(queues: usize) -> Self {
-        Self { waiting: 0, queues: vec![VecDeque::new(); queues], blocked: VecDeque::new() }
+        Self { waiting: 0, is_to_be_tried: false, queues: vec![VecDeque::new(); queues], blocked: VecDeque::new() }
     }
 
     #[inline(always)]

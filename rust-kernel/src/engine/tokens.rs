@@ -187,8 +187,11 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
         let token = self.token_mut(slot);
         (token.arrival, token.phase) = (arrival, Phase::Elsewhere);
         let family = &mut token.family;
-        (family.copy, family.copies_made, family.parent, family.fork) = (0, None, None, None);
-        (family.gathering_at, family.ends_at) = (None, None);
+        // Only what has been forked, or is a copy, has a count of copies.
+        if family.copies_made.is_some() {
+            (family.copy, family.copies_made, family.parent, family.fork) = (0, None, None, None);
+            (family.gathering_at, family.ends_at) = (None, None);
+        }
         slot
     }
 

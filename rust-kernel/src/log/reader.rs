@@ -214,13 +214,13 @@ impl<'a, 'b> Reader<'a, 'b> {
                 self.sink.capacity(self.now, event_type, servers.min(1e15) as u64);
             }
             (Effect::Level, Some(value), _) if id == 0 && value.abs() < 1e200 => {
-                self.sink.note(self.now, Note { value, ..Note::of(event_type) });
+                self.sink.note(self.now, Note { value, ..Note::of(event_type, meaning.effect, meaning.place) });
             }
             (Effect::Capacity | Effect::Level, ..) => return Err(wrong("needs the id 0 and a value")),
             (_, Some(_), _) => return Err(wrong("takes no value")),
             (Effect::End, None, Moves::Model(moves)) if id == 0 && moves.is_empty() => {
                 self.has_ended = true;
-                self.sink.note(self.now, Note::of(event_type));
+                self.sink.note(self.now, Note::of(event_type, meaning.effect, meaning.place));
             }
             (Effect::End, ..) => return Err(wrong("needs the id 0, and no item left")),
             (_, None, Moves::Model(moves)) if is_of_units => {

@@ -1,5 +1,6 @@
 //! What takes a run's events as they happen: the writer of a log, or the statistics.
 
+use super::catalog::Effect;
 use crate::Result;
 use crate::stats::tally::ItemHistory;
 use crate::time::Ticks;
@@ -28,6 +29,9 @@ pub(crate) struct Details {
 #[derive(Clone, Copy)]
 pub(crate) struct Note {
     pub(crate) event_type: usize,
+    /// These two are as the catalog has them for its type.
+    pub(crate) effect: Effect,
+    pub(crate) place: usize,
     /// The item that seizes or frees, or else 0.
     pub(crate) id: u64,
     pub(crate) units: u64,
@@ -40,8 +44,8 @@ pub(crate) struct Note {
 
 impl Note {
     #[inline(always)]
-    pub(crate) fn of(event_type: usize) -> Self {
-        Self { event_type, id: 0, units: 1, unit: 0, at: None, value: f64::NAN }
+    pub(crate) fn of(event_type: usize, effect: Effect, place: usize) -> Self {
+        Self { event_type, effect, place, id: 0, units: 1, unit: 0, at: None, value: f64::NAN }
     }
 }
 

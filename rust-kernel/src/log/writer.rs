@@ -6,7 +6,7 @@ use std::io::Write;
 
 use serde_json::Value;
 
-use super::catalog::{Catalog, PlaceKind};
+use super::catalog::{Catalog, Effect, PlaceKind};
 use super::sink::{Details, Event, Note, Sink};
 use crate::Result;
 use crate::stats::tally::ItemHistory;
@@ -241,7 +241,7 @@ impl<W: Write> Sink for Writer<W> {
         if details == Details::default() {
             self.write(event, None);
         } else {
-            self.write_with(event, details, Note::of(0));
+            self.write_with(event, details, Note::of(0, Effect::End, 0));
         }
     }
 

@@ -223,8 +223,9 @@ impl Compiler {
     fn variables(&mut self, header: &Header) -> Result<Vec<Variable>> {
         let mut variables = Vec::new();
         for written in &header.model.variables {
-            let level_event = self.own_event(self.place_by_name[&written.name], "level", Effect::Level)?;
-            variables.push(Variable { initial: header.value(&written.value)?, level_event });
+            let place = self.place_by_name[&written.name];
+            let level_event = self.own_event(place, "level", Effect::Level)?;
+            variables.push(Variable { initial: header.value(&written.value)?, level_event, place });
         }
         Ok(variables)
     }

@@ -63,6 +63,8 @@ pub struct Program {
 pub(crate) struct Variable {
     pub(crate) initial: f64,
     pub(crate) level_event: usize,
+    #[serde(skip)]
+    pub(crate) place: usize,
 }
 
 impl Program {

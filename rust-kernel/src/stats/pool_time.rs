@@ -34,9 +34,11 @@ pub(super) struct PoolTime {
     failed_on_shift: u64,
     failed_busy: u64,
     failed_idle: u64,
-    /// The times up to which the areas, and that of the units on shift, have been added up.
-    since: Ticks,
-    units_since: Ticks,
+    /// How many units are at work beyond those on shift.
+    overtime: u64,
+    /// The times up to which the busy area, and the others, have been added up.
+    busy_since: Ticks,
+    others_since: Ticks,
     areas: Areas,
     seized: u64,
     failures: u64,
@@ -48,35 +50,42 @@ impl PoolTime {
     }
 
     #[inline(always)]
-    fn advance(&mut self, t: Ticks) {
-        let elapsed = t - std::mem::replace(&mut self.since, t);
+    fn advance_busy(&mut self, t: Ticks) {
+        let elapsed = t - std::mem::replace(&mut self.busy_since, t);
+        self.areas.busy += u128::from(elapsed) * u128::from(self.busy);
+    }
+
+    /// Adds up the areas whose heights change only with a shift, a failure or overtime.
+    fn advance_others(&mut self, t: Ticks) {
+        let elapsed = t - std::mem::replace(&mut self.others_since, t);
         let area = |units: u64| u128::from(elapsed) * u128::from(units);
-        let units = self.units.unwrap_or(u64::MAX);
-        self.areas.busy += area(self.busy);
-        if self.failed_on_shift > 0 || self.failed_busy > 0 || self.busy > units {
-            self.areas.overtime +=
-                area((self.busy - self.failed_busy).saturating_sub(units - self.failed_on_shift));
-            self.areas.failed_on_shift += area(self.failed_on_shift);
-            self.areas.failed_busy += area(self.failed_busy);
+        self.areas.on_shift += area(self.units.unwrap_or(0));
+        self.areas.overtime += area(self.overtime);
+        self.areas.failed_on_shift += area(self.failed_on_shift);
+        self.areas.failed_busy += area(self.failed_busy);
+    }
+
+    #[inline(always)]
+    fn recount_overtime(&mut self, t: Ticks) {
+        let can_work = self.units.unwrap_or(u64::MAX) - self.failed_on_shift;
+        let overtime = (self.busy - self.failed_busy).saturating_sub(can_work);
+        if overtime != self.overtime {
+            self.advance_others(t);
+            self.overtime = overtime;
         }
     }
 
-    fn advance_units(&mut self, t: Ticks) {
-        self.advance(t);
-        let elapsed = t - std::mem::replace(&mut self.units_since, t);
-        self.areas.on_shift += u128::from(elapsed) * u128::from(self.units.unwrap_or(0));
-    }
-
     pub(super) fn restart(&mut self, t: Ticks) {
-        self.units_since = t;
-        (self.since, self.areas, self.seized, self.failures) = (t, Areas::default(), 0, 0);
+        (self.busy_since, self.others_since) = (t, t);
+        (self.areas, self.seized, self.failures) = (Areas::default(), 0, 0);
     }
 
     pub(super) fn set_units(&mut self, t: Ticks, units: u64) {
-        self.advance_units(t);
+        self.advance_others(t);
         (0..self.numbered.len()).for_each(|index| self.count_unit(index, -1));
         self.units = Some(units);
         (0..self.numbered.len()).for_each(|index| self.count_unit(index, 1));
+        self.recount_overtime(t);
     }
 
     /// Adds a unit to the counts of those that have failed, or takes it from them.
@@ -91,22 +100,23 @@ impl PoolTime {
     }
 
     /// Whether an event with one of the four effects is possible now. Its unit's number has been checked.
-    pub(super) fn allows(&self, effect: Effect, note: &Note) -> bool {
+    pub(super) fn allows(&self, note: &Note) -> bool {
         let unit = (note.unit as usize).checked_sub(1).and_then(|index| self.numbered.get(index));
         let Unit { is_held, has_failed } = unit.copied().unwrap_or_default();
-        match effect {
+        match note.effect {
             Effect::Seize => {
                 let wanted = self.busy.saturating_add(self.failed_idle + note.units);
                 !is_held && !has_failed && wanted <= self.units.unwrap_or(1 << 62)
             }
             Effect::Free => self.busy >= note.units && is_held == self.can_fail,
-            _ => has_failed == (effect == Effect::Repair),
+            _ => has_failed == (note.effect == Effect::Repair),
         }
     }
 
     #[inline(always)]
-    pub(super) fn apply(&mut self, t: Ticks, effect: Effect, note: &Note) {
-        self.advance(t);
+    pub(super) fn apply(&mut self, t: Ticks, note: &Note) {
+        let effect = note.effect;
+        self.advance_busy(t);
         match effect {
             Effect::Seize => {
                 (self.busy, self.seized) = (self.busy + note.units, self.seized.saturating_add(note.units))
@@ -118,12 +128,14 @@ impl PoolTime {
             let (index, is_taken) = (note.unit as usize - 1, effect == Effect::Seize);
             match self.numbered.get_mut(index) {
                 Some(unit) if !unit.has_failed && effect != Effect::Fail => unit.is_held = is_taken,
-                _ => self.change_unit(index, effect),
+                _ => self.change_unit(t, index, effect),
             }
         }
+        self.recount_overtime(t);
     }
 
-    fn change_unit(&mut self, index: usize, effect: Effect) {
+    fn change_unit(&mut self, t: Ticks, index: usize, effect: Effect) {
+        self.advance_others(t);
         self.numbered.resize(self.numbered.len().max(index + 1), Unit::default());
         self.count_unit(index, -1);
         match effect {
@@ -139,7 +151,8 @@ impl PoolTime {
     }
 
     pub(super) fn finish(&mut self, start: Ticks, end: Ticks) -> ResourceStats {
-        self.advance_units(end);
+        self.advance_busy(end);
+        self.advance_others(end);
         let Areas { busy, on_shift, overtime, failed_on_shift, failed_busy } = self.areas;
         let share = |part: u128, whole: u128| (whole > 0).then(|| part as f64 / whole as f64);
         ResourceStats {

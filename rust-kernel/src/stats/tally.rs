@@ -225,8 +225,7 @@ impl<'a> Tally<'a> {
 
     /// Whether units can now be seized or freed, fail or be repaired, as this event says.
     pub(crate) fn allows(&self, note: &Note) -> bool {
-        let meaning = &self.catalog.events[note.event_type];
-        self.pool(meaning.place).is_some_and(|pool| pool.allows(meaning.effect, note))
+        self.pool(note.place).is_some_and(|pool| pool.allows(note))
     }
 
     pub(crate) fn failed_units(&self, place: usize) -> u64 {
@@ -306,11 +305,10 @@ impl Sink for Tally<'_> {
     #[inline(always)]
     fn note(&mut self, t: Ticks, note: Note) {
         self.events_without_item += 1;
-        let EventType { effect, place, .. } = self.catalog.events[note.event_type];
-        match (effect, self.pools.get_mut(place)) {
-            (Effect::Level, _) => self.levels[place].set(t, note.value),
+        match (note.effect, self.pools.get_mut(note.place)) {
+            (Effect::Level, _) => self.levels[note.place].set(t, note.value),
             (Effect::End, _) => self.stopped_at = Some(t),
-            (_, Some(Some(pool))) => pool.apply(t, effect, &note),
+            (_, Some(Some(pool))) => pool.apply(t, &note),
             _ => {}
         }
     }

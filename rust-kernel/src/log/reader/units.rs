@@ -47,7 +47,8 @@ impl Holders {
     }
 
     /// Returns false, and changes nothing, if the holder has too few to free.
-    fn apply(&mut self, place: usize, effect: Effect, note: &Note) -> bool {
+    fn apply(&mut self, note: &Note) -> bool {
+        let Note { place, effect, .. } = *note;
         let held = self.held.entry((note.id, note.at)).or_default();
         let position = held.iter().position(|&(pool, _)| pool == place);
         match (effect, position) {
@@ -80,7 +81,7 @@ impl ModelMoves<'_> {
         let at =
             written.at.as_ref().and_then(|name| self.program.places.iter().position(|place| place == name));
         let (unit, units) = (written.unit.map_or(0, Into::into), written.units.map_or(1, Into::into));
-        let note = Note { id, at, unit, units, ..Note::of(event_type) };
+        let note = Note { id, at, unit, units, ..Note::of(event_type, meaning.effect, meaning.place) };
 
         let has_holder = matches!(meaning.effect, Effect::Seize | Effect::Free);
         let names_its_holder = match id {
@@ -97,7 +98,7 @@ impl ModelMoves<'_> {
         {
             return Err(wrong("does not name units that its pool has"));
         }
-        if !tally.allows(&note) || has_holder && !self.holders.apply(meaning.place, meaning.effect, &note) {
+        if !tally.allows(&note) || has_holder && !self.holders.apply(&note) {
             return Err(wrong(match meaning.effect {
                 Effect::Seize => "takes units that are not free",
                 Effect::Free => "frees units that are not held",

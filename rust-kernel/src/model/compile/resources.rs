@@ -152,7 +152,7 @@ impl Compiler {
         require(up.mean() != 0.0, Kind::BadValue, "the mean time up is not above 0")?;
         let work = Work {
             service: self.scope(header, Subject::NoItem).distribution(&written.down)?,
-            routes: Routes { origin: place, conditional: Vec::new(), options: Vec::new(), stream_key: 0 },
+            routes: Routes { origin: place, ..Routes::default() },
             priority: Repair::PRIORITY,
             is_given: true,
         };

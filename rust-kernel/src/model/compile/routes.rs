@@ -38,7 +38,12 @@ impl Compiler {
         if options.iter().flat_map(|route| &route.share).all(|share| share.constant().is_some()) {
             fix_probabilities(&mut options)?;
         }
-        Ok(Routes { origin, conditional, options, stream_key: purpose(&self.places[origin].name, "next") })
+        let direct = match &options[..] {
+            [only] if conditional.is_empty() && only.is_direct() => Some(only.to),
+            _ => None,
+        };
+        let stream_key = purpose(&self.places[origin].name, "next");
+        Ok(Routes { origin, conditional, options, direct, stream_key })
     }
 
     fn route(

@@ -17,7 +17,7 @@ pub(crate) struct Move {
 }
 
 /// The routes out of one place. Only a repair has none.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub(crate) struct Routes {
     /// The place that they leave.
@@ -26,6 +26,9 @@ pub(crate) struct Routes {
     pub(crate) conditional: Vec<Route>,
     /// Those that share the rest.
     pub(crate) options: Vec<Route>,
+    /// The move, when there is one route to one place, and so nothing to draw or work out.
+    #[serde(skip)]
+    pub(crate) direct: Option<Move>,
     #[serde(skip)]
     pub(crate) stream_key: u64,
 }
@@ -74,12 +77,6 @@ pub(crate) struct Branch {
 }
 
 impl Routes {
-    /// The move, when there is one route and so nothing to draw.
-    #[inline(always)]
-    pub(crate) fn only(&self) -> Option<Move> {
-        (self.options.len() == 1).then(|| self.options[0].to)
-    }
-
     /// Draws a route, and returns its move.
     #[inline(always)]
     pub(crate) fn choose(&self, mut random: impl Uniform) -> Move {
@@ -99,7 +96,6 @@ impl Routes {
 
 impl Route {
     /// Whether it leads to one place, with nothing to work out.
-    #[inline(always)]
     pub(crate) fn is_direct(&self) -> bool {
         self.fork.is_none() && self.shortest.is_empty() && self.share.is_none()
     }
