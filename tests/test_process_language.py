@@ -121,6 +121,21 @@ def test_a_parameter_in_an_expression_can_be_set_during_a_run(run):
     assert [time for _, time in times(log, "a_start")] == [0, 0, 1, 1, 9]
 
 
+@pytest.mark.parametrize("assignments", [{}, {"set": {"size": exponential("mean")}}])
+def test_every_draw_after_a_parameter_is_set_has_its_new_value(assignments):
+    # The kernel makes its draws a block at a time, and SimPy one by one.
+    written = model(
+        source("a", every=exponential("mean"), **assignments),
+        station("a", exponential("mean"), **({"order": "item.size"} if assignments else {})),
+        params={"mean": 1},
+        streams="keyed",
+    )
+    change = [action(5, "set_param", "mean", 3)]
+    kernel, simpy = (simreel.run(written, engine=engine, actions=change) for engine in ("rust", "simpy"))
+    assert kernel.events == simpy.events
+    assert kernel.events != simreel.run(written).events
+
+
 def test_the_lowest_order_goes_first(run):
     log = run(source("a", at=[0, 1, 2, 3]), station("a", fixed(10), order="-now"))
     assert [item for item, _ in times(log, "a_start")] == [1, 4, 3, 2]

@@ -1,14 +1,15 @@
 //! The interpreter of programs. The order of its steps and draws is the engine's identity: see
 //! docs/engines.md.
 //!
-//! This file has arrivals, queues, service and routing. Each further feature has a module of its own. The
-//! process language shares this loop and the limits, shifts and actions, and has its own way to grant units,
-//! in `granting`.
+//! This file has the main loop, `stations` has the plainest queues, and each further feature has a module of
+//! its own. The process language shares the loop and the limits, shifts and actions, and has its own way to
+//! grant units, in `granting`.
 
 mod actions;
 mod arrivals;
 mod blocking;
 mod calendar;
+mod drawn_ahead;
 mod evaluation;
 mod failures;
 mod forks;
@@ -25,6 +26,7 @@ mod routing;
 mod services;
 mod shifts;
 mod state;
+mod stations;
 #[cfg(test)]
 mod tests;
 mod tokens;
@@ -32,16 +34,16 @@ mod tokens;
 use std::collections::VecDeque;
 
 use crate::error::Kind;
-use crate::log::sink::{Event, Sink};
-use crate::model::program::{Arrivals, Move, Program, Routes, Source, Step};
+use crate::log::sink::Sink;
+use crate::model::program::{Arrivals, Move, Program, Source, Step};
 use crate::stats::deadlock::Remains;
-use crate::stats::tally::ItemHistory;
 use crate::time::{Ticks, ticks};
 use crate::{Error, Result, time_text};
 use calendar::Calendar;
+use drawn_ahead::Series;
 use mode::{Extended, Keyed, Mode, OneStream, Plain};
 use random::{Streams, Uniform, fold};
-use state::{Item, NO_STEP, ResourceState, Slot, SourceState, StepState, Ticket, UnboundRoute};
+use state::{Item, ResourceState, Slot, SourceState, StepState, Ticket, UnboundRoute};
 use tokens::ExtendedState;
 
 /// A run is stuck when the clock has not moved in this many events.
@@ -143,7 +145,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
             sink,
             streams: M::Streams::new(seed),
             calendar: Calendar::new(),
-            source_states: vec![SourceState::default(); program.sources.len()],
+            source_states: program.sources.iter().map(SourceState::new).collect(),
             step_states: program.steps.iter().map(|_| StepState::new(queues)).collect(),
             resource_states: program.resources.iter().map(ResourceState::new).collect(),
             items: Vec::new(),
@@ -189,12 +191,11 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
         loop {
             // An action waits until nothing else is left to happen at its instant.
             let action_time = changes.first().filter(|_| M::FULL).map(|change| change.0);
-            let (time, appointment) =
-                match (self.calendar.pull(action_time.unwrap_or(end)), action_time) {
-                    (Some(next), _) => next,
-                    (None, Some(time)) => (time, Appointment { due: Due::Action, ..Appointment::default() }),
-                    (None, None) => return Ok(()),
-                };
+            let (time, appointment) = match (self.next_due(action_time.unwrap_or(end)), action_time) {
+                (Some(next), _) => next,
+                (None, Some(time)) => (time, Appointment { due: Due::Action, ..Appointment::default() }),
+                (None, None) => return Ok(()),
+            };
             let is_cancelled = M::EXTENDED
                 && matches!(appointment.due, Due::ServiceEnd | Due::Reneging | Due::Overdue)
                 && !self.is_valid(appointment.ticket);
@@ -208,8 +209,9 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
                 self.sink.advance(self.now_in_ticks);
             }
             let (index, ticket) = (usize::from(appointment.index), appointment.ticket);
+            let mut is_granted = false;
             match appointment.due {
-                Due::Arrival if M::EXTENDED => self.arrive_together(index),
+                Due::Arrival if M::EXTENDED => is_granted = self.arrive_together(index),
                 Due::Arrival => self.arrive(index),
                 Due::ServiceEnd if M::FULL && !M::EXTENDED && !self.is_valid(ticket) => {}
                 Due::ServiceEnd if M::EXTENDED => self.finish_job(index, ticket.slot),
@@ -225,7 +227,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
                 Due::Closing => self.extended.open_sources -= 1,
             }
             if M::EXTENDED {
-                self.settle()?;
+                self.settle(is_granted)?;
                 if self.stop_if_empty() {
                     return Ok(());
                 }
@@ -245,6 +247,15 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
         }
     }
 
+    /// The next appointment, unless it is later than `until`.
+    #[inline(always)]
+    fn next_due(&mut self, until: f64) -> Option<(f64, Appointment)> {
+        match self.extended.due_at_once.take_if(|_| M::EXTENDED) {
+            Some(appointment) => Some((self.now, appointment)),
+            None => self.calendar.pull(until),
+        }
+    }
+
     #[inline(always)]
     fn is_valid(&self, ticket: Ticket) -> bool {
         self.items[ticket.slot as usize].ticket_number == ticket.number
@@ -255,16 +266,17 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
         self.calendar.schedule(time, Appointment { due, index: index as u16, ticket });
     }
 
-    #[inline(always)]
-    fn schedule_arrival(&mut self, index: usize) {
-        let time = self.next_arrival_time(index, self.source_states[index].made + 1);
-        self.schedule(time, Due::Arrival, index, Ticket::default());
-    }
-
     /// When a source's `number`th arrival comes, if its gaps read no state.
     #[inline(always)]
     fn next_arrival_time(&mut self, index: usize, number: u64) -> f64 {
         let (source, state) = (&self.sources[index], &mut self.source_states[index]);
+        if let Arrivals::Every { gap } = &source.arrivals
+            && M::Streams::KEYED
+        {
+            let series =
+                || Series { from: gap, purpose: source.stream_key, source_key: source.stream_key, visit: 0 };
+            return self.now + state.gaps.get(number, &mut self.streams, series);
+        }
         let mut random = self.streams.stream(source.stream_key, fold(source.stream_key, number), 0);
         match &source.arrivals {
             Arrivals::Every { gap } => self.now + gap.sample(&mut random),
@@ -274,37 +286,6 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
             }
             Arrivals::Timetable { times } => times.get(number as usize - 1).copied().unwrap_or(f64::INFINITY),
         }
-    }
-
-    #[inline(always)]
-    fn arrive(&mut self, source: usize) {
-        self.source_states[source].made += 1;
-        let (first_move, slot) = self.admit(source, self.source_states[source].made);
-        self.announce(first_move, slot, Some(source));
-        self.schedule_arrival(source);
-        self.enter(first_move, slot);
-    }
-
-    /// Makes a source's `number`th item, and chooses its first move.
-    #[inline(always)]
-    fn admit(&mut self, source: usize, number: u64) -> (Move, Slot) {
-        let slot = self.new_item(source, number);
-        let wanted = self.choose(&self.sources[source].routes, slot, 0);
-        (self.divert(wanted, slot, None).0, slot)
-    }
-
-    #[inline(always)]
-    fn new_item(&mut self, source: usize, number: u64) -> Slot {
-        self.arrived += 1;
-        self.add_item(Item {
-            id: self.arrived,
-            stream_key: if M::Streams::KEYED { fold(self.sources[source].stream_key, number) } else { 0 },
-            item_type: source as u32,
-            ticket_number: 0,
-            served_at: NO_STEP,
-            start_order: 0,
-            history: ItemHistory::new(self.program.events.len(), source, self.now_in_ticks),
-        })
     }
 
     /// Gives an item a slot, with no visits yet.
@@ -318,7 +299,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
         if M::FULL && self.counts_visits {
             let steps = self.steps.len();
             match self.visits.get_mut(slot * steps..(slot + 1) * steps) {
-                Some(visits) => visits.fill(0),
+                Some(visits) => state::clear(visits),
                 None => self.visits.resize((slot + 1) * steps, 0),
             }
         }
@@ -331,151 +312,12 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
         if M::FULL && self.counts_visits { self.visits[slot as usize * self.steps.len() + step] } else { 0 }
     }
 
-    #[inline(always)]
-    fn choose(&mut self, routes: &Routes, slot: Slot, visit: u32) -> Move {
-        let drawn = match routes.direct {
-            Some(only) => only,
-            None => routes.choose(self.streams.stream(
-                routes.stream_key,
-                self.items[slot as usize].stream_key,
-                visit,
-            )),
-        };
-        self.unless_unbound(routes.origin, drawn)
-    }
-
     /// The move that an item makes when it has drawn this one.
     #[inline(always)]
     fn unless_unbound(&self, origin: usize, drawn: Move) -> Move {
         let is_drawn =
             |route: &&UnboundRoute| M::FULL && (route.origin, route.destination) == (origin, drawn.place);
         self.unbound_routes.iter().find(is_drawn).map_or(drawn, |route| route.instead)
-    }
-
-    #[inline(always)]
-    fn end_service(&mut self, index: usize, slot: Slot) {
-        let routes = &self.steps[index].work[self.items[slot as usize].item_type as usize].routes;
-        let wanted = self.choose(routes, slot, self.visits(slot, index));
-        match self.divert(wanted, slot, Some(index)) {
-            (onward, true) => self.leave_service(index, slot, onward),
-            (onward, false) => self.block(index, slot, onward),
-        }
-    }
-
-    #[inline(always)]
-    fn leave_service(&mut self, step: usize, slot: Slot, onward: Move) {
-        self.resource_of(step).free += 1;
-        if M::FULL {
-            self.items[slot as usize].served_at = NO_STEP;
-        }
-        self.announce(onward, slot, None);
-        self.enter(onward, slot);
-        self.start_waiting(step);
-        self.note_room(step);
-    }
-
-    #[inline(always)]
-    fn resource_of(&mut self, step: usize) -> &mut ResourceState {
-        &mut self.resource_states[self.steps[step].resource]
-    }
-
-    #[inline(always)]
-    fn announce(&mut self, made: Move, slot: Slot, source: Option<usize>) {
-        if let Some(event_type) = made.event {
-            self.emit(event_type, slot, source);
-        }
-    }
-
-    /// Completes a move: the item leaves the system, starts its service or joins the queue.
-    #[inline(always)]
-    fn enter(&mut self, made: Move, slot: Slot) {
-        let Some(index) = made.step else { return self.vacant_slots.push(slot) };
-        if M::FULL && self.counts_visits {
-            self.visits[slot as usize * self.steps.len() + index] += 1;
-        }
-        let has_free_unit = self.resource_of(index).free > 0;
-        let state = &mut self.step_states[index];
-        if has_free_unit && state.waiting == 0 {
-            return self.serve(index, slot);
-        }
-        let Item { item_type: source, ticket_number, .. } = self.items[slot as usize];
-        let ticket = Ticket { slot, number: ticket_number };
-        let queue = if M::FULL { self.first_queue + self.sources[source as usize].rank } else { 0 };
-        state.waiting += 1;
-        state.queues[queue].push_back(ticket);
-        if M::FULL {
-            self.schedule_reneging(index, ticket);
-        }
-        // Only an item that comes back to the step that it has just left finds a unit free behind others.
-        if has_free_unit {
-            self.start_waiting_not_inlined(index);
-        }
-    }
-
-    /// Serves items from the head of a step's queue for as long as its resource has units free.
-    #[inline(always)]
-    fn start_waiting(&mut self, step: usize) {
-        while self.step_states[step].waiting > 0 && self.resource_of(step).free > 0 {
-            let Some(ticket) = self.step_states[step].pop() else { break };
-            if self.leave_queue(step, ticket) {
-                self.serve(step, ticket.slot);
-            }
-        }
-    }
-
-    /// Rare cases share this copy, which keeps the main loop small.
-    #[inline(never)]
-    fn start_waiting_not_inlined(&mut self, step: usize) {
-        self.start_waiting(step);
-    }
-
-    /// Announces a move and completes it. Rare cases share this copy too.
-    #[inline(never)]
-    fn send(&mut self, made: Move, slot: Slot, source: Option<usize>) {
-        if M::EXTENDED {
-            return self.move_on(made, slot, source);
-        }
-        self.announce(made, slot, source);
-        self.enter(made, slot);
-    }
-
-    /// Returns false, and does nothing, when the ticket is no longer valid.
-    #[inline(always)]
-    fn leave_queue(&mut self, step: usize, ticket: Ticket) -> bool {
-        if M::FULL {
-            if !self.is_valid(ticket) {
-                return false;
-            }
-            self.items[ticket.slot as usize].ticket_number = ticket.number.wrapping_add(1);
-        }
-        self.step_states[step].waiting -= 1;
-        true
-    }
-
-    #[inline(always)]
-    fn serve(&mut self, index: usize, slot: Slot) {
-        let step = &self.steps[index];
-        self.resource_states[step.resource].free -= 1;
-        if M::FULL {
-            let item = &mut self.items[slot as usize];
-            (item.served_at, item.start_order) = (index as u16, self.emitted);
-        }
-        self.emit(step.start_event, slot, None);
-        let Item { stream_key, item_type, ticket_number, .. } = self.items[slot as usize];
-        let visit = self.visits(slot, index);
-        let time = step.work[item_type as usize].service.sample(self.streams.stream(
-            step.service_key,
-            stream_key,
-            visit,
-        ));
-        self.schedule(self.now + time, Due::ServiceEnd, index, Ticket { slot, number: ticket_number });
-    }
-
-    #[inline(always)]
-    fn emit(&mut self, event_type: usize, slot: Slot, source: Option<usize>) {
-        let item = &mut self.items[slot as usize];
-        self.emitted += 1;
-        self.sink.record(Event { t: self.now_in_ticks, id: item.id, event_type, source }, &mut item.history);
     }
 
     /// What is left at the end of the run, as the reader of its log would find it.

@@ -17,11 +17,7 @@ pub(crate) fn ticks(t: f64) -> Ticks {
     let rounded = product + NO_FRACTIONS;
     let whole = rounded.to_bits().wrapping_sub(NO_FRACTIONS.to_bits());
     // Below 2^40 the product is off by under a thousandth, which matters only beside a tie.
-    if whole < 1 << 40 && (product - (rounded - NO_FRACTIONS)).abs() < 0.499 {
-        whole
-    } else {
-        exact_ticks(t)
-    }
+    if whole < 1 << 40 && (product - (rounded - NO_FRACTIONS)).abs() < 0.499 { whole } else { exact_ticks(t) }
 }
 
 #[cold]

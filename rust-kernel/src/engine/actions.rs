@@ -16,7 +16,10 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     #[cold]
     pub(super) fn apply(&mut self, change: &'a Change) {
         match *change {
-            Change::SetParam { ref sources, ref steps } => (self.sources, self.steps) = (sources, steps),
+            Change::SetParam { ref sources, ref steps } => {
+                (self.sources, self.steps) = (sources, steps);
+                self.forget_draws();
+            }
             Change::Publish { source, count } => (0..count).for_each(|_| self.publish(source)),
             Change::Reroute { origin, destination, instead } => {
                 self.unbound_routes

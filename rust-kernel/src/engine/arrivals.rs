@@ -14,10 +14,12 @@ use crate::stats::tally::ItemHistory;
 impl<S: Sink, M: Mode> Run<'_, S, M> {
     /// Logs the variables, and starts the clocks of failing units and then of sources.
     pub(super) fn begin_extended(&mut self) -> Result<()> {
-        (0..self.program.variables.len()).for_each(|variable| self.log_level(variable));
+        for (index, variable) in self.program.variables.iter().enumerate() {
+            self.log_level(index, variable.initial);
+        }
         (0..self.program.resources.len()).for_each(|resource| self.recount_units(resource));
         (0..self.sources.len()).for_each(|source| self.schedule_next_arrival(source));
-        self.settle()
+        self.settle(false)
     }
 
     fn schedule_next_arrival(&mut self, index: usize) {
@@ -28,7 +30,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     /// The time of a source's next arrival, which is infinite if it has run out.
     #[cfg_attr(feature = "tools", inline(always))]
     fn draw_next_arrival(&mut self, index: usize) -> f64 {
-        let (source, state) = (&self.sources[index], self.source_states[index]);
+        let (source, state) = (&self.sources[index], &self.source_states[index]);
         let number = state.arrivals + 1;
         match &source.arrivals {
             _ if source.limit.is_some_and(|limit| state.made >= limit) => f64::INFINITY,
@@ -54,14 +56,17 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     }
 
     /// Makes the items of one arrival, and of any others that a timetable has at the same time.
+    ///
+    /// Returns true if it has certainly granted units afterwards.
     #[cfg_attr(feature = "tools", inline(always))]
-    pub(super) fn arrive_together(&mut self, index: usize) {
+    pub(super) fn arrive_together(&mut self, index: usize) -> bool {
         let source = &self.sources[index];
         if source.group.is_some()
             || !matches!(&source.arrivals, Arrivals::Every { gap } if !gap.reads_state())
         {
             self.make_groups(index);
-            return self.schedule_next_arrival(index);
+            self.schedule_next_arrival(index);
+            return false;
         }
         let state = &mut self.source_states[index];
         (state.arrivals, state.made) = (state.arrivals + 1, state.made + 1);
@@ -69,6 +74,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         let time = self.draw_next_arrival(index);
         self.make_item_inlined(index, self.source_states[index].made);
         self.schedule_arrival_at(time, index);
+        true
     }
 
     #[inline(never)]
@@ -124,6 +130,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         let item = Item {
             id: self.arrived,
             stream_key,
+            number,
             item_type: item_type as u32,
             ticket_number: 0,
             served_at: NO_STEP,
@@ -131,7 +138,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
             history: ItemHistory::new(self.program.events.len(), item_type, self.now_in_ticks),
         };
         let slot = self.add_token(item, self.now);
-        self.assign(&source.set, slot, index);
+        self.assign_at_source(index, slot);
         self.take_route(&source.routes, slot, None);
         self.grant();
     }

@@ -95,6 +95,12 @@ impl<T: Copy + Default + Ord> Calendar<T> {
         self.heap.push(Reverse(entry));
     }
 
+    /// Whether every entry is clearly later than this time.
+    #[inline(always)]
+    pub(crate) fn is_clear_through(&self, time: f64) -> bool {
+        self.first > key_of(time, 0) | PLACE_BITS
+    }
+
     /// The next entry, unless it is later than `until`.
     #[inline(always)]
     pub(crate) fn pull(&mut self, until: f64) -> Option<(f64, T)> {
@@ -167,15 +173,20 @@ mod tests {
     }
 
     #[test]
-    fn the_order_holds_across_the_slots_and_the_heap() {
-        let mut calendar = Calendar::new();
-        let time = |n: u32| f64::from(n * 7 % 5);
-        (0..40).for_each(|n| calendar.schedule(time(n), n));
-        let mut expected: Vec<u32> = (0..40).collect();
-        expected.sort_by(|a, b| time(*a).total_cmp(&time(*b)));
-        assert_eq!(
-            std::iter::from_fn(|| calendar.pull(9.0)).map(|(_, n)| n).collect::<Vec<_>>(),
-            expected
-        );
+    fn the_order_holds_across_the_slots_and_the_heap_for_times_that_differ_only_in_their_last_bits() {
+        let (mut calendar, mut pending, mut now) = (Calendar::new(), Vec::new(), 1.0_f64);
+        for number in 0..20_000 {
+            let draw = crate::engine::random::fold(1, number);
+            // The number pending swings from none to far more than the slots hold.
+            if draw % 100 < if number % 1000 < 400 { 65 } else { 35 } {
+                let time = f64::from_bits((now + (draw / 100 % 3) as f64).to_bits() + draw / 300 % 130);
+                calendar.schedule(time, number);
+                pending.insert(pending.partition_point(|&(other, _)| other <= time), (time, number));
+            } else if let Some(&(time, _)) = pending.first() {
+                assert_eq!(calendar.pull(time.next_down()), None);
+                assert_eq!(calendar.pull(if draw & 1 == 0 { time } else { 1e9 }), Some(pending.remove(0)));
+                now = time;
+            }
+        }
     }
 }

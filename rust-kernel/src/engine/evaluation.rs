@@ -122,7 +122,12 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         from.sample(self.streams.stream(stream.0, stream.1, stream.2))
     }
 
-    fn draw_with_state(&mut self, from: &Distribution, stream: (u64, u64, u32), site: Site) -> f64 {
+    pub(super) fn draw_with_state(
+        &mut self,
+        from: &Distribution,
+        stream: (u64, u64, u32),
+        site: Site,
+    ) -> f64 {
         let (mut few, mut many) = ([0.0; 3], Vec::new());
         let args = match from.expressions.len() {
             count @ ..=3 => &mut few[..count],
@@ -146,33 +151,49 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     }
 
     fn assign_each(&mut self, assignments: &[Assignment], slot: Slot, place: usize) {
-        let attributes = slot as usize * self.program.attributes.len();
         for assignment in assignments {
-            let site = || Site { slot: Some(slot), place, key: &assignment.key };
-            let value = match assignment.value.only_expression() {
-                // Only an operation or a draw can make a value too large, and an operation says so itself.
-                Some(expression) => match expression.value(&View { run: self, slot }) {
-                    Ok(value) => value,
-                    Err(undefined) => self.fault(site(), undefined.phrase()),
-                },
-                None => {
-                    match self.draw(&assignment.value, assignment.stream_key, slot, place, &assignment.key) {
-                        value if value.abs() <= LARGEST => value,
-                        _ => self.fault(site(), Undefined::Overflow.phrase()),
-                    }
+            self.assign_one(assignment, slot, place, None);
+        }
+    }
+
+    /// Makes the assignments of a source for an item that it has just made.
+    #[cfg_attr(feature = "tools", inline(always))]
+    pub(super) fn assign_at_source(&mut self, index: usize, slot: Slot) {
+        for (position, assignment) in self.sources[index].set.iter().enumerate() {
+            self.assign_one(assignment, slot, index, Some(position));
+        }
+    }
+
+    /// `position` is the assignment's among those of its source, if it is a source's.
+    #[inline(always)]
+    fn assign_one(&mut self, assignment: &Assignment, slot: Slot, place: usize, position: Option<usize>) {
+        let Assignment { value: from, stream_key: purpose, key, .. } = assignment;
+        let value = if let Some(expression) = from.only_expression() {
+            expression.value(&View { run: self, slot })
+        } else {
+            let drawn = match position {
+                Some(position) if !from.reads_state() => {
+                    self.draw_set_value(assignment, place, position, slot)
                 }
+                _ => self.draw(from, *purpose, slot, place, key),
             };
-            if !assignment.sets_variable {
-                self.extended.attributes[attributes + assignment.index] = value;
-            } else if std::mem::replace(&mut self.extended.variables[assignment.index], value) != value {
-                self.log_level(assignment.index);
-            }
+            // Only an operation or a draw can make a value too large, and an operation says so itself.
+            if drawn.abs() <= LARGEST { Ok(drawn) } else { Err(Undefined::Overflow) }
+        };
+        let value = value.unwrap_or_else(|undefined| {
+            self.fault(Site { slot: Some(slot), place, key }, undefined.phrase())
+        });
+        if !assignment.sets_variable {
+            self.extended.attributes[slot as usize * self.program.attributes.len() + assignment.index] =
+                value;
+        } else if std::mem::replace(&mut self.extended.variables[assignment.index], value) != value {
+            self.log_level(assignment.index, value);
         }
     }
 
     #[inline(always)]
-    pub(super) fn log_level(&mut self, variable: usize) {
-        let value = to_six_decimals(self.extended.variables[variable]);
+    pub(super) fn log_level(&mut self, variable: usize, value: f64) {
+        let value = to_six_decimals(value);
         let Variable { level_event, place, .. } = self.program.variables[variable];
         self.note(Note { value, ..Note::of(level_event, Effect::Level, place) });
     }

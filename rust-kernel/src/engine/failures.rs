@@ -61,6 +61,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         let item = Item {
             id: 0,
             stream_key,
+            number: 0,
             item_type: 0,
             ticket_number: 0,
             served_at: NO_STEP,

@@ -33,7 +33,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
         let mut copies = std::mem::take(&mut self.extended.new_copies);
         for (number, branch) in (1..).zip(&fork.branches) {
             let copy = self.add_token(
-                Item { stream_key: fold(fork_key, number), history, ..item },
+                Item { stream_key: fold(fork_key, number), number: 0, history, ..item },
                 self.token(slot).arrival,
             );
             self.copy_state(slot, copy);

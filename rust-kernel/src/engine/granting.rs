@@ -15,6 +15,9 @@ use crate::model::program::Claim;
 /// A condition is looked at again no sooner than this, which is far less than the log can show.
 const LEAST_LOOK_AHEAD: f64 = 1e-9;
 
+/// A job's priority and when it joined its queue, which decide its turn among those at other steps.
+type Rank = (i64, i64);
+
 impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn try_later(&mut self, step: usize) {
@@ -34,9 +37,13 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     }
 
     /// Does all that has become possible at this instant. Fails if a value has made no sense.
+    ///
+    /// With `is_granted`, nothing has changed since units were last granted.
     #[cfg_attr(feature = "tools", inline(always))]
-    pub(super) fn settle(&mut self) -> Result<()> {
-        self.grant();
+    pub(super) fn settle(&mut self, is_granted: bool) -> Result<()> {
+        if !is_granted {
+            self.grant();
+        }
         if !self.extended.blocking_steps.is_empty() {
             while self.admit_one_blocked() {
                 self.grant();
@@ -54,7 +61,44 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     /// Starts jobs and gives back units that are owed, by priority and then by turn, while any can be.
     #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn grant(&mut self) {
-        while self.is_anyone_hopeful() && self.grant_one() {}
+        while self.is_anyone_hopeful() && (self.serve_only_line() || self.grant_one()) {}
+    }
+
+    /// Does what `grant_one` would in its commonest case, which is that only one plain line may move.
+    /// Returns false, and does nothing, in any other.
+    #[cfg_attr(feature = "tools", inline(always))]
+    fn serve_only_line(&mut self) -> bool {
+        let state = &self.extended;
+        let [index] = state.to_try[..] else { return false };
+        let step = &self.steps[index];
+        if state.may_await_condition || !state.owed.is_empty() || !step.has_plain_line {
+            return false;
+        }
+        if self.resource_states[step.resource].free > 0
+            && let Some(job) = self.head(index)
+        {
+            if self.token(job).entry != Entry::Fresh {
+                return false;
+            }
+            if let Some(bundle) = self.first_bundle(index, |claim| self.is_free(claim)) {
+                self.take_head(index, job);
+                self.start_item(index, job, bundle);
+                let may_go_on =
+                    self.step_states[index].waiting > 0 && self.resource_states[step.resource].free > 0;
+                if may_go_on || self.extended.to_try.len() > 1 {
+                    return true;
+                }
+            }
+        }
+        self.extended.to_try.clear();
+        self.step_states[index].is_to_be_tried = false;
+        true
+    }
+
+    /// Whether the units that a claim takes for one item are free.
+    #[cfg_attr(feature = "tools", inline(always))]
+    pub(super) fn is_free(&self, claim: &Claim) -> bool {
+        claim.units(1) as i64 <= self.resource_states[claim.resource].free.max(0)
     }
 
     /// Whether anyone who waits might now be given units.
@@ -71,12 +115,13 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn start_unopposed(&mut self, index: usize, slot: Slot) -> bool {
         let step = &self.steps[index];
-        let is_simple = step.can_start_unopposed && (step.stop_events.is_none() || !self.is_held_up(slot));
-        if !is_simple || self.step_states[index].waiting > 0 || self.is_anyone_hopeful() {
+        if self.step_states[index].waiting > 0 || !step.can_start_unopposed || self.is_anyone_hopeful() {
             return false;
         }
-        let is_free = |claim: &Claim| claim.units(1) as i64 <= self.resource_states[claim.resource].free;
-        let Some(bundle) = self.first_bundle(index, is_free) else { return false };
+        let Some(bundle) = self.first_bundle(index, |claim| self.is_free(claim)) else { return false };
+        if step.stop_events.is_some() && self.is_held_up(slot) {
+            return false;
+        }
         // A condition sees the item in the queue.
         self.step_states[index].waiting = 1;
         let is_allowed = self.is_allowed_to_start(index, slot);
@@ -95,7 +140,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
                 self.try_later(step);
             }
         }
-        let mut best: Option<((i64, i64), usize, Slot, &'a [Claim])> = None;
+        let mut best: Option<(Rank, usize, Slot, &'a [Claim])> = None;
         let mut position = 0;
         while let Some(&step) = self.extended.to_try.get(position) {
             let Some((job, bundle)) =

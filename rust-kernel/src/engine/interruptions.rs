@@ -205,6 +205,9 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
 
     #[cfg_attr(feature = "tools", inline(always))]
     fn any_holding(&self, job: Slot, is_chosen: impl Fn(&Holding) -> bool) -> bool {
+        if self.token(job).holdings.is_empty() && self.token(job).members.is_empty() {
+            return false;
+        }
         let has_one = |&slot: &Slot| self.token(slot).holdings.iter().any(&is_chosen);
         has_one(&job) || self.token(job).members.iter().any(has_one)
     }

@@ -18,19 +18,19 @@ fn two_to(k: i64) -> f64 {
 /// The natural logarithm of a number that is not negative.
 #[inline(always)]
 pub(crate) fn ln(x: f64) -> f64 {
-    if x < 1e-300 {
-        return f64::NEG_INFINITY;
-    }
+    // It has no branch, so that the compiler can work out two at once.
     // This k puts x / 2^k from 1/√2 up to √2.
-    let k = (x.to_bits() as i64 - FRAC_1_SQRT_2.to_bits() as i64) >> 52;
-    let f = f64::from_bits((x.to_bits() as i64 - (k << 52)) as u64) - 1.0;
+    let exponent = x.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits()) & (u64::MAX << 52);
+    let k = f64::from((exponent >> 32) as i32 >> 20);
+    let f = f64::from_bits(x.to_bits().wrapping_sub(exponent)) - 1.0;
     // ln(1 + f) = 2 atanh(s), whose series is summed in two halves that do not wait for each other.
     let s = f / (2.0 + f);
     let z = s * s;
     let w = z * z;
     let odd = 2.0 / 3.0 + w * (2.0 / 7.0 + w * (2.0 / 11.0 + w * (2.0 / 15.0 + w * (2.0 / 19.0))));
     let even = 2.0 / 5.0 + w * (2.0 / 9.0 + w * (2.0 / 13.0 + w * (2.0 / 17.0 + w * (2.0 / 21.0))));
-    k as f64 * LN2_HIGH + (f - (s * (f - (z * odd + w * even)) - k as f64 * LN2_LOW))
+    let value = k * LN2_HIGH + (f - (s * (f - (z * odd + w * even)) - k * LN2_LOW));
+    if x < 1e-300 { f64::NEG_INFINITY } else { value }
 }
 
 /// e to the power of `x`.

@@ -1,6 +1,7 @@
 //! Where the kernel's random draws come from.
 
 use super::maths;
+use crate::model::distribution::Distribution;
 
 const BLOCK: usize = 32;
 const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -74,6 +75,17 @@ pub(crate) trait Streams {
     fn new(seed: u32) -> Self;
 
     fn stream(&mut self, purpose: u64, item: u64, visit: u32) -> impl Uniform;
+
+    /// One draw for each of several items.
+    fn sample_for_each<const N: usize>(
+        &mut self,
+        from: &Distribution,
+        purpose: u64,
+        items: [u64; N],
+        visit: u32,
+    ) -> [f64; N] {
+        items.map(|item| from.sample(self.stream(purpose, item, visit)))
+    }
 }
 
 /// One stream for the whole run: PCG32 (XSH-RR 64/32) with increment 109.
@@ -157,7 +169,25 @@ impl<const OWN_MATHS: bool> Streams for KeyedStreams<OWN_MATHS> {
 
     #[inline(always)]
     fn stream(&mut self, purpose: u64, item: u64, visit: u32) -> impl Uniform {
-        SplitMix::<OWN_MATHS>(fold(fold(fold(purpose, self.seed), item), visit.into()))
+        self.split_mix(purpose, item, visit)
+    }
+
+    #[inline(always)]
+    fn sample_for_each<const N: usize>(
+        &mut self,
+        from: &Distribution,
+        purpose: u64,
+        items: [u64; N],
+        visit: u32,
+    ) -> [f64; N] {
+        from.sample_each(std::array::from_fn(|index| self.split_mix(purpose, items[index], visit)))
+    }
+}
+
+impl<const OWN_MATHS: bool> KeyedStreams<OWN_MATHS> {
+    #[inline(always)]
+    fn split_mix(&self, purpose: u64, item: u64, visit: u32) -> SplitMix<OWN_MATHS> {
+        SplitMix(fold(fold(fold(purpose, self.seed), item), visit.into()))
     }
 }
 

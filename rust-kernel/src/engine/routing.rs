@@ -13,9 +13,11 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     /// there.
     #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn take_route(&mut self, routes: &'a Routes, slot: Slot, finished_at: Option<usize>) {
-        let Some(wanted) = routes.direct.as_ref().or_else(|| self.choose_move(routes, slot, finished_at)) else {
-            return;
+        let wanted = match &routes.direct {
+            Some(only) => Some(only),
+            None => self.choose_move(routes, slot, finished_at),
         };
+        let Some(wanted) = wanted else { return };
         if self.has_limits || !self.unbound_routes.is_empty() {
             return self.take_route_that_may_be_closed(routes.origin, *wanted, slot, finished_at);
         }
@@ -23,7 +25,13 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     }
 
     #[inline(never)]
-    fn take_route_that_may_be_closed(&mut self, origin: usize, wanted: Move, slot: Slot, finished_at: Option<usize>) {
+    fn take_route_that_may_be_closed(
+        &mut self,
+        origin: usize,
+        wanted: Move,
+        slot: Slot,
+        finished_at: Option<usize>,
+    ) {
         let (onward, has_room) = self.divert(self.unless_unbound(origin, wanted), slot, finished_at);
         match finished_at {
             Some(step) if !has_room => self.block(step, slot, onward),
@@ -40,7 +48,12 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     }
 
     /// The move that an item's route gives it. If that is a fork, it is taken now and there is none.
-    fn choose_move(&mut self, routes: &'a Routes, slot: Slot, finished_at: Option<usize>) -> Option<&'a Move> {
+    fn choose_move(
+        &mut self,
+        routes: &'a Routes,
+        slot: Slot,
+        finished_at: Option<usize>,
+    ) -> Option<&'a Move> {
         self.extended.leaving = finished_at.map(|_| slot);
         let route = self.choose_route(routes, slot, finished_at.map_or(0, |step| self.visits(slot, step)));
         let wanted = route.shortest.iter().min_by_key(|to| self.items_at(to.place)).unwrap_or(&route.to);

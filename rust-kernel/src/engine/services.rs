@@ -4,7 +4,7 @@ use super::evaluation::Site;
 use super::mode::Mode;
 use super::state::{Slot, Ticket};
 use super::tokens::{Entry, Phase};
-use super::{Due, Run};
+use super::{Appointment, Due, Run};
 use crate::log::sink::Sink;
 use crate::model::program::{Assignment, Claim};
 
@@ -12,11 +12,10 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     /// Starts the job at the head of a step's line with these units, taking them from others if need be.
     #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn start_job(&mut self, index: usize, first: Slot, bundle: &[Claim]) {
-        let is_free = |claim: &Claim| claim.units(1) as i64 <= self.resource_states[claim.resource].free;
         let step = &self.steps[index];
         let is_one_item =
             self.token(first).entry == Entry::Fresh && step.batch.is_none() && step.repair.is_none();
-        if is_one_item && (!step.can_displace || bundle.iter().all(is_free)) {
+        if is_one_item && (!step.can_displace || bundle.iter().all(|claim| self.is_free(claim))) {
             self.take_head(index, first);
             self.start_item(index, first, bundle);
         } else {
@@ -121,10 +120,14 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     #[cfg_attr(feature = "tools", inline(always))]
     fn begin_work(&mut self, index: usize, job: Slot, first: Slot) {
         let (step, item) = (&self.steps[index], &self.items[first as usize]);
-        let stream = (step.service_key, item.stream_key, self.visits(first, index));
-        let key = if step.repair.is_some() { "down" } else { "service" };
         let service = &step.work[item.item_type as usize].service;
-        let duration = self.draw_from(service, stream, Site { slot: Some(first), place: step.place, key });
+        let duration = if service.reads_state() {
+            let stream = (step.service_key, item.stream_key, self.visits(first, index));
+            let key = if step.repair.is_some() { "down" } else { "service" };
+            self.draw_with_state(service, stream, Site { slot: Some(first), place: step.place, key })
+        } else {
+            self.draw_service(service, index, first)
+        };
         let token = self.token_mut(job);
         (token.duration, token.remaining) = (duration, duration);
         self.work_on(job);
@@ -137,7 +140,13 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         let token = self.token_mut(job);
         (token.phase, token.ends_at) = (Phase::Serving, now + token.remaining);
         let (ends_at, step) = (token.ends_at, token.step);
-        self.schedule(ends_at, Due::ServiceEnd, step, Ticket { slot: job, number });
+        let ticket = Ticket { slot: job, number };
+        if ends_at == now && self.extended.due_at_once.is_none() && self.calendar.is_clear_through(now) {
+            self.extended.due_at_once =
+                Some(Appointment { due: Due::ServiceEnd, index: step as u16, ticket });
+        } else {
+            self.schedule(ends_at, Due::ServiceEnd, step, ticket);
+        }
     }
 
     /// A service is over. Each of its items frees what the step releases, and goes on if it can.

@@ -2,7 +2,8 @@
 
 use std::collections::VecDeque;
 
-use crate::model::program::{Move, Resource};
+use super::drawn_ahead::DrawnAhead;
+use crate::model::program::{Move, Resource, Source};
 use crate::stats::tally::ItemHistory;
 
 /// An index into the run's items.
@@ -15,6 +16,8 @@ pub(super) struct Item {
     pub(super) id: u64,
     /// It is made from the item's source and its number there, for keyed streams.
     pub(super) stream_key: u64,
+    /// That number, or 0 if the key was made in another way.
+    pub(super) number: u64,
     /// In a model without classes, it is the index of its source.
     pub(super) item_type: u32,
     pub(super) ticket_number: u32,
@@ -34,7 +37,7 @@ pub(super) struct Ticket {
     pub(super) number: u32,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub(super) struct SourceState {
     pub(super) made: u64,
     /// How often items have come, in the process language, where a group may come at once.
@@ -42,6 +45,9 @@ pub(super) struct SourceState {
     pub(super) published: u64,
     /// Under a table of rates, the arrivals expected by the time of the latest.
     pub(super) expected: f64,
+    pub(super) gaps: DrawnAhead,
+    /// One for each of its assignments.
+    pub(super) set_values: Vec<DrawnAhead>,
 }
 
 pub(super) struct StepState {
@@ -52,6 +58,8 @@ pub(super) struct StepState {
     pub(super) queues: Vec<VecDeque<Ticket>>,
     /// The items that wait upstream for room here.
     pub(super) blocked: VecDeque<BlockedItem>,
+    /// The times of first visits, for the type of item that came first.
+    pub(super) service_times: Option<Box<(u32, DrawnAhead)>>,
 }
 
 /// A finished item that keeps its unit until there is room for it ahead.
@@ -79,9 +87,21 @@ pub(super) struct UnboundRoute {
     pub(super) instead: Move,
 }
 
+impl SourceState {
+    pub(super) fn new(source: &Source) -> Self {
+        Self { set_values: vec![DrawnAhead::default(); source.set.len()], ..Self::default() }
+    }
+}
+
 impl StepState {
     pub(super) fn new(queues: usize) -> Self {
-        Self { waiting: 0, is_to_be_tried: false, queues: vec![VecDeque::new(); queues], blocked: VecDeque::new() }
+        Self {
+            waiting: 0,
+            is_to_be_tried: false,
+            queues: vec![VecDeque::new(); queues],
+            blocked: VecDeque::new(),
+            service_times: None,
+        }
     }
 
     #[inline(always)]
@@ -94,5 +114,18 @@ impl ResourceState {
     pub(super) fn new(resource: &Resource) -> Self {
         let units = resource.units.map_or(i64::MAX / 2, |units| units as i64);
         Self { units, free: units, planned_units: units as u64, is_down: false, shifts_begun: 0 }
+    }
+}
+
+/// Sets some numbers to zero. Most rows are too short to be worth the call that `fill` makes.
+#[inline(always)]
+pub(super) fn clear<T: Copy + Default>(row: &mut [T]) {
+    match row.len() {
+        1 => row[0] = T::default(),
+        length @ 2..=4 => {
+            row[..2].fill(T::default());
+            row[length - 2..].fill(T::default());
+        }
+        _ => row.fill(T::default()),
     }
 }

@@ -6,11 +6,11 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use super::Run;
 use super::holdings::{Holding, Pool};
 use super::mode::Mode;
 use super::queues::{Queue, Turn};
-use super::state::{Item, Slot};
+use super::state::{Item, Slot, clear};
+use super::{Appointment, Run};
 use crate::Error;
 use crate::log::sink::{Details, Event, Note, Sink};
 use crate::model::expression::Operation;
@@ -33,6 +33,8 @@ pub(super) struct ExtendedState<'a> {
     pub(super) blocking_steps: Vec<usize>,
     /// The tokens from which units have been taken, and that wait to have them back.
     pub(super) owed: Vec<Slot>,
+    /// The end of a service that takes no time, if it is the next thing due. It need not go on the calendar.
+    pub(super) due_at_once: Option<Appointment>,
     /// Room for the copies that a fork is making.
     pub(super) new_copies: Vec<Slot>,
     /// An item that has finished, and whose server and needs count as free while its way on is chosen.
@@ -181,7 +183,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
             self.extended.tokens.push(Token::default());
             self.extended.attributes.resize(self.items.len() * count, 0.0);
         } else if count > 0 {
-            self.extended.attributes[slot as usize * count..][..count].fill(0.0);
+            clear(&mut self.extended.attributes[slot as usize * count..][..count]);
         }
         self.extended.present += u64::from(item.id > 0);
         let token = self.token_mut(slot);

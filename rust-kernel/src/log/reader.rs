@@ -214,7 +214,8 @@ impl<'a, 'b> Reader<'a, 'b> {
                 self.sink.capacity(self.now, event_type, servers.min(1e15) as u64);
             }
             (Effect::Level, Some(value), _) if id == 0 && value.abs() < 1e200 => {
-                self.sink.note(self.now, Note { value, ..Note::of(event_type, meaning.effect, meaning.place) });
+                self.sink
+                    .note(self.now, Note { value, ..Note::of(event_type, meaning.effect, meaning.place) });
             }
             (Effect::Capacity | Effect::Level, ..) => return Err(wrong("needs the id 0 and a value")),
             (_, Some(_), _) => return Err(wrong("takes no value")),

@@ -241,7 +241,9 @@ impl<W: Write> Sink for Writer<W> {
         if details == Details::default() {
             self.write(event, None);
         } else {
-            self.write_with(event, details, Note::of(0, Effect::End, 0));
+            // A new note has no units and no value to write, whatever its effect.
+            let blank = Note::of(event.event_type, Effect::End, 0);
+            self.write_with(event, details, blank);
         }
     }
 

@@ -1,6 +1,9 @@
 //! Distributions of times and of other values. The same methods, draw for draw, are in the Python and
 //! TypeScript samplers.
 
+mod variates;
+
+use std::array::from_fn;
 use std::f64::consts::{SQRT_2, TAU};
 
 use serde::{Deserialize, Serialize};
@@ -12,6 +15,7 @@ use super::written::{WrittenDistribution, WrittenRates};
 use crate::engine::random::{Maths, Uniform};
 use crate::error::{Kind, require};
 use crate::{Error, Result};
+use variates::{gamma, gamma_from, one_of, standard_normal, standard_normals};
 
 /// A distribution, with the arguments that docs/models.md lists for it.
 #[derive(Serialize)]
@@ -201,6 +205,28 @@ impl Distribution {
             _ => self.sampler.sample(&mut random),
         }
     }
+
+    /// One draw from each of several streams.
+    #[inline(always)]
+    pub(crate) fn sample_each<const N: usize>(&self, mut streams: [impl Uniform; N]) -> [f64; N] {
+        // Each stage is a short loop of its own, so that the processor works on several draws at once.
+        let maths = streams[0].maths();
+        match self.sampler {
+            Sampler::Exponential(mean) => {
+                let uniforms: [f64; N] = from_fn(|index| streams[index].uniform());
+                from_fn(|index| -mean * maths.ln(1.0 - uniforms[index]))
+            }
+            Sampler::Lognormal { mu, sigma } => {
+                standard_normals(&mut streams).map(|z| maths.exp(mu + sigma * z))
+            }
+            Sampler::Gamma { shape, scale } if shape >= 1.0 => {
+                let normals = standard_normals(&mut streams);
+                from_fn(|index| gamma_from(normals[index], shape, &mut streams[index]) * scale)
+            }
+            Sampler::Empirical(ref values) => from_fn(|index| one_of(values, &mut streams[index])),
+            _ => from_fn(|index| self.sampler.sample(&mut streams[index])),
+        }
+    }
 }
 
 impl Sampler {
@@ -285,40 +311,7 @@ impl Sampler {
             }
             Self::Gamma { shape, scale } => gamma(shape, random) * scale,
             Self::Weibull { shape, scale } => scale * maths.exp(maths.ln(-random.logarithm()) / shape),
-            Self::Empirical(ref values) => *values
-                .get((random.uniform() * f64::from(values.len() as u32)) as u32 as usize)
-                .unwrap_or(&values[0]),
-        }
-    }
-}
-
-/// Marsaglia's polar method, keeping one of its pair.
-#[inline(always)]
-fn standard_normal(random: &mut impl Uniform) -> f64 {
-    loop {
-        let (x, y) = (2.0 * random.uniform() - 1.0, 2.0 * random.uniform() - 1.0);
-        let s = x * x + y * y;
-        if s > 0.0 && s < 1.0 {
-            return x * (-2.0 * random.maths().ln(s) / s).sqrt();
-        }
-    }
-}
-
-/// Marsaglia and Tsang's method, for a shape of at least 1.
-fn gamma(shape: f64, random: &mut impl Uniform) -> f64 {
-    let d = shape - 1.0 / 3.0;
-    loop {
-        let z = standard_normal(random);
-        let root = 1.0 + z / (9.0 * d).sqrt();
-        let v = root * root * root;
-        if v <= 0.0 {
-            continue;
-        }
-        let (draw, maths) = (1.0 - random.uniform(), random.maths());
-        // Their squeeze spares most of the logarithms. With this margin, it accepts only what they would.
-        let is_well_inside = d < 1e6 && draw < 0.999_999 - 0.0331 * (z * z) * (z * z);
-        if is_well_inside || maths.ln(draw) < z * z / 2.0 + d * (1.0 - v + maths.ln(v)) {
-            return d * v;
+            Self::Empirical(ref values) => one_of(values, random),
         }
     }
 }

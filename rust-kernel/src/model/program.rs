@@ -84,7 +84,7 @@ impl Program {
     }
 
     /// The index of the step that is done at a place, if that is a station.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn step_index(&self, place: usize) -> Option<usize> {
         let index = place.checked_sub(self.sources.len())?;
         self.steps

@@ -191,6 +191,8 @@ pub(super) fn link(resources: &mut [Resource], steps: &mut [Step]) {
             }
         }
         let own = &resources[step.resource];
+        step.has_plain_line =
+            step.batch.is_none() && step.wait_until.is_none() && step.repair.is_none() && !step.can_displace;
         step.has_plain_servers = !(own.is_numbered || own.can_displace || step.repair.is_some())
             && own.unit_events.is_none()
             && step.claims().count() == 1

@@ -105,6 +105,7 @@ impl Compiler {
                 .transpose()?,
             stop_events: can_stop.then(|| self.stop_events(place)).transpose()?,
             can_start_unopposed: false,
+            has_plain_line: false,
             has_plain_servers: false,
             can_displace: false,
             service_key: purpose(name, "service"),

@@ -45,6 +45,9 @@ pub(crate) struct Step {
     /// Whether it serves items singly, and nothing that it works out can tell if one has skipped its queue.
     #[serde(skip)]
     pub(crate) can_start_unopposed: bool,
+    /// Whether the first in its line starts, alone, exactly when a server and its needs are free.
+    #[serde(skip)]
+    pub(crate) has_plain_line: bool,
     /// Whether it takes only one of its own servers, and nothing keeps track of who has which.
     #[serde(skip)]
     pub(crate) has_plain_servers: bool,
