@@ -19,6 +19,21 @@ def counts(log):
     return log.stats.arrived, log.stats.completed, log.stats.lost
 
 
+def test_an_endless_supply_has_no_level(tmp_path):
+    text = """
+mains, pump = simpy.Container(env, init=float("inf")), simpy.Resource(env)
+def car():
+    with pump.request() as turn:
+        yield turn
+        yield mains.get(1)
+        yield env.timeout(4)
+for _ in range(2):
+    env.process(car())
+"""
+    log = traced(tmp_path, text)
+    assert (log.stats.stations["pump"].mean_wait, log.stats.levels) == (2, {})
+
+
 FILLINGS = {
     "extended": "bays = simpy.Store(env); bays.items.extend('ab')",
     "assigned": "bays = simpy.FilterStore(env, 2); bays.items = [object(), object()]",

@@ -60,6 +60,9 @@ pub enum Request {
     /// The statistics from [`stats_after`](crate::stats_after), for the log that is the input.
     #[cfg(feature = "tools")]
     StatsAfter { warmup: f64 },
+    /// The text of a traced or imported log's events, whose columns are the input.
+    #[cfg(feature = "tools")]
+    EventsText { templates: Vec<crate::log::writer::templates::Template> },
     /// The line of each value in the TOML file that is the input.
     #[cfg(feature = "tools")]
     TomlLines {},
@@ -139,6 +142,10 @@ impl Request {
             Self::SampleLog { options } => write_table(&crate::sample_log(input.bytes()?, &options)?, output),
             #[cfg(feature = "tools")]
             Self::StatsAfter { warmup } => write_json(&crate::stats_after(input.bytes()?, warmup)?, output),
+            #[cfg(feature = "tools")]
+            Self::EventsText { templates } => {
+                crate::log::writer::templates::write_events(&templates, input.bytes()?, output)
+            }
             #[cfg(feature = "tools")]
             Self::TomlLines {} => {
                 write_json(&crate::toml_lines::toml_lines(&String::from_utf8_lossy(input.bytes()?)), output)

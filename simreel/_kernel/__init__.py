@@ -4,6 +4,7 @@ A header is JSON text, and a table is little-endian doubles. Every function rais
 header or log, or a run that passes a limit.
 """
 
+import io
 import json
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,6 +16,7 @@ from simreel.portable.spec import Json, Sink, plain_number
 
 if TYPE_CHECKING:
     from simreel._kernel.layout_types import Activity, Arrangement, Layouts
+    from simreel.portable.trace.compact_log import CompactLog
 
 
 class KernelError(InputError):
@@ -67,6 +69,15 @@ def catalog(header: str) -> bytes:
 def run(header: str, sink: Sink, max_events: int) -> None:
     """Write the canonical log to `sink`, a piece at a time."""
     _ask("run", b"", sink, header=header, max_events=max_events)
+
+
+def log_text(log: "CompactLog") -> bytes:
+    """Return the canonical text of a traced or imported log, as its own `write` would far more slowly."""
+    text = io.BytesIO()
+    text.write(b'{"events":[')
+    _ask("events_text", b"".join([log.times, log.subjects, log.steps]), text.write, templates=log.templates)
+    text.write(log.ending)
+    return text.getvalue()
 
 
 def check(header: str, max_events: int) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import subprocess
 import sys
 import tempfile
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Self, TextIO
 
 import simreel
+from simreel import _kernel
 from simreel.files import read_bytes, refuse_to_replace
 from simreel.log import Log
 from simreel.model.schema import is_number
@@ -110,7 +112,8 @@ def trace(
             message = f"Python ended with status {status}"
             raise InputError(message, kind="script", file=_from_here(path), value=status)
         for number, report in enumerate(_reports(json.loads(outcome.read_bytes()), path)):
-            run = Traced.from_report(Log(Path(scratch, f"{number}.json").read_bytes(), path.name), report)
+            text = _kernel.log_text(pickle.loads(Path(scratch, f"{number}.pickle").read_bytes()))
+            run = Traced.from_report(Log(text, path.name), report)
             if script.output:
                 inputs = (path.parent / name for name in [*run.files, *run.elsewhere])
                 refuse_to_replace(Path(script.output), *inputs)

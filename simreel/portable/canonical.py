@@ -1,10 +1,8 @@
-"""The canonical text of a log. Every Python producer writes through this module."""
+"""The canonical text of a log. Every Python engine writes through this module."""
 
 import json
-from collections.abc import Iterable, Sequence
 from decimal import ROUND_HALF_UP, Decimal
-from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import rfc8785
 
@@ -37,16 +35,6 @@ class _Written(dict[str | float, str]):
         return self[value]
 
 
-class Template(NamedTuple):
-    """The text of some events that happen together to one item, without their item and their time."""
-
-    before_time: str | None
-    """This is None for an event that sets a value, and so has no item."""
-    after_time: str
-    further: Sequence[str]
-    """What follows the time in each event after the first."""
-
-
 class LogWriter:
     """Turns events into canonical text, a chunk at a time, and enforces the limits."""
 
@@ -71,44 +59,6 @@ class LogWriter:
         self._pending.append((item, t, kind, extra))
         if len(self._pending) >= _CHUNK:
             self._flush()
-
-    def template(self, kinds: Sequence[str], source: str | None = None, unit: int = 0) -> Template:
-        """Return a template for events of these types. The first has `source`, and the last `unit`."""
-        endings = [f',"type":{self._quoted[kind]}}}' for kind in kinds]
-        if unit:
-            endings[-1] = f'{endings[-1][:-1]},"unit":{unit}}}'
-        before_time = f',"source":{self._quoted[source]},"t":' if source else ',"t":'
-        return Template(before_time, endings[0], tuple(endings[1:]))
-
-    def value_template(self, kind: str) -> Template:
-        """Return a template for an event that sets a value."""
-        return Template(None, f',"type":{self._quoted[kind]},"value":', ())
-
-    def emit_all(self, events: Iterable[tuple[float, Any, Template]]) -> None:
-        """Write a whole log's events, each from its time, its item or its value, and its template.
-
-        This takes the place of `emit`, and leaves it to the caller to check the limits.
-        """
-        remaining = iter(events)
-        previous = -1.0
-        when = ""
-        while True:
-            texts: list[str] = []
-            values = _Written()
-            for t, subject, (before_time, after_time, further) in islice(remaining, _CHUNK):
-                if t != previous:
-                    previous = t
-                    when = f"{t + 0.0:.6f}" if t * 128 % 2 != 1 else time_text(t)
-                if before_time is None:
-                    texts.append(f'{{"id":0,"t":{when}{after_time}{values[subject]}}}')
-                    continue
-                texts.append(f'{{"id":{subject}{before_time}{when}{after_time}')
-                for ending in further:
-                    texts.append(f'{{"id":{subject},"t":{when}{ending}')
-            if not texts:
-                return
-            self._sink((("," if self._written else "") + ",".join(texts)).encode())
-            self._written += len(texts)
 
     def finish(self, header: Json) -> None:
         """Write the last events, and then the header. Raises RunError as `emit` does."""

@@ -23,9 +23,12 @@ def collector_paused() -> Iterator[None]:
 
 @contextmanager
 def collector_slowed() -> Iterator[None]:
-    """Let it look at each new object about once, for a job that keeps millions but may also make garbage."""
+    """Let it look at each new object about once, for a job that keeps millions but may also make garbage.
+
+    It does that soon, while the object is still in the processor's cache.
+    """
     thresholds = gc.get_threshold()
-    gc.set_threshold(20_000, 1000, 10)
+    gc.set_threshold(700, 30_000, 10)
     try:
         yield
     finally:

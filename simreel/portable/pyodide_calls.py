@@ -63,7 +63,8 @@ def _trace(job: str, seed: str) -> Json:
     start = perf_counter()
     with redirect_stdout(io.StringIO()):
         path = Path(__file__).parents[2] / script.path
-        run_script.run(replace(script, path=str(path)), json.loads(seed), {}, pieces.append)
+        log, _ = run_script.run(replace(script, path=str(path)), json.loads(seed), {})
+    log.write(pieces.append)
     return {**_timed(start), "bytes": b"".join(pieces)}
 
 

@@ -2,6 +2,9 @@
 //!
 //! It is put together eight bytes at a time. A copy of unknown length is a call, and in wasm a slow one.
 
+#[cfg(feature = "tools")]
+pub(crate) mod templates;
+
 use std::io::Write;
 
 use serde_json::Value;

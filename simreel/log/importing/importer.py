@@ -1,12 +1,12 @@
 """The stages of an import: the table, its columns, one run, its times, its visits, and then the events."""
 
-import io
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
 
+from simreel import _kernel
 from simreel.log.case_ids import case_ids
 from simreel.log.importing import calls, other_tools, own_export
 from simreel.log.importing.choices import Choices
@@ -25,6 +25,7 @@ from simreel.log.suspicions import suspicions
 from simreel.portable.errors import InputError, Problem, RunError
 from simreel.portable.garbage_collector import collector_paused
 from simreel.portable.spec import SCHEMA, Json
+from simreel.portable.trace.compact_log import CompactLog
 from simreel.portable.trace.log_assembly import Assembly
 from simreel.portable.wording import counted
 from simreel.tables.reading import FileChoices, read_table
@@ -57,7 +58,7 @@ def import_csv(source: Path | Any, choices: Choices) -> Imported:
     name = str(source) if isinstance(source, Path) else "DataFrame"
     findings = Findings()
     try:
-        log = Log(_log_text(source, choices, findings), name)
+        log = Log(_kernel.log_text(_compact_log(source, choices, findings)), name)
     except (InputError, RunError) as error:
         # A problem that has no place of its own, such as a row or an option, is about the whole file.
         raise InputError(
@@ -78,7 +79,7 @@ def import_csv(source: Path | Any, choices: Choices) -> Imported:
     return Imported(log, guesses, [*findings.warnings, *suspicions(log)[len(findings.warnings) :]])
 
 
-def _log_text(source: Path | Any, choices: Choices, findings: Findings) -> bytes:
+def _compact_log(source: Path | Any, choices: Choices, findings: Findings) -> CompactLog:
     assembly, clock = _assemble(source, choices, findings)
     header: Json = {"engine": IMPORT_ID, "origin": "imported", "params": {}, "schema": SCHEMA}
     if clock.start:
@@ -89,9 +90,7 @@ def _log_text(source: Path | Any, choices: Choices, findings: Findings) -> bytes
         header["warnings"] = [
             {"kind": warning.kind, "message": warning.message} for warning in findings.warnings
         ]
-    text = io.BytesIO()
-    assembly.write(text.write, header, clock.horizon or 1, clock.unit, name_items=not choices.number_cases)
-    return text.getvalue()
+    return assembly.finish(header, clock.horizon or 1, clock.unit, name_items=not choices.number_cases)
 
 
 def _rows(source: Path | Any, choices: Choices, findings: Findings) -> Rows:

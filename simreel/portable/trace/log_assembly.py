@@ -2,13 +2,15 @@
 
 import re
 import unicodedata
+from array import array
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 
-from simreel.portable.canonical import LogWriter, Template, time_text
+from simreel.portable.canonical import json_text, time_text
 from simreel.portable.errors import InputError, RunError
 from simreel.portable.garbage_collector import collector_paused
-from simreel.portable.spec import Json, Limits, Sink
+from simreel.portable.spec import Json
+from simreel.portable.trace.compact_log import CompactLog, Template, item_template, value_template
 from simreel.portable.trace.steps import PLACE_KINDS, EventType, Place, Route, Step, Steps, Whereabouts
 
 MOST_EVENTS = 5_000_000
@@ -31,7 +33,7 @@ def too_many_events() -> RunError:
 
 
 class Assembly:
-    """Takes events in order of time, and writes them as a log with the model that they imply."""
+    """Takes events in order of time, and makes them a log with the model that they imply."""
 
     def __init__(self, places: list[Place]) -> None:
         self.places = places
@@ -69,10 +71,8 @@ class Assembly:
         self.steps.append(step)
 
     @collector_paused()
-    def write(
-        self, sink: Sink, header: Json, horizon: float, time_unit: str, name_items: bool = False
-    ) -> None:
-        """Write the log to `sink`, adding the model to `header`.
+    def finish(self, header: Json, horizon: float, time_unit: str, name_items: bool = False) -> CompactLog:
+        """Return the log, adding the model to `header`.
 
         With `name_items`, the model lists the items' keys and the staff. Raises InputError if the horizon is
         out of range, or there are too many places, and RunError if there are too many events.
@@ -87,18 +87,22 @@ class Assembly:
         self._name_places()
         self._find_most_in_service(counts)
         type_names = _name_event_types(counts)
-        log = LogWriter(sink, Limits(MOST_EVENTS))
 
         def template(step: Step) -> Template:
             names = [type_names[event_type] for event_type in step.events]
             if step.events[0].effect in ("capacity", "level"):
-                return log.value_template(names[0])
-            return log.template(names, step.source.name if step.source and sources[1:] else None, step.staff)
+                return value_template(names[0])
+            return item_template(names, step.source.name if step.source and sources[1:] else None, step.staff)
 
-        templates = {step: template(step) for step in counts}
-        log.emit_all(zip(self.times, self.subjects, map(templates.__getitem__, self.steps), strict=True))
+        indexes = {step: index for index, step in enumerate(counts)}
         model = self._model(counts, type_names, name_items) | {"horizon": horizon, "time_unit": time_unit}
-        log.finish(header | {"model": model})
+        return CompactLog(
+            array("d", self.times),
+            array("d", self.subjects),
+            array("I", list(map(indexes.__getitem__, self.steps))),
+            [template(step) for step in counts],
+            b'],"header":' + json_text(header | {"model": model}) + b"}",
+        )
 
     def _find_most_in_service(self, distinct_steps: Iterable[Step]) -> None:
         """A station whose servers are not known is drawn with room for the most that it had in service."""

@@ -98,7 +98,7 @@ def make_events(records: Iterable[Record], places: PlaceTable) -> Assembly:
             if item is None:
                 item = items[subject] = [rules.unborn, len(items) + 1, 0]
             position = item[0]
-            if position.gap and times[item[2]] == t:
+            if position.gap is not None and times[item[2]] == t:
                 steps[item[2]], item[0] = position.at_once.get(action) or rules.learn(position, action, True)
             else:
                 step, item[0] = position.later.get(action) or rules.learn(position, action, False)

@@ -12,6 +12,7 @@ from pathlib import Path
 from types import FrameType, ModuleType
 
 from simreel.portable.trace.notebooks import python_source
+from simreel.portable.trace.script_objects import attributes_of
 
 _VAGUE = {"resource", "res", "server", "servers", "r", "queue"}
 _VAGUE_OWNERS = {
@@ -81,12 +82,12 @@ class NameClues:
         if name:
             return NameClues(self.variable, name, is_decisive=True)
         owner = _self_of(self.frames[0]) if self.frames else None
-        for scope in [*scopes, getattr(owner, "__dict__", {})]:
+        for scope in [*scopes, attributes_of(owner)]:
             field_name = _field_of(resource, scope.get(self.variable))
             if field_name and field_name != self.variable:
                 return NameClues(field_name, self.variable, has_own_variable=True, was_searched_for=True)
         owners_name = None if owner is None else _own_name(owner) or key_of(owner)
-        attributes = dict(islice(getattr(owner, "__dict__", {}).items(), _MOST_SEARCHED))
+        attributes = dict(islice(attributes_of(owner).items(), _MOST_SEARCHED))
         clues = NameClues(self.variable, owners_name or self.qualifier)
         if self.was_searched_for and (
             found := [key for key, value in attributes.items() if value is resource]
@@ -157,7 +158,7 @@ def _field_of(resource: object, holders: object) -> str | None:
     `holders` is that object, or a list of such objects.
     """
     for holder in holders[:_MOST_SEARCHED] if isinstance(holders, list) else [holders]:
-        fields: dict[str, object] = dict(getattr(holder, "__dict__", {}))
+        fields: dict[str, object] = dict(attributes_of(holder))
         for name in getattr(type(holder), "_fields", None) or getattr(type(holder), "__slots__", ()):
             fields[name] = getattr(holder, name, None)
         names = [name for name, value in fields.items() if value is resource]
@@ -168,7 +169,7 @@ def _field_of(resource: object, holders: object) -> str | None:
 
 def _kind_of(value: object) -> str | None:
     """Return which kind of facility an object is, or None if it is none."""
-    state = getattr(value, "__dict__", {}).get("_simreel")
+    state = attributes_of(value).get("_simreel")
     facility = getattr(state, "facility", state)
     return getattr(facility, "kind", None) if hasattr(facility, "clues") else None
 
@@ -245,7 +246,7 @@ def _name_in(node: ast.AST | None) -> str | None:
 
 def _own_name(thing: object) -> str | None:
     """Return an object's `name` or `label` attribute, if it has one that is text."""
-    attributes = getattr(thing, "__dict__", {})
+    attributes = attributes_of(thing)
     for attribute in ("name", "label"):
         text = attributes.get(attribute)
         if isinstance(text, str) and text:
@@ -255,11 +256,11 @@ def _own_name(thing: object) -> str | None:
 
 def _keys_of(wanted: object, value: object, depth: int) -> Iterator[str]:
     """Yield the text keys under which dictionaries within `value` hold `wanted`."""
-    is_dictionary = isinstance(value, dict)
-    members = value if is_dictionary else getattr(value, "__dict__", None)
-    if not isinstance(members, dict) or isinstance(value, type | ModuleType) or callable(value):
+    if isinstance(value, type | ModuleType) or callable(value):
         return
-    for key, member in islice(members.items(), _MOST_SEARCHED):
+    is_dictionary = isinstance(value, dict)
+    members = value if isinstance(value, dict) else attributes_of(value)
+    for key, member in list(islice(members.items(), _MOST_SEARCHED)):
         if is_dictionary and isinstance(key, str) and member is wanted:
             yield key
         elif depth and not str(key).startswith("_"):

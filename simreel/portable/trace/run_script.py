@@ -5,6 +5,7 @@ import gc
 import importlib
 import json
 import os
+import pickle
 import random
 import sys
 import threading
@@ -17,9 +18,10 @@ from types import ModuleType
 
 from simreel.portable.errors import InputError, Problem, SimreelError, no_such
 from simreel.portable.garbage_collector import collector_paused, collector_slowed
-from simreel.portable.spec import FIRST_TRACE_ID, SCHEMA, TRACE_ID, Json, Script, Sink
+from simreel.portable.spec import FIRST_TRACE_ID, SCHEMA, TRACE_ID, Json, Script
 from simreel.portable.trace import resource_names
 from simreel.portable.trace.authors_code import AuthorsCode
+from simreel.portable.trace.compact_log import CompactLog
 from simreel.portable.trace.hooks import watching
 from simreel.portable.trace.notebooks import in_its_cell, is_notebook, python_source
 from simreel.portable.trace.reading import Recording, read_journal
@@ -59,7 +61,7 @@ class Report:
 
 
 def main(folder: Path) -> None:
-    """Do the job in `folder`, and leave there a log for each seed and `outcome.json`.
+    """Do the job in `folder`, and leave there a compact log for each seed and `outcome.json`.
 
     The outcome has either `reports`, with one for each seed, or the `problems` that stopped a run.
     """
@@ -67,8 +69,9 @@ def main(folder: Path) -> None:
     reports = []
     try:
         for number, seed in enumerate(job["seeds"]):
-            with (folder / f"{number}.json").open("wb") as file:
-                reports.append(run(Script(**job["script"]), seed, job["params"], file.write))
+            log, report = run(Script(**job["script"]), seed, job["params"])
+            (folder / f"{number}.pickle").write_bytes(pickle.dumps(log))
+            reports.append(report)
         outcome: Json = {"reports": [report.to_json() for report in reports]}
     except SimreelError as error:
         outcome = {"problems": [problem.to_json() for problem in error.problems]}
@@ -79,8 +82,8 @@ def main(folder: Path) -> None:
 
 
 @collector_slowed()
-def run(script: Script, seed: int | None, params: Mapping[str, float], sink: Sink) -> Report:
-    """Run a script, write its log to `sink`, and return what else the run showed.
+def run(script: Script, seed: int | None, params: Mapping[str, float]) -> tuple[CompactLog, Report]:
+    """Run a script, and return its log with what else the run showed.
 
     Raises InputError for any failure. It names the script's line, and its file is relative to the script's
     folder.
@@ -92,18 +95,18 @@ def run(script: Script, seed: int | None, params: Mapping[str, float], sink: Sin
         tree = ast.parse(python_source(path.name, path.read_bytes()), script.path)
         is_function = declares_simulation(tree)
         if is_function:
-            warnings = _trace(script, tree, DEFAULT_SEED if seed is None else seed, params, watch, sink)
+            log, warnings = _trace(script, tree, DEFAULT_SEED if seed is None else seed, params, watch)
         elif params:
             message = "only a function marked `@simreel.simulation` has parameters to set"
             raise InputError(message, kind="unsupported", value=next(iter(params)))
         else:
-            warnings = _trace(script, tree, seed, None, watch, sink)
+            log, warnings = _trace(script, tree, seed, None, watch)
     except Exception as error:
         problems = problems_of(error, path.name, watch.relative)
         if is_notebook(path.name):
             problems = [in_its_cell(problem, path.read_bytes()) for problem in problems]
         raise InputError(problems) from None
-    return Report(
+    return log, Report(
         files=dict(sorted(watch.hashes.items())),
         is_function=is_function,
         warnings=warnings,
@@ -121,9 +124,8 @@ def _trace(
     seed: int | None,
     params: Mapping[str, float] | None,
     watch: FileWatch,
-    sink: Sink,
-) -> list[Problem]:
-    """Run a parsed script, write its log, and return the warnings. A plain script has no `params`."""
+) -> tuple[CompactLog, list[Problem]]:
+    """Run a parsed script, and return its log and the warnings. A plain script has no `params`."""
     tracer = Tracer(script.environment, script.downtime, AuthorsCode(script.path, watch.relative))
     functions_log = Recorder()
     functions_log.time_unit = script.time_unit or functions_log.time_unit
@@ -139,13 +141,13 @@ def _trace(
         if seed is not None and params is not None:
             used_params = _call_function(module, seed, params, functions_log)
 
-    return _write_log(script, _header(script, seed, used_params, watch.sources), tracer, functions_log, sink)
+    return _make_log(script, _header(script, seed, used_params, watch.sources), tracer, functions_log)
 
 
 @collector_paused()
-def _write_log(
-    script: Script, header: Json, tracer: Tracer, functions_log: Recorder, sink: Sink
-) -> list[Problem]:
+def _make_log(
+    script: Script, header: Json, tracer: Tracer, functions_log: Recorder
+) -> tuple[CompactLog, list[Problem]]:
     recorder, warnings, is_new = _recording(functions_log, tracer)
     time_unit = functions_log.time_unit
     if recorder is not functions_log and not script.time_unit:
@@ -159,8 +161,7 @@ def _write_log(
     lasting = [warning for warning in warnings if warning.kind != "several_environments"]
     if lasting and header["engine"] == TRACE_ID:
         header["warnings"] = [_in_a_header(warning) for warning in lasting]
-    assembly.write(sink, header, horizon, time_unit, name_items=recorder is functions_log)
-    return warnings
+    return assembly.finish(header, horizon, time_unit, name_items=recorder is functions_log), warnings
 
 
 def _in_a_header(warning: Problem) -> Json:

@@ -177,7 +177,8 @@ def _drop(journal: Journal) -> None:
         facility.is_ignored = True
     journal.now = float
     journal.own_records = None
-    journal.entries, journal.actors, journal.facilities, journal.claims = [], [], [], []
+    journal.entries.clear()
+    journal.actors, journal.facilities, journal.claims = [], [], []
 
 
 def _numbers(environments: list[int]) -> str:

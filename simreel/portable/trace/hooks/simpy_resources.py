@@ -3,6 +3,7 @@
 Each is seen when it is made and when it succeeds, which covers subclasses too.
 """
 
+from sys import exception
 from typing import Any, Literal
 
 import simpy
@@ -17,15 +18,18 @@ from simreel.portable.trace.hooks.simpy_states import State, is_being_closed
 from simreel.portable.trace.hooks.simpy_waits import is_cut_off, latest_pause, note_choice, note_giving_back
 from simreel.portable.trace.journal import (
     GET,
+    GOT,
     GRANT,
     MOST_ENTRIES,
     PREEMPT,
     PUT,
     RELEASE,
     REQUEST,
+    STORED,
     Claim,
     too_many_entries,
 )
+from simreel.portable.trace.script_objects import attributes_of
 from simreel.portable.trace.tracer import Tracer
 
 _succeed = simpy.Event.succeed
@@ -104,29 +108,33 @@ class _Hooks:
             facility = state.facility
             if facility.entries is None and not self._begin(resource):
                 return original(put, resource)
-            env = resource._env
-            process, now, entries = env._active_proc, env._now - facility.journal.start, facility.entries
+            process = resource._env._active_proc
+            now = resource._env._now - state.start if state.start else resource._env._now
+            entries = facility.entries
             if len(entries) > MOST_ENTRIES:
                 raise too_many_entries()
             if state.is_resource:
-                actor = process and process._simreel
-                if actor and not actor.is_item:
+                actor = None if process is None else process._simreel
+                if actor is not None and not actor.is_item:
                     actor = asking_actor(process)
                     actor.is_item = True
                 claim = Claim(actor, facility, now)
                 entries.append((now, REQUEST, claim))
-            elif is_being_closed():
+            elif exception() is not None and is_being_closed():
                 return original(put, resource)
             else:
-                claim = Claim(process and owner_of(process)._simreel, facility, now, True)
-                if facility.kind == "store":
+                claim = Claim(None, facility, now, True)
+                if state.is_store:
                     claim.thing = put.item
                 else:
                     claim.amount = put.amount
-                if process and (target := process._target).callbacks is not None and is_cut_off(process):
-                    facility.journal.cut_off.add(claim)
-                elif process and type(target) is not Timeout:
-                    note_giving_back(now, process, claim)
+                if process is not None:
+                    actor = process._simreel
+                    claim.actor = (
+                        actor if actor.has_asked or actor.parent is None else owner_of(process)._simreel
+                    )
+                    if not (type(target := process._target) is Timeout and target.callbacks is None):
+                        _note_reason_for_put(now, process, claim)
                 facility.journal.claims.append(claim)
                 entries.append((now, PUT, claim))
             state.putting[put] = claim
@@ -143,22 +151,24 @@ class _Hooks:
             state = resource._simreel
             facility = state.facility
             if not state.is_resource and (facility.entries is not None or self._begin(resource)):
-                env = resource._env
-                process, now = env._active_proc, env._now - facility.journal.start
-                if len(facility.entries) > MOST_ENTRIES:
+                entries = facility.entries
+                if len(entries) > MOST_ENTRIES:
                     raise too_many_entries()
-                actor = process and process._simreel
-                if actor and not actor.has_asked:
+                process = resource._env._active_proc
+                now = resource._env._now - state.start if state.start else resource._env._now
+                actor = None if process is None else process._simreel
+                if actor is not None and not actor.has_asked:
                     actor = asking_actor(process)
                 claim = state.getting[get] = Claim(actor, facility, now)
-                if facility.kind == "container":
+                if not state.is_store:
                     claim.amount = get.amount
-                elif process:
-                    claim.pause = latest_pause(process)
-                    if process._target.callbacks is not None and is_cut_off(process):
-                        facility.journal.cut_off.add(claim)
+                elif process is not None:
+                    if type(target := process._target) is Timeout and target.callbacks is None:
+                        claim.pause = target._delay
+                    elif target.callbacks is not None or type(target) is simpy.Event:
+                        _note_reason_for_get(process, claim)
                 facility.journal.claims.append(claim)
-                facility.entries.append((now, GET, claim))
+                entries.append((now, GET, claim))
             original(get, resource)
 
         return hook
@@ -171,8 +181,9 @@ class _Capacity:
         self._hooks = hooks
 
     def __set__(self, resource: Any, capacity: float) -> None:
-        vars(resource)["_capacity"] = capacity
-        state: State | None = vars(resource).get("_simreel")
+        attributes = attributes_of(resource)
+        attributes["_capacity"] = capacity
+        state: State | None = attributes.get("_simreel")
         if state is None or not state.is_resource or not state.facility.journal.is_kept:
             return
         facility = state.facility
@@ -219,43 +230,78 @@ def _cancel(original: Method) -> Method:
     return hook
 
 
+def _note_reason_for_put(now: float, process: Any, put: Claim) -> None:
+    """Write down why a process puts, when it has not just sat out a timeout."""
+    if is_cut_off(process):
+        put.facility.journal.cut_off.add(put)
+    else:
+        note_giving_back(now, process, put)
+
+
+def _note_reason_for_get(process: Any, get: Claim) -> None:
+    """Write down whether a process that gets has just been woken, or interrupted."""
+    get.pause = latest_pause(process)
+    if is_cut_off(process):
+        get.facility.journal.cut_off.add(get)
+
+
 def _put_succeeds(put: Any, value: Any = None) -> Any:
     resource = put.resource
     state = resource._simreel
-    if put in state.putting:
-        facility = state.facility
-        now = put.env._now - facility.journal.start
-        if not state.is_resource:
-            state.note_done(now, state.putting.pop(put), resource)
-        elif len(resource.users) == len(state.users) + 1:
-            claim = state.users[put] = state.putting.pop(put)
-            facility.journal.entries.append((now, GRANT, claim))
+    claim = state.putting.pop(put, None)
+    if claim is not None:
+        now = resource._env._now - state.start if state.start else resource._env._now
+        if state.is_resource:
+            if len(resource.users) == len(state.users) + 1:
+                state.users[put] = claim
+                state.entries.append((now, GRANT, claim))
+            else:
+                # A user that goes when another request is granted has been pre-empted.
+                state.putting[put] = claim
+                state.note_users(now, resource.users, PREEMPT)
+        elif state.is_plain_store and len(resource.items) == (facility := state.facility).level + 1:
+            claim.done_at = now
+            claim.level_after = facility.level = facility.level + 1
+            facility.fulfilled.append(claim)
+            state.entries.append((now, STORED, claim))
         else:
-            # A user that goes when another request is granted has been pre-empted.
-            state.note_users(now, resource.users, PREEMPT)
+            state.note_done(now, claim, resource)
     return _succeed(put, value)
 
 
 def _get_succeeds(get: Any, value: Any = None) -> Any:
     resource = get.resource
     state = resource._simreel
-    facility = state.facility
-    if get in state.getting:
-        claim = state.getting.pop(get)
+    if state.is_resource:
+        lost = len(state.users) - len(resource.users)
+        if lost and state.users and not (exception() is not None and is_being_closed()):
+            now = resource._env._now - state.start if state.start else resource._env._now
+            process, ending = resource._env._active_proc, RELEASE
+            if process is not None and not (
+                type(target := process._target) is Timeout and target.callbacks is None
+            ):
+                ending = _ending_of_service(now, process, get.request)
+            if lost == 1 and (claim := state.users.pop(get.request, None)) is not None:
+                state.entries.append((now, ending, claim))
+            else:
+                state.note_users(now, resource.users, ending)
+    elif (claim := state.getting.pop(get, None)) is not None:
+        now = resource._env._now - state.start if state.start else resource._env._now
         claim.thing = value
-        state.note_done(get.env._now - facility.journal.start, claim, resource)
-    elif state.users and (lost := len(state.users) - len(resource.users)) and not is_being_closed():
-        now = get.env._now - facility.journal.start
-        ending = RELEASE
-        if process := get.env._active_proc:
-            target = process._target
-            if target.callbacks is not None and is_cut_off(process):
-                ending = PREEMPT
-                facility.journal.differs_from_first_tracer = True
-            elif type(target) is not Timeout:
-                note_choice(now, process, get.request)
-        if lost == 1 and (claim := state.users.pop(get.request, None)):
-            facility.journal.entries.append((now, ending, claim))
+        if state.is_plain_store and len(resource.items) == (facility := state.facility).level - 1:
+            claim.done_at = now
+            claim.level_after = facility.level = facility.level - 1
+            facility.fulfilled.append(claim)
+            state.entries.append((now, GOT, claim))
         else:
-            state.note_users(now, resource.users, ending)
+            state.note_done(now, claim, resource)
     return _succeed(get, value)
+
+
+def _ending_of_service(now: float, process: Any, request: Any) -> int:
+    """Return the kind of entry for a release by a process that has not just sat out a timeout."""
+    if is_cut_off(process):
+        request.resource._simreel.facility.journal.differs_from_first_tracer = True
+        return PREEMPT
+    note_choice(now, process, request)
+    return RELEASE

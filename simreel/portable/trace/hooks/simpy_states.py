@@ -19,6 +19,7 @@ from simreel.portable.trace.journal import (
     Claim,
     Facility,
 )
+from simreel.portable.trace.script_objects import identity
 
 
 def is_being_closed() -> bool:
@@ -32,18 +33,28 @@ class State:
     __slots__ = (
         "capacity_entry",
         "counted",
+        "entries",
         "facility",
         "getting",
+        "is_plain_store",
         "is_resource",
+        "is_store",
         "looker",
         "putting",
+        "start",
         "things",
         "users",
     )
 
     def __init__(self, facility: Facility) -> None:
         self.facility = facility
+        # The hooks read these for every event.
+        self.entries = facility.journal.entries
+        self.start = facility.journal.start
+        """It is nearly always 0, and subtracting that would make a new number for the journal to keep."""
         self.is_resource = facility.kind == "resource"
+        self.is_store = facility.kind == "store"
+        self.is_plain_store = self.is_store and not facility.is_greedy
         self.putting: dict[Any, Claim] = {}
         """The requests or the puts that wait, in order."""
         self.getting: dict[Any, Claim] = {}
@@ -148,14 +159,14 @@ class State:
         """Write down a get for each thing that has left a store unseen, and a put for each that has come."""
         facility, things = self.facility, self.things
         for claim in facility.fulfilled[self.counted :]:
-            held = things.setdefault(id(claim.thing), [claim.thing, 0])
+            held = things.setdefault(identity(claim.thing), [claim.thing, 0])
             held[1] += 1 if claim.is_put else -1
             if not held[1]:
-                del things[id(claim.thing)]
+                del things[identity(claim.thing)]
         self.counted = len(facility.fulfilled)
-        present = Counter(map(id, items))
+        present = Counter(map(identity, items))
         for key, thing in (
-            {key: held[0] for key, held in things.items()} | {id(it): it for it in items}
+            {key: held[0] for key, held in things.items()} | {identity(it): it for it in items}
         ).items():
             gained = present[key] - (things[key][1] if key in things else 0)
             for _ in range(abs(gained)):

@@ -101,10 +101,9 @@ class Reader:
         for index, station in self.balks.dropped.items():
             entries[index] = (entries[index][0], entry.DROPPED, (entries[index][2].actor, station))
         handlers = self.handlers() | {entry.NEVER_STARTED: self._never_started}
-        handler_of = [handlers.get(kind) for kind in range(entry.KINDS)]
+        handler_of = [handlers.get(kind, _ignore) for kind in range(entry.KINDS)]
         for t, kind, subject in emptying(entries):
-            if handler := handler_of[kind]:
-                handler(t, subject)
+            handler_of[kind](t, subject)
         return self.log
 
     def warnings(self) -> Iterator[Problem]:
@@ -308,6 +307,10 @@ class Reader:
         station = self.stations[claim.facility]
         station.taken_away += amount
         station.note_servers(t)
+
+
+def _ignore(t: float, subject: object) -> None:
+    pass
 
 
 def _downtime_hint(actor: Actor) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 
 from simreel.portable.trace.journal import Actor, Claim, Facility
+from simreel.portable.trace.script_objects import identity
 
 _PLAIN_VALUES = (str, int, float, tuple, type(None))
 """Two of these may be the same object by chance."""
@@ -55,7 +56,7 @@ def _paired(facility: Facility, takes_by_putting: bool) -> Pool:
         return claims[-1:]
 
     for claim in facility.fulfilled:
-        actor, what = claim.actor, id(claim.thing) if is_store else claim.amount
+        actor, what = claim.actor, identity(claim.thing) if is_store else claim.amount
         if actor and claim.passenger is actor:
             continue
         if claim.is_put == takes_by_putting:
@@ -88,17 +89,19 @@ def _adding_up(claim: Claim, out: dict[Hashable, list[Claim]], returned: set[Cla
 
 def _add_onward_returns(pool: Pool, onward_puts: Iterable[Claim]) -> None:
     returned = {taken for claims in pool.returns.values() for taken in claims}
-    out = {(claim.actor, id(claim.thing)): claim for claim in pool.taken if claim not in returned}
+    out = {(claim.actor, identity(claim.thing)): claim for claim in pool.taken if claim not in returned}
     for put in onward_puts:
-        if taken := out.pop((put.actor, id(put.thing)), None):
+        if taken := out.pop((put.actor, identity(put.thing)), None):
             pool.returns[put] = [taken]
 
 
 def _is_given_back(facility: Facility, pool: Pool, is_worked: bool) -> bool:
     returned = {taken for claims in pool.returns.values() for taken in claims}
     first_taken = pool.taken[0].done_at or 0
-    known = {id(claim.thing) for claim in pool.taken} if facility.kind != "container" else ()
-    late = sum((claim.done_at or 0) > first_taken and id(claim.thing) not in known for claim in pool.supplies)
+    known = {identity(claim.thing) for claim in pool.taken} if facility.kind != "container" else ()
+    late = sum(
+        (claim.done_at or 0) > first_taken and identity(claim.thing) not in known for claim in pool.supplies
+    )
     kept = _kept(facility, pool, returned)
     if not returned:
         # The run may have ended before anything came back.

@@ -1,11 +1,15 @@
 """What each facility is to a reader: a station, or only a level."""
 
 from collections import Counter, defaultdict, deque
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import chain
+from operator import attrgetter
 from typing import Literal
 
 from simreel.portable.trace.journal import Actor, Claim, Facility, Journal
 from simreel.portable.trace.reading.pools import Pool, as_pool
+from simreel.portable.trace.script_objects import identity
 
 Role = Literal["resource", "pool", "buffer", "waiting place", "counter", "level"]
 """Workers take items from a buffer. Items leave a waiting place by themselves, or are collected from it. A
@@ -42,23 +46,36 @@ class Roles:
         return len(workers) if len({worker.started_at for worker in workers}) == 1 else None
 
 
+class _Use:
+    """A facility's gets and puts, with how many each actor has made."""
+
+    def __init__(self, gets: list[Claim], puts: list[Claim]) -> None:
+        self.gets, self.puts = gets, puts
+        self.getters: Counter[Actor | None] = Counter(map(attrgetter("actor"), gets))
+        self.putters: Counter[Actor | None] = Counter(map(attrgetter("actor"), puts))
+        self.with_passengers = list(filter(attrgetter("passenger"), chain(gets, puts)))
+
+
 def find_roles(journal: Journal) -> Roles:
     """Return the roles, and mark each actor that they make an item."""
     roles = Roles()
-    claims = defaultdict[Facility, list[Claim]](list)
+    claims: dict[Facility, tuple[list[Claim], list[Claim]]] = {
+        facility: ([], []) for facility in journal.facilities
+    }
     for claim in journal.claims:
-        claims[claim.facility].append(claim)
-    workers = {facility: _workers(claims[facility]) for facility in journal.facilities}
+        claims[claim.facility][claim.is_put].append(claim)
+    uses = {facility: _Use(*claims[facility]) for facility in journal.facilities}
+    workers = {facility: _workers(use) for facility, use in uses.items()}
     for facility in journal.facilities:
         if facility.kind == "resource":
             roles.of[facility] = "resource"
         elif not workers[facility] and _is_collected_from(facility):
             roles.of[facility] = "waiting place"
-        elif pool := _pool(journal, facility, bool(workers[facility])):
+        elif pool := _pool(journal, facility, uses[facility], bool(workers[facility])):
             roles.of[facility], roles.pools[facility] = "pool", pool
-            _mark_items(claims[facility], is_put=pool.takes_by_putting)
+            _mark_items(uses[facility].putters if pool.takes_by_putting else uses[facility].getters)
     tokens = {
-        id(claim.thing)
+        identity(claim.thing)
         for facility, pool in roles.pools.items()
         if facility.kind != "container"
         for claim in pool.returns
@@ -68,33 +85,35 @@ def find_roles(journal: Journal) -> Roles:
     for facility in journal.facilities:
         if facility not in roles.of:
             holds_servers = any(
-                id(claim.thing) in tokens or claim.passenger in all_workers
+                identity(claim.thing) in tokens or claim.passenger in all_workers
                 for claim in facility.fulfilled[:1]
             )
             roles.of[facility] = (
-                "level" if holds_servers else _role(facility, claims[facility], workers[facility])
+                "level" if holds_servers else _role(facility, uses[facility], workers[facility])
             )
         if roles.of[facility] == "buffer":
             roles.workers[facility] = workers[facility]
         if roles.of[facility] in ("buffer", "waiting place"):
-            _find_who_puts_themselves(facility, claims[facility], all_workers, roles)
+            _find_who_puts_themselves(facility, uses[facility], all_workers, roles)
     for facility, role in roles.of.items():
         if role == "counter":
-            _mark_items(claims[facility], is_put=False)
+            _mark_items(uses[facility].getters)
     if roles.workers:
         _find_ways_of_working(journal, roles)
     return roles
 
 
-def _mark_items(claims: list[Claim], is_put: bool) -> None:
-    for claim in claims:
-        if claim.actor and claim.is_put == is_put:
-            claim.actor.is_item = True
+def _mark_items(actors: Iterable[Actor | None]) -> None:
+    for actor in filter(None, actors):
+        actor.is_item = True
 
 
-def _workers(claims: list[Claim]) -> set[Actor]:
+def _workers(use: _Use) -> set[Actor]:
     """Return the processes that loop, getting one thing after another."""
-    gets = Counter(claim.actor for claim in claims if not claim.is_put and claim.passenger is not claim.actor)
+    leavers = (
+        claim.actor for claim in use.with_passengers if not claim.is_put and claim.passenger is claim.actor
+    )
+    gets = use.getters - Counter(leavers)
     by_kind = defaultdict[str, list[Actor]](list)
     for actor in gets:
         if actor:
@@ -123,9 +142,9 @@ def _is_collected_from(store: Facility) -> bool:
             return False
         if claim.is_put:
             waiters.add(actor)
-            puts[id(claim.thing)].append(claim)
+            puts[identity(claim.thing)].append(claim)
             continue
-        put = puts[id(claim.thing)].popleft() if puts[id(claim.thing)] else None
+        put = puts[identity(claim.thing)].popleft() if puts[identity(claim.thing)] else None
         if put is None or put.actor is None or actor.parent is put.actor or actor.kind == put.actor.kind:
             return False
         if put.actor.ended_at is not None and put.actor.ended_at < (claim.done_at or 0):
@@ -139,11 +158,13 @@ def _is_collected_from(store: Facility) -> bool:
     )
 
 
-def _pool(journal: Journal, facility: Facility, is_worked: bool) -> Pool | None:
-    if is_worked and not _may_come_back(facility):
+def _pool(journal: Journal, facility: Facility, use: _Use, is_worked: bool) -> Pool | None:
+    if is_worked and not (use.getters.keys() & use.putters and _may_come_back(facility)):
         return None
     pool = as_pool(facility, is_worked)
-    has_few_things = 2 * len({id(claim.thing) for claim in facility.fulfilled}) < len(facility.fulfilled)
+    has_few_things = 2 * len({identity(claim.thing) for claim in facility.fulfilled}) < len(
+        facility.fulfilled
+    )
     if pool is None and facility.kind == "store" and not is_worked and has_few_things:
         onward = (
             claim
@@ -163,28 +184,26 @@ def _may_come_back(facility: Facility) -> bool:
     return any(claim.actor in getters for claim in facility.fulfilled if claim.is_put)
 
 
-def _role(facility: Facility, claims: list[Claim], workers: set[Actor]) -> Role:
+def _role(facility: Facility, use: _Use, workers: set[Actor]) -> Role:
     if facility.kind != "container" and workers:
         return "buffer"
     if facility.kind == "queue":
-        has_exits = any(not claim.is_put for claim in claims)
-        return "waiting place" if has_exits and not facility.is_a_register else "level"
-    getters = {claim.actor for claim in claims if claim.actor and not claim.is_put} - workers
-    putters = {claim.actor for claim in claims if claim.is_put}
+        return "waiting place" if use.gets and not facility.is_a_register else "level"
+    getters = set(filter(None, use.getters)) - workers
     kinds_of_item = {actor.kind for actor in facility.journal.actors if actor.is_item} if getters else set()
-    customers = Counter(actor.kind for actor in getters - putters if actor.kind not in kinds_of_item)
+    customers = Counter(
+        actor.kind for actor in getters if actor not in use.putters and actor.kind not in kinds_of_item
+    )
     return "counter" if not workers and any(count > 1 for count in customers.values()) else "level"
 
 
-def _find_who_puts_themselves(
-    facility: Facility, claims: list[Claim], workers: set[Actor], roles: Roles
-) -> None:
-    puts = Counter(claim.actor for claim in claims if claim.is_put and not claim.passenger)
+def _find_who_puts_themselves(facility: Facility, use: _Use, workers: set[Actor], roles: Roles) -> None:
+    puts = use.putters - Counter(claim.actor for claim in use.with_passengers if claim.is_put)
     putters = [actor for actor in puts if actor and actor not in workers]
     kind_counts = Counter(actor.kind for actor in putters)
     # A process that puts twice makes items, unless it is one of many and puts the same thing again.
     things = (
-        Counter(actor for actor, _ in {(claim.actor, id(claim.thing)) for claim in claims if claim.is_put})
+        Counter(actor for actor, _ in {(claim.actor, identity(claim.thing)) for claim in use.puts})
         if len(putters) > 2
         else puts
     )
@@ -195,24 +214,27 @@ def _find_who_puts_themselves(
         ):
             roles.putting_themselves.add((actor.kind, facility))
             actor.is_item = True
-    for claim in claims:
-        if claim.passenger:
-            claim.passenger.is_item = True
+    _mark_items(claim.passenger for claim in use.with_passengers)
 
 
 def _find_ways_of_working(journal: Journal, roles: Roles) -> None:
     """A worker that gets again at once has not yet begun its work, if that usually takes time."""
-    latest_gets: dict[Actor | None, Claim] = {}
-    at_once = Counter[str]()
-    later = Counter[str]()
+    got_at: dict[Actor | None, float | None] = {}
+    at_once: list[Actor | None] = []
+    later: list[Actor | None] = []
+    buffers = roles.workers
     for claim in journal.claims:
-        actor, is_get = claim.actor, not claim.is_put and claim.facility in roles.workers
-        if actor and (is_get or claim.is_put) and (latest := latest_gets.pop(actor, None)):
-            if latest.done_at is not None and claim.asked_at > latest.done_at:
-                later[actor.kind] += 1
-            elif is_get and latest.done_at is not None:
-                at_once[actor.kind] += 1
-        if is_get:
-            latest_gets[actor] = claim
-    roles.working_kinds = set(later)
-    roles.gathering_kinds = {kind for kind, count in later.items() if 2 * at_once[kind] >= count}
+        if claim.is_put:
+            before = got_at.pop(claim.actor, None)
+            if before is not None and claim.asked_at > before:
+                later.append(claim.actor)
+        elif claim.facility in buffers:
+            before = got_at.get(claim.actor)
+            got_at[claim.actor] = claim.done_at
+            if before is not None:
+                (later if claim.asked_at > before else at_once).append(claim.actor)
+    times_later, times_at_once = (
+        Counter(map(attrgetter("kind"), filter(None, each))) for each in (later, at_once)
+    )
+    roles.working_kinds = set(times_later)
+    roles.gathering_kinds = {kind for kind, count in times_later.items() if 2 * times_at_once[kind] >= count}

@@ -67,7 +67,9 @@ class Places:
             place = log.place("station", facility.number)
             place.label = label
             self.stations[facility] = Station(log, place, size, unit)
-        if role in ("level", "counter") or (role == "pool" and size is None):
+        has_level = role in ("level", "counter") or (role == "pool" and size is None)
+        # An endless supply has no level to show.
+        if has_level and facility.first_level < math.inf:
             place = log.place("level", facility.number)
             place.label = label if role == "level" else f"{label} level"
             place.capacity = float(facility.capacity) if facility.capacity < math.inf else None

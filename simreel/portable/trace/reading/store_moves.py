@@ -11,6 +11,7 @@ from simreel.portable.trace.journal import Actor, Claim, Facility, Journal, Look
 from simreel.portable.trace.reading.moves import Findings, Handler, Item, Reader
 from simreel.portable.trace.reading.polling import find_polls, unseen_sleep_warnings
 from simreel.portable.trace.recorder import Recorder
+from simreel.portable.trace.script_objects import identity
 from simreel.portable.wording import listed
 
 _SLACK = 1e-12
@@ -103,7 +104,8 @@ class StoreReader(Reader):
 
     def warnings(self) -> Iterator[Problem]:
         """Yield what was assumed, and what could not be shown."""
-        waits = (claim for claim in self.journal.claims if claim.done_at != claim.asked_at)
+        claims = self.journal.claims if "level" in self.roles.of.values() else ()
+        waits = (claim for claim in claims if claim.done_at != claim.asked_at)
         facilities = dict.fromkeys(claim.facility for claim in waits)
         if levels := [self.labels[each] for each in facilities if self.roles.of[each] == "level"]:
             names = listed([*(f"`{label}`" for label in levels[:4]), *(["others"] if levels[4:] else [])])
@@ -124,18 +126,22 @@ class StoreReader(Reader):
         if claim.facility not in self._contents:
             if self._takes_a_server(claim):
                 self.request(t, claim)
-        elif (actor := claim.actor) and actor.loads is not None:
-            if actor.loads and actor.loads[-1].facility is not claim.facility:
-                self._check_for_assembly(t, actor, claim.facility)
-            if self.journal.cut_off and actor.loads and claim in self.journal.cut_off:
-                message = f"an item counts as completed when `{actor.kind}` is interrupted and gets the next"
-                self.warn(message, actor.kind, _REST_HINT)
+        elif (actor := claim.actor) is not None and actor.loads is not None:
+            if actor.loads:
+                if actor.loads[-1].facility is not claim.facility:
+                    self._check_for_assembly(t, actor, claim.facility)
+                if claim in self.journal.cut_off:
+                    message = (
+                        f"an item counts as completed when `{actor.kind}` is interrupted and gets the next"
+                    )
+                    self.warn(message, actor.kind, _REST_HINT)
+                if claim.pause == entry.ASLEEP:
+                    self._woken_with_loads.append(claim)
             if self._saw_more_at and self._saw_more_at.pop(actor, t) != t:
                 message = f"`{actor.kind}` has finished with an item as soon as it looks at its buffer again"
                 self.assume(message, actor.kind, _REST_HINT)
-            if claim.pause == entry.ASLEEP and actor.loads:
-                self._woken_with_loads.append(claim)
-            self._go_on_to_next(t, actor, claim.pause)
+            if actor.loads or actor not in self._idle_pauses:
+                self._go_on_to_next(t, actor, claim.pause)
 
     def _check_for_assembly(self, t: float, worker: Actor, buffer: Facility) -> None:
         load = worker.loads[-1]
@@ -151,11 +157,12 @@ class StoreReader(Reader):
             return
         item = self._take_out(t, claim)
         station = self.stations[facility]
-        if facility not in self.roles.workers:
+        workers = self.roles.workers.get(facility)
+        if workers is None:
             self.record((t, item.number, station.serve))
             self.record((t, item.number, station.finish))
             self.let_go(t, item)
-        elif actor and actor in self.roles.workers[facility]:
+        elif actor is not None and actor in workers:
             self.record((t, item.number, station.serve))
             claim.item = item
             item.carrier = actor
@@ -165,19 +172,22 @@ class StoreReader(Reader):
             self.let_go(t, item)
 
     def _take_out(self, t: float, get: Claim) -> Item:
-        contents, key = self._contents[get.facility], id(get.thing)
-        # A store of the author's own may give out something other than what went in.
-        if key not in contents and not contents:
-            item = self.new_item(t, self.labels[get.facility])
-            item.holds += 1
-            self.record((t, item.number, self.stations[get.facility].queue))
-            return item
+        contents, key = self._contents[get.facility], identity(get.thing)
         if key not in contents:
+            # A store of the author's own may give out something other than what went in.
+            if not contents:
+                item = self.new_item(t, self.labels[get.facility])
+                item.holds += 1
+                self.record((t, item.number, self.stations[get.facility].queue))
+                return item
             key = next(iter(contents))
         held = contents[key]
-        if isinstance(held, Item) or len(held) == 1:
+        if isinstance(held, Item):
             del contents[key]
-        return held if isinstance(held, Item) else held.popleft()
+            return held
+        if len(held) == 1:
+            del contents[key]
+        return held.popleft()
 
     def _fulfil(self, t: float, claim: Claim) -> None:
         """Take a get or a put that has been done at a pool, a counter or a level."""
@@ -254,8 +264,8 @@ class StoreReader(Reader):
         if claim.facility not in self._contents:
             self._fulfil(t, claim)
             return
-        item, contents, key = claim.item, self._contents[claim.facility], id(claim.thing)
-        if load := self._passed_from.pop(claim, None):
+        item, contents, key = claim.item, self._contents[claim.facility], identity(claim.thing)
+        if (load := self._passed_from.pop(claim, None)) is not None:
             self.record((t, item.number, self.stations[load.facility].finish))
         self.record((t, item.number, self.stations[claim.facility].queue))
         held = contents.get(key)
