@@ -24,6 +24,7 @@ _LAYERS = {
     "site",
     "standard_streams",
     "studies",
+    "tracing",
 }
 
 

@@ -8,9 +8,9 @@ from textwrap import dedent
 import pytest
 
 import simreel as api
-from simreel.engines.tracing import script_at, trace
 from simreel.log.fold import censuses
 from simreel.portable.trace.unseeded_calls import unseeded
+from simreel.tracing import script_at, trace
 from tests.helpers import ROOT, simreel, write_site
 
 VISIT = """

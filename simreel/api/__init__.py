@@ -11,8 +11,9 @@ from typing import Any, Self, TypedDict, Unpack
 from typing_extensions import override
 
 from simreel import log as logs
+from simreel import tracing
 from simreel.cache import Cache
-from simreel.engines import get_engine, tracing
+from simreel.engines import get_engine
 from simreel.engines.script import Replicable
 from simreel.engines.verification import Verification, verify_file, verify_text
 from simreel.files import replacing

@@ -38,10 +38,9 @@ def trace(
     ] = None,
 ) -> None:
     """Run an unedited SimPy, salabim or Ciw script, and record a log by watching it."""
+    from simreel import tracing
     from simreel.cli.output import output_file
     from simreel.cli.terminal import TerminalProgress
-    from simreel.engines import tracing
-    from simreel.log.suspicions import suspicions
     from simreel.portable.wording import counted, listed
 
     target = output_file(output or Path(f"{script.stem}.log.json"), script)
@@ -55,6 +54,8 @@ def trace(
     job = tracing.script_at(script, env, time_unit, args or (), target, downtime or ())
     [run] = tracing.trace(job, [seed], overrides(settings), prints_to=sys.stdout if target else sys.stderr)
     _write_log(run.log.text, target)
+    from simreel.log.suspicions import suspicions
+
     unseeded = [cause.inside("this log may not repeat") for cause in tracing.unseeded_in(job, run)]
     for warning in [*run.warnings, *suspicions(run.log), *unseeded]:
         TerminalProgress().warn(warning)

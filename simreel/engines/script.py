@@ -13,13 +13,13 @@ from typing import Self
 from simreel import _kernel
 from simreel._kernel import KernelError, MeasureOptions
 from simreel.engines.base import Producer
-from simreel.engines.tracing import Traced, script_at, trace
 from simreel.log import Log
 from simreel.model import Model, load_model
 from simreel.model.subject import Subject
 from simreel.portable.errors import InputError, no_such
 from simreel.portable.spec import TRACE_ID, Json, Script, plain_number
 from simreel.portable.trace.notebooks import SCRIPT_SUFFIXES
+from simreel.tracing import Traced, script_at, trace
 
 
 class _ScriptProducer(Producer):

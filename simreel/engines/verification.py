@@ -10,12 +10,12 @@ from pydantic import BaseModel
 
 from simreel.engines import Engine, engine_with_id
 from simreel.engines.script import SCRIPT
-from simreel.engines.tracing import script_at, trace
 from simreel.log import Log, read_log
 from simreel.log.diff import event_text, first_difference
 from simreel.log.file_bytes import MOST_BYTES, read_whole
 from simreel.portable.errors import InputError
 from simreel.portable.spec import FIRST_TRACE_ID, TRACE_ID, Json, Limits, Spec
+from simreel.tracing import script_at, trace
 
 _MANY_EVENTS = 200_000
 

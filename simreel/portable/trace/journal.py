@@ -121,8 +121,12 @@ class Facility:
     """The gets and the puts that have been done, in order."""
     is_greedy: bool = False
     """Whether it does all the gets or puts that it can at one go."""
+    has_passengers: bool = False
+    """Whether any of its things is a salabim component."""
     is_a_register: bool = False
     """Whether the members of a queue do other things while they are in it."""
+    buffer: Any = None
+    """This is for whoever reads the journal."""
 
 
 class Claim:

@@ -8,7 +8,6 @@ from pathlib import Path, PurePosixPath
 
 from simreel.engines import get_engine
 from simreel.engines.script import Replicable, ScriptModel
-from simreel.engines.tracing import script_at, sources_of, trace, unseeded_in
 from simreel.files import read_bytes
 from simreel.log import Log, read_log
 from simreel.model import Model, icons, load_model
@@ -20,6 +19,7 @@ from simreel.portable.spec import Limits
 from simreel.portable.trace.notebooks import SCRIPT_SUFFIXES
 from simreel.progress import Progress
 from simreel.site.scenery import usual_presentation
+from simreel.tracing import script_at, sources_of, trace, unseeded_in
 
 _FIRST_SEED = 42
 _MOST_NEW_PARAMS = 4

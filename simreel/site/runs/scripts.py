@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from simreel.cache import Cache
 from simreel.engines.script import SCRIPT, ScriptModel
-from simreel.engines.tracing import Traced, script_at, sources_of, trace, unseeded_in
 from simreel.log import Log
 from simreel.log.suspicions import suspicions
 from simreel.portable.errors import CheckFailed, InputError, Problem
@@ -24,6 +23,7 @@ from simreel.site.runs.model_files import how_runs_differ
 from simreel.site.runs.results import EngineResults, Results
 from simreel.site.runtime.script_libraries import library_imports, versions_of
 from simreel.site.sources import is_source_folder
+from simreel.tracing import Traced, script_at, sources_of, trace, unseeded_in
 
 
 def traced_script(name: str, path: Path, settings: RunSettings, progress: Progress, cache: Cache) -> Results:

@@ -279,6 +279,7 @@ def _claim_for(component: Any, facility: Facility, is_put: bool) -> Claim:
     claim = Claim(_current_actor(component.env), facility, component.env._now, is_put)
     claim.thing = component
     claim.passenger = component._simreel
+    facility.has_passengers = True
     claim.pause = claim.actor.pause if claim.actor else 0
     return claim
 

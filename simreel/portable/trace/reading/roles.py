@@ -49,11 +49,13 @@ class Roles:
 class _Use:
     """A facility's gets and puts, with how many each actor has made."""
 
-    def __init__(self, gets: list[Claim], puts: list[Claim]) -> None:
+    def __init__(self, facility: Facility, gets: list[Claim], puts: list[Claim]) -> None:
         self.gets, self.puts = gets, puts
         self.getters: Counter[Actor | None] = Counter(map(attrgetter("actor"), gets))
         self.putters: Counter[Actor | None] = Counter(map(attrgetter("actor"), puts))
-        self.with_passengers = list(filter(attrgetter("passenger"), chain(gets, puts)))
+        self.with_passengers = (
+            list(filter(attrgetter("passenger"), chain(gets, puts))) if facility.has_passengers else []
+        )
 
 
 def find_roles(journal: Journal) -> Roles:
@@ -64,7 +66,7 @@ def find_roles(journal: Journal) -> Roles:
     }
     for claim in journal.claims:
         claims[claim.facility][claim.is_put].append(claim)
-    uses = {facility: _Use(*claims[facility]) for facility in journal.facilities}
+    uses = {facility: _Use(facility, *claims[facility]) for facility in journal.facilities}
     workers = {facility: _workers(use) for facility, use in uses.items()}
     for facility in journal.facilities:
         if facility.kind == "resource":

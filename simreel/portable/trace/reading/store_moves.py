@@ -29,6 +29,17 @@ class _Lingering(NamedTuple):
     ended_at: float
 
 
+class _Buffer:
+    """What a buffer holds, and who takes from it. A waiting place is one with no workers."""
+
+    __slots__ = ("contents", "workers")
+
+    def __init__(self, workers: set[Actor] | None) -> None:
+        self.workers = workers
+        self.contents: dict[int, Item | deque[Item]] = {}
+        """Its items, by the identity of their things. Several may share one."""
+
+
 class StoreReader(Reader):
     """Reads gets and puts too. A worker's `loads` are the gets whose items it is serving."""
 
@@ -40,10 +51,9 @@ class StoreReader(Reader):
             worker.loads = []
         self._worker_kinds = {worker.kind for worker in workers}
         self._item_kinds = {actor.kind for actor in journal.actors if actor.is_item} if workers else set()
-        self._contents: dict[Facility, dict[int, Item | deque[Item]]] = {
-            facility: {} for facility, role in roles.of.items() if role in ("buffer", "waiting place")
-        }
-        """The items in each buffer, by the identity of their things. Several may share one."""
+        for facility, role in roles.of.items():
+            if role in ("buffer", "waiting place"):
+                facility.buffer = _Buffer(roles.workers.get(facility))
         self._passed_from: dict[Claim, Claim] = {}
         """For a worker's put that is not yet done, the get whose item it passes on."""
         self._returns = {
@@ -123,7 +133,7 @@ class StoreReader(Reader):
         return not claim.is_put and self.roles.of[claim.facility] == "counter"
 
     def _get(self, t: float, claim: Claim) -> None:
-        if claim.facility not in self._contents:
+        if claim.facility.buffer is None:
             if self._takes_a_server(claim):
                 self.request(t, claim)
         elif (actor := claim.actor) is not None and actor.loads is not None:
@@ -151,18 +161,22 @@ class StoreReader(Reader):
             self.warn(message, worker.kind, _ASSEMBLY_HINT)
 
     def _got(self, t: float, claim: Claim) -> None:
-        facility, actor = claim.facility, claim.actor
-        if facility not in self._contents:
+        buffer = claim.facility.buffer
+        if buffer is None:
             self._fulfil(t, claim)
             return
-        item = self._take_out(t, claim)
-        station = self.stations[facility]
-        workers = self.roles.workers.get(facility)
-        if workers is None:
+        key = identity(claim.thing)
+        item = buffer.contents.get(key)
+        if type(item) is Item:
+            del buffer.contents[key]
+        else:
+            item = self._take_out(t, claim)
+        station = self.stations[claim.facility]
+        if buffer.workers is None:
             self.record((t, item.number, station.serve))
             self.record((t, item.number, station.finish))
             self.let_go(t, item)
-        elif actor is not None and actor in workers:
+        elif (actor := claim.actor) is not None and actor in buffer.workers:
             self.record((t, item.number, station.serve))
             claim.item = item
             item.carrier = actor
@@ -172,7 +186,8 @@ class StoreReader(Reader):
             self.let_go(t, item)
 
     def _take_out(self, t: float, get: Claim) -> Item:
-        contents, key = self._contents[get.facility], identity(get.thing)
+        contents: dict[int, Item | deque[Item]] = get.facility.buffer.contents
+        key = identity(get.thing)
         if key not in contents:
             # A store of the author's own may give out something other than what went in.
             if not contents:
@@ -217,8 +232,8 @@ class StoreReader(Reader):
             station.note_servers(t)
 
     def _put(self, t: float, claim: Claim) -> None:
-        if claim.facility in self._contents:
-            may_pass_on = claim.passenger or (claim.actor and claim.actor.loads)
+        if claim.facility.buffer is not None:
+            may_pass_on = claim.passenger is not None or (claim.actor is not None and claim.actor.loads)
             load = (_same_load(claim) or self._load_made_into(t, claim)) if may_pass_on else None
             if load is None:
                 item = claim.item = self._item_for(t, claim)
@@ -261,17 +276,17 @@ class StoreReader(Reader):
         return self.new_item(t, actor.kind if actor else "there at the start")
 
     def _store(self, t: float, claim: Claim) -> None:
-        if claim.facility not in self._contents:
+        if claim.facility.buffer is None:
             self._fulfil(t, claim)
             return
-        item, contents, key = claim.item, self._contents[claim.facility], identity(claim.thing)
-        if (load := self._passed_from.pop(claim, None)) is not None:
-            self.record((t, item.number, self.stations[load.facility].finish))
+        item = claim.item
+        if claim in self._passed_from:
+            self.record((t, item.number, self.stations[self._passed_from.pop(claim).facility].finish))
         self.record((t, item.number, self.stations[claim.facility].queue))
-        held = contents.get(key)
-        if held is None:
+        contents, key = claim.facility.buffer.contents, identity(claim.thing)
+        if key not in contents:
             contents[key] = item
-        elif isinstance(held, Item):
+        elif isinstance(held := contents[key], Item):
             contents[key] = deque([held, item])
         else:
             held.append(item)
@@ -280,7 +295,7 @@ class StoreReader(Reader):
         if (load := self._passed_from.pop(claim, None)) and load.actor:
             load.actor.loads.append(load)
             load.item.carrier = load.actor
-        elif claim.facility not in self._contents:
+        elif claim.facility.buffer is None:
             self.withdraw(t, claim)
         elif claim.is_put:
             claim.item.ending = self.stations[claim.facility].balk

@@ -1,4 +1,7 @@
-"""Tracing an author's script. Each batch of runs has a fresh Python to itself."""
+"""Tracing an author's script. Each batch of runs has a fresh Python to itself.
+
+The modules that read logs and models are slow to import, so that is left until the script is running.
+"""
 
 import json
 import os
@@ -8,19 +11,21 @@ import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from importlib import import_module
 from pathlib import Path
-from typing import Self, TextIO
+from typing import TYPE_CHECKING, Self, TextIO
 
 import simreel
 from simreel import _kernel
 from simreel.files import read_bytes, refuse_to_replace
-from simreel.log import Log
-from simreel.model.schema import is_number
 from simreel.portable.errors import InputError, Problem
 from simreel.portable.spec import Json, Script, check_seed
 from simreel.portable.trace.notebooks import SCRIPT_SUFFIXES
 from simreel.portable.trace.unseeded_calls import unseeded
 from simreel.processes import child_process, wait_for
+
+if TYPE_CHECKING:
+    from simreel.log import Log
 
 _START = """import sys, pathlib
 sys.path.append(sys.argv[2])
@@ -37,7 +42,7 @@ except KeyboardInterrupt: pass"""
 class Traced:
     """A log, and the fields of its run's `Report`."""
 
-    log: Log
+    log: "Log"
     files: Mapping[str, str]
     is_function: bool
     warnings: Sequence[Problem]
@@ -49,7 +54,7 @@ class Traced:
     first_release_sources: str
 
     @classmethod
-    def from_report(cls, log: Log, report: Json) -> Self:
+    def from_report(cls, log: "Log", report: Json) -> Self:
         """Return a run from its log and the JSON of its report."""
         stored = {warning["message"] for warning in log.header.get("warnings", ())}
         warnings = [Problem.from_json(each) for each in report["warnings"] if each["message"] not in stored]
@@ -97,6 +102,8 @@ def trace(
         if seed is not None:
             check_seed(seed)
     for name, value in params.items():
+        from simreel.model.schema import is_number
+
         if not is_number(value):
             raise InputError(
                 f"`{name}` must be set to a number, not {value!r}", kind="bad_value", value=value
@@ -111,6 +118,8 @@ def trace(
         if not outcome.exists():
             message = f"Python ended with status {status}"
             raise InputError(message, kind="script", file=_from_here(path), value=status)
+        from simreel.log import Log
+
         for number, report in enumerate(_reports(json.loads(outcome.read_bytes()), path)):
             text = _kernel.log_text(pickle.loads(Path(scratch, f"{number}.pickle").read_bytes()))
             run = Traced.from_report(Log(text, path.name), report)
@@ -147,6 +156,7 @@ def _run_job(folder: str, prints_to: TextIO | None) -> int:
         options = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         options["env"] = os.environ | {"MPLBACKEND": "agg"}
     with child_process(command, **options) as child:
+        import_module("simreel.log")
         return wait_for(child)
 
 
