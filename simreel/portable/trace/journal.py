@@ -4,8 +4,9 @@ A journal says what processes did, and not what that means. Whether a store is a
 shows only in how it is used, so that is settled afterwards, in `reading`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 from simreel.portable.errors import Problem, RunError
@@ -14,6 +15,7 @@ from simreel.portable.trace.recorder import Recorder
 from simreel.portable.trace.resource_names import NameClues
 
 MOST_ENTRIES = 2 * MOST_EVENTS
+MOST_FIELDS = 3 * MOST_ENTRIES
 
 # These are the kinds of entry. They are plain numbers, since reading an enumeration's member is slow.
 NOTHING = 0
@@ -45,6 +47,37 @@ ASLEEP = -1.0
 
 Entry = tuple[float, int, Any]
 """A time, a kind of entry, and its subject."""
+
+
+class Entries:
+    """A sequence of entries. Their fields are kept in one list, which spares the cycle collector."""
+
+    __slots__ = ("append", "fields")
+
+    def __init__(self) -> None:
+        self.fields: list[Any] = []
+        self.append: Callable[[Entry], None] = self.fields.extend
+
+    def __len__(self) -> int:
+        return len(self.fields) // 3
+
+    def __iter__(self) -> Iterator[Entry]:
+        fields = iter(self.fields)
+        return zip(fields, fields, fields, strict=True)
+
+    def __getitem__(self, index: int) -> Entry:
+        return self.fields[3 * index], self.fields[3 * index + 1], self.fields[3 * index + 2]
+
+    def __setitem__(self, index: int, entry: Entry) -> None:
+        self.fields[3 * index], self.fields[3 * index + 1], self.fields[3 * index + 2] = entry
+
+    def extend(self, entries: Iterable[Entry]) -> None:
+        """Add some entries."""
+        self.fields.extend(chain.from_iterable(entries))
+
+    def replace(self, entries: list[Entry]) -> None:
+        """Put these in the place of all that it has."""
+        self.fields[:] = chain.from_iterable(entries)
 
 
 def too_many_entries() -> RunError:
@@ -108,7 +141,7 @@ class Facility:
     created_at: float
     capacity: float
     """Its capacity at the start."""
-    entries: list[Entry] | None = None
+    entries: Entries | None = None
     """Its journal's entries, from its first use and for as long as it is traced."""
     is_ignored: bool = False
     latest_capacity: float = 0
@@ -203,7 +236,7 @@ class Journal:
     """Whether any of its facilities has been used."""
     now: Callable[[], float] = float
     time_unit: str | None = None
-    entries: list[Entry] = field(default_factory=list)
+    entries: Entries = field(default_factory=Entries)
     actors: list[Actor] = field(default_factory=list)
     facilities: list[Facility] = field(default_factory=list)
     """Those that are traced, in order of first use."""
@@ -237,4 +270,4 @@ class Journal:
         self.claims.append(claim)
         claim.facility.fulfilled.append(claim)
         asking, doing = (PUT, STORED) if claim.is_put else (GET, GOT)
-        self.entries += [(t, asking, claim), (t, doing, claim)]
+        self.entries.extend([(t, asking, claim), (t, doing, claim)])

@@ -5,6 +5,7 @@ import unicodedata
 from array import array
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
 
 from simreel.portable.canonical import json_text, time_text
 from simreel.portable.errors import InputError, RunError
@@ -50,6 +51,11 @@ class Assembly:
         self._moved: dict[Hashable, tuple[int, Whereabouts]] = {}
         self._moves: dict[tuple[Whereabouts, EventType, int], tuple[Step, Whereabouts]] = {}
 
+    @cached_property
+    def step_counts(self) -> Counter[Step]:
+        """How often each step is taken, in order of first use. Read this only when all have been added."""
+        return Counter(self.steps)
+
     def set_value(self, t: float, event_type: EventType, value: float) -> None:
         """Add an event that sets a level, or the number of a station's servers."""
         event_type.place.most = max(event_type.place.most, value)
@@ -81,7 +87,7 @@ class Assembly:
         sources = [place for place in self.places if place.kind == "source"]
         _check_count("places", len(self.places), MOST_PLACES)
         _check_count("sources", len(sources), _MOST_SOURCES)
-        counts = Counter(self.steps)
+        counts = self.step_counts
         if sum(len(step.events) * count for step, count in counts.items()) > MOST_EVENTS:
             raise too_many_events()
         self._name_places()

@@ -110,7 +110,7 @@ def make_events(records: Iterable[Record], places: PlaceTable) -> Assembly:
         message = f"item {subject} {refusal.words} at time {t:g}"
         raise InputError(message, kind=refusal.kind, value=subject) from None
     assembly.items = list(items)
-    assembly.places += rules.implied_places(dict.fromkeys(steps))
+    assembly.places += rules.implied_places(assembly.step_counts)
     return assembly
 
 

@@ -177,7 +177,7 @@ def _drop(journal: Journal) -> None:
         facility.is_ignored = True
     journal.now = float
     journal.own_records = None
-    journal.entries.clear()
+    journal.entries.replace([])
     journal.actors, journal.facilities, journal.claims = [], [], []
 
 

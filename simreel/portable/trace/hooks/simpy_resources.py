@@ -20,7 +20,7 @@ from simreel.portable.trace.journal import (
     GET,
     GOT,
     GRANT,
-    MOST_ENTRIES,
+    MOST_FIELDS,
     PREEMPT,
     PUT,
     RELEASE,
@@ -110,8 +110,7 @@ class _Hooks:
                 return original(put, resource)
             process = resource._env._active_proc
             now = resource._env._now - state.start if state.start else resource._env._now
-            entries = facility.entries
-            if len(entries) > MOST_ENTRIES:
+            if len(state.fields) > MOST_FIELDS:
                 raise too_many_entries()
             if state.is_resource:
                 actor = None if process is None else process._simreel
@@ -119,7 +118,7 @@ class _Hooks:
                     actor = asking_actor(process)
                     actor.is_item = True
                 claim = Claim(actor, facility, now)
-                entries.append((now, REQUEST, claim))
+                state.fields.extend((now, REQUEST, claim))
             elif exception() is not None and is_being_closed():
                 return original(put, resource)
             else:
@@ -136,7 +135,7 @@ class _Hooks:
                     if not (type(target := process._target) is Timeout and target.callbacks is None):
                         _note_reason_for_put(now, process, claim)
                 facility.journal.claims.append(claim)
-                entries.append((now, PUT, claim))
+                state.fields.extend((now, PUT, claim))
             state.putting[put] = claim
             try:
                 return original(put, resource)
@@ -151,8 +150,7 @@ class _Hooks:
             state = resource._simreel
             facility = state.facility
             if not state.is_resource and (facility.entries is not None or self._begin(resource)):
-                entries = facility.entries
-                if len(entries) > MOST_ENTRIES:
+                if len(state.fields) > MOST_FIELDS:
                     raise too_many_entries()
                 process = resource._env._active_proc
                 now = resource._env._now - state.start if state.start else resource._env._now
@@ -168,7 +166,7 @@ class _Hooks:
                     elif target.callbacks is not None or type(target) is simpy.Event:
                         _note_reason_for_get(process, claim)
                 facility.journal.claims.append(claim)
-                entries.append((now, GET, claim))
+                state.fields.extend((now, GET, claim))
             original(get, resource)
 
         return hook
@@ -254,7 +252,7 @@ def _put_succeeds(put: Any, value: Any = None) -> Any:
         if state.is_resource:
             if len(resource.users) == len(state.users) + 1:
                 state.users[put] = claim
-                state.entries.append((now, GRANT, claim))
+                state.fields.extend((now, GRANT, claim))
             else:
                 # A user that goes when another request is granted has been pre-empted.
                 state.putting[put] = claim
@@ -263,7 +261,7 @@ def _put_succeeds(put: Any, value: Any = None) -> Any:
             claim.done_at = now
             claim.level_after = facility.level = facility.level + 1
             facility.fulfilled.append(claim)
-            state.entries.append((now, STORED, claim))
+            state.fields.extend((now, STORED, claim))
         else:
             state.note_done(now, claim, resource)
     return _succeed(put, value)
@@ -282,7 +280,7 @@ def _get_succeeds(get: Any, value: Any = None) -> Any:
             ):
                 ending = _ending_of_service(now, process, get.request)
             if lost == 1 and (claim := state.users.pop(get.request, None)) is not None:
-                state.entries.append((now, ending, claim))
+                state.fields.extend((now, ending, claim))
             else:
                 state.note_users(now, resource.users, ending)
     elif (claim := state.getting.pop(get, None)) is not None:
@@ -292,7 +290,7 @@ def _get_succeeds(get: Any, value: Any = None) -> Any:
             claim.done_at = now
             claim.level_after = facility.level = facility.level - 1
             facility.fulfilled.append(claim)
-            state.entries.append((now, GOT, claim))
+            state.fields.extend((now, GOT, claim))
         else:
             state.note_done(now, claim, resource)
     return _succeed(get, value)

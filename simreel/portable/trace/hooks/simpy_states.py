@@ -33,8 +33,8 @@ class State:
     __slots__ = (
         "capacity_entry",
         "counted",
-        "entries",
         "facility",
+        "fields",
         "getting",
         "is_plain_store",
         "is_resource",
@@ -49,7 +49,7 @@ class State:
     def __init__(self, facility: Facility) -> None:
         self.facility = facility
         # The hooks read these for every event.
-        self.entries = facility.journal.entries
+        self.fields = facility.journal.entries.fields
         self.start = facility.journal.start
         """It is nearly always 0, and subtracting that would make a new number for the journal to keep."""
         self.is_resource = facility.kind == "resource"
@@ -72,9 +72,9 @@ class State:
         entries = self.facility.journal.entries
         before = self.users
         self.users = {request: before.get(request) for request in users}
-        entries += [
+        entries.extend(
             (now, ending, claim) for request, claim in before.items() if claim and request not in self.users
-        ]
+        )
         for request in users:
             if request in self.putting:
                 claim = self.users[request] = self.putting.pop(request)

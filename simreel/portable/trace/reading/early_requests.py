@@ -32,7 +32,7 @@ def delay_early_requests(journal: Journal, roles: Roles) -> bool:
                 subject.asked_at = min(subject.asked_at, request.asked_at)
                 in_use.add(request)
                 entries += [(t, entry.REQUEST, request), (t, entry.GRANT, request)]
-    journal.entries[:] = entries
+    journal.entries.replace(entries)
     return True
 
 

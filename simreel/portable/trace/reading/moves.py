@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from simreel.portable.errors import Problem
-from simreel.portable.garbage_collector import emptying
 from simreel.portable.trace import journal as entry
 from simreel.portable.trace.journal import Actor, Claim, Facility, Journal, Site
 from simreel.portable.trace.reading.balking import Balk, Balks
@@ -94,7 +93,7 @@ class Reader:
         }
 
     def read(self) -> Recorder:
-        """Return the records. This empties the journal of its entries."""
+        """Return the records."""
         entries = self.journal.entries
         for index, balk in self.balks.never_started.items():
             entries[index] = (entries[index][0], entry.NEVER_STARTED, (entries[index][2].actor, balk))
@@ -102,7 +101,7 @@ class Reader:
             entries[index] = (entries[index][0], entry.DROPPED, (entries[index][2].actor, station))
         handlers = self.handlers() | {entry.NEVER_STARTED: self._never_started}
         handler_of = [handlers.get(kind, _ignore) for kind in range(entry.KINDS)]
-        for t, kind, subject in emptying(entries):
+        for t, kind, subject in entries:
             handler_of[kind](t, subject)
         return self.log
 

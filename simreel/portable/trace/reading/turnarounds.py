@@ -38,7 +38,7 @@ def mark_turnarounds(journal: Journal, roles: Roles) -> set[str]:
         entries.append((t, kind, subject))
         if kind == entry.SPAWN and subject.is_downtime and subject.kind in kinds:
             entries += [(t, entry.LEFT_BEHIND, claim) for claim in left.get(subject, ())]
-    journal.entries[:] = entries
+    journal.entries.replace(entries)
     return kinds
 
 
