@@ -148,3 +148,24 @@ next = [{ to = "scan", p = "failP", label = "blurred" }, { to = "home" }]
 name = "home"
 position = [900, 400]
 """
+
+
+def plant(lines=3, length=19):
+    """Return some long lines side by side, each with a rework loop, that end in one packing hall."""
+    stations = {}
+    for line in "ABCDEF"[:lines]:
+        for number in range(length):
+            onward = f"{line}{number + 1}" if number < length - 1 else "test"
+            routes = {f"{line}{number - 2}": 0.05} if number == length // 2 else {}
+            stations[f"{line}{number}"] = (
+                f"Line {line} step {number + 1}",
+                3,
+                shares(**routes, **{onward: None}),
+            )
+    stations |= {
+        "test": ("Final test", 1, shares(scrap=0.03, pack=None)),
+        "pack": ("Packing", 2.6, '"load"'),
+        "load": ("Loading", 1, '"shipped"'),
+    }
+    sources = {f"orders_{line}": f'"{line}0"' for line in "ABCDEF"[:lines]}
+    return process(stations, sources, ("shipped", "scrap"))

@@ -88,6 +88,7 @@ class Arrangement(TypedDict):
     size: list[int]
     """The size of a band of its grid, and how many bands there are."""
     bands: int
+    wraps_by_lane: bool
     cells: list[list[int]]
     screen: list[float]
     """The width and the height of the screen that it was made for."""

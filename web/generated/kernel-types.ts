@@ -1405,6 +1405,7 @@ export interface Arrangement {
    */
   size: [number, number];
   bands: number;
+  wraps_by_lane: boolean;
   cells: [number, number][];
   /**
    * The width and the height of the screen that it was made for.

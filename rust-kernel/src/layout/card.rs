@@ -101,7 +101,10 @@ impl Card {
         let (place, key) = (&subject.catalog.places[index], &subject.key);
         let (least, most) = match place.kind {
             PlaceKind::Station => (style.width, style.width),
-            PlaceKind::Resource | PlaceKind::Level if index >= subject.in_flow => {
+            PlaceKind::Resource if index >= subject.in_flow => {
+                (style.pick([110.0, 172.0, 180.0]), style.pick([110.0, 172.0, 180.0]))
+            }
+            PlaceKind::Level if index >= subject.in_flow => {
                 (style.pick([110.0, 150.0, 156.0]), style.pick([110.0, 150.0, 168.0]))
             }
             PlaceKind::Level => (style.width.min(124.0), style.width),
@@ -126,7 +129,7 @@ impl Card {
             height: style.pick([3.0, 6.0, 9.0]) + style.line_height() * lines.len() as f64,
             body_top: 0.0,
             lines,
-            short_label: shorten(key.label(place), SMALL_TEXT * PLAIN, 66.0),
+            short_label: shorten(key.label(place), SMALL_TEXT * PLAIN, 96.0),
             is_cut,
             style,
             indent,

@@ -13,6 +13,8 @@ use crate::log::catalog::PlaceKind;
 
 /// The search is the slow part of a layout, so only this many grids that fit are compared.
 const MOST_GRIDS_COMPARED: usize = 8;
+/// With more places than this, a flow to the right that is well over its grid's length must wrap.
+const MOST_SQUEEZED: usize = 30;
 /// The share of a grid's cells that may be taken, so that there is some choice.
 const FULLEST: f64 = 0.95;
 const FULLEST_OVERVIEW: f64 = 0.62;
@@ -36,6 +38,7 @@ pub struct Arrangement {
     /// The size of a band of its grid, and how many bands there are.
     size: Cell,
     bands: i32,
+    wraps_by_lane: bool,
     cells: Vec<Cell>,
     /// The width and the height of the screen that it was made for.
     screen: Point,
@@ -150,7 +153,12 @@ pub(super) fn arranged(subject: &Subject, like: &Arrangement, usual: Screen) -> 
     let screen = if is_overview { Screen { width, height, snug_width: width, ..usual } } else { usual };
     let deck = Deck::new(subject, *STYLES.get(like.style)?, screen);
     let direction = if like.flows_down { Direction::Down } else { Direction::Right };
-    let grid = Grid { size: like.size, bands: like.bands, ..empty_grid(&deck, direction, screen) };
+    let grid = Grid {
+        size: like.size,
+        bands: like.bands,
+        wraps_by_lane: like.wraps_by_lane,
+        ..empty_grid(&deck, direction, screen)
+    };
     let is_small = [like.size[0], like.size[1], like.bands].iter().all(|count| (1..=1000).contains(count));
     let is_on_grid = |cell: &Cell| {
         (0..like.size[0] * like.bands).contains(&cell[0]) && (0..like.size[1]).contains(&cell[1])
@@ -201,7 +209,10 @@ impl Contest<'_> {
         let sources = subject.catalog.source_count();
         let order = self.order.get_or_insert_with(|| Order::new(subject.in_flow, sources, &subject.links));
         let mut is_settled = false;
-        for grid in [wrapped(whole, order.length(), sizes.len()), Some(whole)].into_iter().flatten() {
+        // A long flow that is squeezed into few columns is a tangle. An overview with room for it is clearer.
+        let is_squeezed = sizes.len() > MOST_SQUEEZED && order.length() * 4 > whole.size[0] as usize * 5;
+        let unwrapped = Some(whole).filter(|_| !is_squeezed || whole.direction == Direction::Down);
+        for grid in [wrapped(whole, order.length(), sizes.len()), unwrapped].into_iter().flatten() {
             let is_same = |other: &Grid| {
                 (other.direction, other.size, other.bands) == (grid.direction, grid.size, grid.bands)
             };
@@ -215,7 +226,8 @@ impl Contest<'_> {
             if grid.overflow(&cells, sizes) == 0.0 {
                 is_settled = true;
                 self.compared.push((grid, penalty));
-                let entry = (cost + penalty, deck.style, grid, cells);
+                let entry =
+                    (cost + penalty, deck.style, grid.wrapped_for(&cells, sizes, &subject.links), cells);
                 self.best = self.best.take().filter(|best| best.0 <= entry.0).or(Some(entry));
             }
         }
@@ -246,7 +258,7 @@ fn whole_grids(deck: &Deck, sizes: &[Point], direction: Direction, screen: Scree
 fn empty_grid(deck: &Deck, direction: Direction, screen: Screen) -> Grid {
     let room = direction.turn(deck.room.map(|room| room - 2.0 * screen.margin));
     let gaps = direction.turn(deck.style.least_gaps(direction, deck.is_dense));
-    Grid { direction, size: [0, 0], bands: 1, room, gaps }
+    Grid { direction, size: [0, 0], bands: 1, wraps_by_lane: false, room, gaps }
 }
 
 /// The same grid in bands, if a flow to the right is longer than it and there is room for them.
@@ -291,6 +303,7 @@ fn spread(subject: &Subject, mut deck: Deck, grid: Grid, cells: &[Cell], screen:
         flows_down: direction == Direction::Down,
         size: grid.size,
         bands: grid.bands,
+        wraps_by_lane: grid.wraps_by_lane,
         cells: cells.to_vec(),
         screen: [screen.width, screen.height],
     };

@@ -26,6 +26,8 @@ pub(super) struct Grid {
     pub(super) size: Cell,
     /// A flow that is too long wraps into several bands, as a line of text does.
     pub(super) bands: i32,
+    /// Whether each lane wraps under itself, as a paragraph of its own, and not under all the others.
+    pub(super) wraps_by_lane: bool,
     pub(super) room: Point,
     pub(super) gaps: Point,
 }
@@ -41,7 +43,25 @@ impl Grid {
 
     /// The line and the place across it at which a cell is drawn, once the flow has wrapped.
     pub(super) fn wrapped(&self, [along, across]: Cell) -> [usize; 2] {
-        [along % self.size[0], along / self.size[0] * self.size[1] + across].map(|index| index as usize)
+        let band = along / self.size[0];
+        let row = if self.wraps_by_lane { across * self.bands + band } else { band * self.size[1] + across };
+        [along % self.size[0], row].map(|index| index as usize)
+    }
+
+    /// This grid, wrapped in the way that makes its routes pass the fewest rows. Lines of work that run side
+    /// by side and seldom meet are clearer one after another.
+    pub(super) fn wrapped_for(self, cells: &[Cell], sizes: &[Point], links: &[Link]) -> Self {
+        let rows_passed = |grid: Self| {
+            let row = |place: usize| grid.wrapped(cells[place])[1];
+            let passed = |link: &Link| row(link.from).abs_diff(row(link.to)).saturating_sub(1) as f64;
+            links.iter().map(|link| (0.25 + link.weight) * passed(link)).sum::<f64>()
+        };
+        let by_lane = Self { wraps_by_lane: true, ..self };
+        if rows_passed(by_lane) < rows_passed(self) && by_lane.overflow(cells, sizes) == 0.0 {
+            by_lane
+        } else {
+            self
+        }
     }
 
     /// The size of the largest card in each line of one axis, or 0 for an empty line.
@@ -150,7 +170,14 @@ impl<'a> Search<'a> {
         let turn = |place: usize| order.ranks[place] as f64 - feeders[place].map_or(0.0, |way| way.1) / 10.0;
         for place in sorted_by(self.cells.len(), &turn) {
             let along = (order.ranks[place] as f64 * squeeze) as i32;
-            let across = feeders[place].map_or((self.grid.size[1] - 1) / 2, |way| self.cells[way.0][1]);
+            // Sources of a flow that wraps take its lanes in order, since a long line is hard to move later.
+            let first_lane = match self.grid.size[1] {
+                lanes if self.grid.bands > 1 && self.sources > 1 && place < self.sources => {
+                    place as i32 * lanes / self.sources as i32
+                }
+                lanes => (lanes - 1) / 2,
+            };
+            let across = feeders[place].map_or(first_lane, |way| self.cells[way.0][1]);
             let cell_of = |index: usize| [index as i32 / self.grid.size[1], index as i32 % self.grid.size[1]];
             let free =
                 (0..self.occupants.len()).filter(|&index| self.occupants[index].is_none()).map(cell_of);

@@ -133,7 +133,7 @@ fn label_outline(
     let mut best: Option<(f64, Rectangle)> = None;
     let mut travelled = 0.0;
     // A route's weight stands in for its share, but nothing does for its name.
-    let most_covered = if edge.label.ends_with('%') { 1 } else { 5 };
+    let most_covered = if edge.label.ends_with('%') { 0 } else { 5 };
     for leg in lines[index].windows(2) {
         let (length, across) = (distance(leg[0], leg[1]), usize::from(leg[0][1] == leg[1][1]));
         let near = Rectangle::between(leg[0], leg[1]).grown(size[0] + 10.0);
@@ -160,10 +160,17 @@ fn label_outline(
                 let outline = Rectangle::around(middle, size);
                 let is_clear = outline.is_within(bounds)
                     && !obstacles.iter().any(|other| other.meets(&outline.grown(1.0)));
-                let covered = others.iter().filter(|other| other.meets(&outline)).count();
+                let crosses_own = |own: &&[Point]| {
+                    *own != leg && Rectangle::between(own[0], own[1]).grown(2.5).meets(&outline)
+                };
+                let covered = others.iter().filter(|other| other.meets(&outline)).count()
+                    + lines[index].windows(2).filter(crosses_own).count();
+                // A label that stands between two routes could belong to either.
+                let is_unclear = side != 0.0 && others.iter().any(|other| other.meets(&outline.grown(4.0)));
                 let off_centre = (along - (length / 2.0).min(size[1 - across] / 2.0 + 14.0)).abs();
                 let cost = penalty
                     + 400.0 * covered as f64
+                    + if is_unclear { 130.0 } else { 0.0 }
                     + travelled / 4.0
                     + off_centre
                     + if length < size[1 - across] + 8.0 { 50.0 } else { 0.0 };

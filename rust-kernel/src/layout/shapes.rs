@@ -283,8 +283,8 @@ fn pool_shapes(card: &Card, subject: &Subject, index: usize) -> Vec<Shape> {
     let (can_fail, corner) =
         (subject.catalog.has_event(Effect::Fail, index), card.style.pick([4.0, 6.0, 7.0]));
     if let Some(area @ [x, y, _, height]) = card.join_area {
-        let count =
-            Shape::text("remark", x + 4.0, y + height / 2.0 + 4.0).rule(Rule::always("{gathering} to join"));
+        let count = Shape::text("remark", x + 4.0, y + height / 2.0 + 4.0)
+            .rule(Rule::always("{gathering} to rejoin"));
         shapes.extend([Shape::rectangle("join", area, corner), count]);
     }
     shapes.extend(card.area.map(|area| Shape::rectangle("lane", area, corner)));
