@@ -130,7 +130,7 @@ def test_a_branch_is_undone_shared_and_verified(open_page, address, tmp_path):
     expect(shown.locator(".share", has_text="50%")).to_have_count(2)
     act(100, "Emails", "Crash", 4)
     expect(place(shown, "emails")).to_contain_text("down")
-    act(30, "Publisher", "Publish", 3)
+    act(30, "Publisher", "Send", 3)
     expect(shown.locator(".share", has_text="50%")).to_have_count(0)
     part(shown, "undo").click()
     expect(part(shown, "action-marks").get_by_role("button")).to_have_count(4)

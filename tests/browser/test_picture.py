@@ -20,6 +20,7 @@ MODELS = {
     "chain": picture_models.chain(15, slow=6),
     "fan": picture_models.fan(15),
     "large": picture_models.tangle(100),
+    "plant": picture_models.plant(),
     "clinic": picture_models.CLINIC,
 }
 
@@ -140,6 +141,42 @@ def test_a_hundred_stations_open_whole_and_can_be_explored(open_page, site, logs
     page.keyboard.press("Escape")
     expect(shown).not_to_contain_class("full-screen")
     assert_accessible_and_fitting(page)
+
+
+def test_the_address_holds_the_zoom_and_the_filter(open_page, site):
+    page = open_page(site + "large.html?t=60", width=1280, height=800)
+    shown = replayer(page)
+    for _ in range(3):
+        part(shown, "zoom-in").click()
+    part(shown, "routes").press("Home")
+    place(shown, "s70").evaluate("(card) => card.scrollIntoView({ block: 'center', inline: 'center' })")
+    page.wait_for_url("**zoom=*s70*&routes=main")
+
+    def view(figure):
+        """Return how far that card is from the middle of the stage, its width, and how many routes show."""
+        card, stage = (
+            place(figure, "s70").locator(".frame").bounding_box(),
+            part(figure, "stage").bounding_box(),
+        )
+        offsets = [
+            card[axis] + card[size] / 2 - stage[axis] - stage[size] / 2
+            for axis, size in (("x", "width"), ("y", "height"))
+        ]
+        return [*offsets, card["width"], figure.locator(".way:not(.rare)").count()]
+
+    assert view(replayer(open_page(page.url, width=1280, height=800))) == pytest.approx(view(shown), abs=2)
+    across, down, width, _ = view(replayer(open_page(page.url, width=390, height=844)))
+    assert abs(across) < 140 and abs(down) < 140 and width == pytest.approx(view(shown)[2], abs=2)
+    part(shown, "zoom-fit").click()
+    page.wait_for_url(lambda url: "zoom" not in url)
+    stale = replayer(open_page(site + "large.html?zoom=1*gone*0*0"))
+    expect(stale).to_contain_text("This picture cannot zoom to “1*gone*0*0”")
+
+
+def test_long_lines_side_by_side_wrap_one_under_another(open_page, site):
+    shown = replayer(open_page(site + "plant.html", width=1280, height=800))
+    heights = [place(shown, f"{line}{step}").bounding_box()["y"] for line in "ABC" for step in (0, 9, 18)]
+    assert heights == sorted(set(heights))
 
 
 def test_places_stand_where_the_author_put_them_on_the_floor_plan(open_page, site):

@@ -100,7 +100,7 @@ def test_a_click_follows_an_item(open_page, address, factory):
     steps = part(figure, "journey").get_by_role("button")
     expect(steps).to_have_count(sum(event["id"] == 1 for event in record("simpy", factory, 42).events))
     steps.last.click()
-    expect(part(figure, "event")).to_contain_text("change 1 leaves at Deployed")
+    expect(part(figure, "event")).to_contain_text("change 1 leaves the process: Deployed")
 
 
 def test_a_log_that_does_not_load_leaves_the_still_and_offers_a_retry(open_page, address):

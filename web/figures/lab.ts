@@ -9,6 +9,7 @@ import { withRecordedActions } from "../timeline/action-recorder.ts";
 import { Address, copyLink } from "../ui/address.ts";
 import { html, part } from "../ui/dom.ts";
 import { clearLinkNotice, showLinkNotice } from "../ui/link-notice.ts";
+import { NO_MOMENT } from "../ui/moment-keys.ts";
 import { showStatus } from "../ui/status.ts";
 import { watchVisibility } from "../ui/viewport.ts";
 import { drawActionMarks } from "./lab/action-marks.ts";
@@ -153,9 +154,7 @@ class Lab {
       this.address.set({
         step: String(index + 1),
         do: undefined,
-        t: undefined,
-        event: undefined,
-        follow: undefined,
+        ...NO_MOMENT,
       });
     return true;
   }

@@ -12,6 +12,7 @@ import { acceptFiles, saveFile } from "../ui/files.ts";
 import { showHash, verdictOf } from "../ui/hash-verdict.ts";
 import { importScript } from "../ui/lazy-figure.ts";
 import { clearLinkNotice, hasLinkNotice, showLinkNotice } from "../ui/link-notice.ts";
+import { MOMENT_KEYS, NO_MOMENT } from "../ui/moment-keys.ts";
 import { showPythonLoading } from "../ui/python-loading.ts";
 import { failureText, moveMessagesTo, showStatus, type Tone } from "../ui/status.ts";
 import { prefersReducedMotion, watchVisibility } from "../ui/viewport.ts";
@@ -78,9 +79,7 @@ class Replayer {
     else part(figure, "opener").hidden = true;
     showPythonLoading(figure, page.producers);
     watchVisibility(figure, (isVisible) => this.setVisible(isVisible));
-    this.isInAddress = ["engine", "seed", "t", "event", "follow"].some(
-      (key) => this.address.get(key) !== null,
-    );
+    this.isInAddress = ["engine", "seed", ...MOMENT_KEYS].some((key) => this.address.get(key) !== null);
     this.mayLoad = this.isInAddress || options.eager || location.hash === `#${figure.id}`;
     page.engaged.then(() => {
       this.mayLoad = true;
@@ -240,13 +239,7 @@ class Replayer {
       this.hasBegunLoading = true;
       if (this.run) this.setAside = { run: this.run, t: this.playback?.now() ?? 0 };
       this.run = undefined;
-      this.address.set({
-        engine: undefined,
-        seed: undefined,
-        t: undefined,
-        event: undefined,
-        follow: undefined,
-      });
+      this.address.set({ engine: undefined, seed: undefined, ...NO_MOMENT });
       clearLinkNotice(this.figure);
       this.startPlayback(replayable, 0);
       this.readersFile.show(file.name, log, () => this.putBack());

@@ -1,5 +1,6 @@
 /** The tools for looking around a large stage: zoom, pan and a filter for rare routes. */
 
+import type { Card, Layout } from "../generated/kernel-types.ts";
 import { button, html, write } from "../ui/dom.ts";
 import { decimal } from "../ui/format.ts";
 import type { Diagram } from "./diagram.ts";
@@ -12,10 +13,23 @@ const ZOOM_STEP = 1.5;
 const LARGEST_SCALE = 2.5;
 /** An overview opens without the routes that have under this share of the busiest one's moves. */
 const RARE_SHARE = 0.03;
+/** Nor does it open with more routes than this for each place, unless they are main ones. */
+const ROUTES_FOR_EACH_PLACE = 1.3;
 /** A press that moves further than this is a drag, and no click. */
 const DRAG_DISTANCE = 5;
 
+/** What a reader has enlarged, in terms that hold on another screen, where the places stand otherwise. */
+export interface Magnified {
+  /** The size on the screen, as a multiple of the natural size. */
+  scale: number;
+  /** The place that is nearest to the middle of the view, and how far that middle is from its own. */
+  place: string;
+  offset: [number, number];
+}
+
 export class StageTools {
+  /** It is called when the reader has zoomed, panned or filtered. */
+  onChange: () => void = () => {};
   /** The fewest moves that a route must have to be shown. */
   fewestMoves = 0;
   private diagram: Diagram | undefined;
@@ -43,9 +57,10 @@ export class StageTools {
     box.onwheel = (wheel) => {
       if (!(wheel.ctrlKey || wheel.metaKey) || !this.canZoom) return;
       wheel.preventDefault();
-      this.zoomBy(Math.exp(-Math.max(-40, Math.min(40, wheel.deltaY)) / 100), wheel);
+      this.zoomAsAsked(Math.exp(-Math.max(-40, Math.min(40, wheel.deltaY)) / 100), wheel);
     };
-    box.ondblclick = (click) => this.canZoom && this.zoomBy(ZOOM_STEP, click);
+    box.ondblclick = (click) => this.canZoom && this.zoomAsAsked(ZOOM_STEP, click);
+    box.onscroll = () => this.zoom > 1 && this.onChange();
   }
 
   /** Whether the latest press dragged the stage. */
@@ -60,21 +75,62 @@ export class StageTools {
     this.diagram = diagram;
     if (before?.width !== layout.width || before.height !== layout.height) {
       this.zoom = 1;
-      this.fewestMoves = layout.is_overview
-        ? RARE_SHARE * Math.max(...layout.edges.map(({ moves }) => moves))
-        : 0;
+      this.fewestMoves = usualFewestMoves(layout);
     }
     this.zoomBy(1);
     const zoomButtons = [
-      button("−", () => this.zoomBy(1 / ZOOM_STEP), { "aria-label": "Zoom out", "data-part": "zoom-out" }),
-      button("+", () => this.zoomBy(ZOOM_STEP), { "aria-label": "Zoom in", "data-part": "zoom-in" }),
-      button("Fit", () => this.zoomBy(0), { "data-part": "zoom-fit" }),
+      button("−", () => this.zoomAsAsked(1 / ZOOM_STEP), {
+        "aria-label": "Zoom out",
+        "data-part": "zoom-out",
+      }),
+      button("+", () => this.zoomAsAsked(ZOOM_STEP), { "aria-label": "Zoom in", "data-part": "zoom-in" }),
+      button("Fit", () => this.zoomAsAsked(0), { "data-part": "zoom-fit" }),
     ];
     this.bar.replaceChildren(...(this.canZoom ? zoomButtons : []), ...this.routeFilter(diagram));
     this.box.classList.toggle("zoomable", this.canZoom);
     const neighbour = this.figure.querySelector(this.canZoom ? ".transport" : ".timeline");
     if (this.bar.hasChildNodes()) neighbour?.after(this.bar);
     else this.bar.remove();
+  }
+
+  /** The reader's filter, unless it is the one that the stage opens with. */
+  get chosenFewestMoves(): number | undefined {
+    const layout = this.diagram?.layout;
+    return layout && this.fewestMoves !== usualFewestMoves(layout) ? this.fewestMoves : undefined;
+  }
+
+  /** What is in view, unless that is the whole stage. */
+  get magnified(): Magnified | undefined {
+    const toScreen = this.diagram?.root.getScreenCTM();
+    if (this.zoom === 1 || !this.diagram || !toScreen) return undefined;
+    const middle = this.middle.matrixTransform(toScreen.inverse());
+    const views = this.diagram.layout.places.map((card): Magnified => {
+      const [x, y] = middleOf(card);
+      return { scale: toScreen.a, place: card.name, offset: [middle.x - x, middle.y - y] };
+    });
+    return views.reduce((a, b) => (Math.hypot(...b.offset) < Math.hypot(...a.offset) ? b : a));
+  }
+
+  /** Shows what another reader had in view, and returns whether this stage can. */
+  magnify({ scale, place, offset }: Magnified): boolean {
+    const { diagram } = this;
+    const card = diagram?.layout.places.find(({ name }) => name === place);
+    if (!diagram || !card || !this.canZoom) return false;
+    this.zoomBy(scale / (diagram.root.getScreenCTM()?.a ?? 1));
+    const [x, y] = middleOf(card);
+    const wanted = new DOMPoint(x + offset[0], y + offset[1]).matrixTransform(
+      diagram.root.getScreenCTM() ?? undefined,
+    );
+    this.box.scrollBy(wanted.x - this.middle.x, wanted.y - this.middle.y);
+    return true;
+  }
+
+  /** Hides the routes with fewer moves than this, but for the main ones, and returns whether it has a filter. */
+  filter(fewestMoves: number): boolean {
+    if (!this.diagram || !this.bar.querySelector(".route-filter")) return false;
+    this.fewestMoves = fewestMoves;
+    this.attach(this.diagram);
+    return true;
   }
 
   /** Scrolls an enlarged stage so that a part of it is in the middle. */
@@ -84,6 +140,11 @@ export class StageTools {
       part.x + part.width / 2 - (frame.x + frame.width / 2),
       part.y + part.height / 2 - (frame.y + frame.height / 2),
     );
+  }
+
+  private get middle(): DOMPoint {
+    const { x, y, width, height } = this.box.getBoundingClientRect();
+    return new DOMPoint(x + width / 2, y + height / 2);
   }
 
   private get canZoom(): boolean {
@@ -112,9 +173,15 @@ export class StageTools {
     slider.oninput = () => {
       this.fewestMoves = stops[slider.valueAsNumber] ?? 0;
       show();
+      this.onChange();
     };
     show();
     return [html("label", { class: "route-filter" }, words, slider)];
+  }
+
+  private zoomAsAsked(factor: number, about?: { clientX: number; clientY: number }): void {
+    this.zoomBy(factor, about);
+    this.onChange();
   }
 
   /** Zooms about a point of the window, which is by default the middle of the box. */
@@ -122,11 +189,7 @@ export class StageTools {
     const { box, diagram } = this;
     if (!diagram) return;
     const { root, layout } = diagram;
-    const frame = box.getBoundingClientRect();
-    const { clientX, clientY } = about ?? {
-      clientX: frame.x + frame.width / 2,
-      clientY: frame.y + frame.height / 2,
-    };
+    const { clientX, clientY } = about ?? { clientX: this.middle.x, clientY: this.middle.y };
     const held = new DOMPoint(clientX, clientY).matrixTransform(root.getScreenCTM()?.inverse());
     box.classList.remove("zoomed");
     for (const element of [box, root]) element.removeAttribute("style");
@@ -157,6 +220,18 @@ export class StageTools {
     }
     const span = ({ clientX, clientY }: PointerEvent) =>
       Math.hypot(clientX - other.clientX, clientY - other.clientY);
-    this.zoomBy(span(move) / (span(before) || 1), other);
+    this.zoomAsAsked(span(move) / (span(before) || 1), other);
   }
+}
+
+function middleOf({ x, y, width, height }: Card): [number, number] {
+  return [x + width / 2, y + height / 2];
+}
+
+/** Returns the filter that a stage opens with. */
+function usualFewestMoves({ is_overview, edges, places }: Layout): number {
+  if (!is_overview) return 0;
+  const counts = edges.map(({ moves }) => moves).sort((a, b) => b - a);
+  const firstOmitted = counts[Math.round(ROUTES_FOR_EACH_PLACE * places.length)];
+  return Math.max(RARE_SHARE * (counts[0] ?? 0), firstOmitted === undefined ? 0 : firstOmitted + 1);
 }

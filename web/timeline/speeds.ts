@@ -30,7 +30,7 @@ const LADDER: [count: number, unit: string, unitSeconds: number][] = [
 /** Returns the speeds at which a run of this length takes from a few seconds to a few hours. */
 export function speedsFor(unit: TimeUnit, horizon: number): Speed[] {
   const all = LADDER.map(([count, name, seconds]) => ({
-    label: `${count} ${name}/s`,
+    label: name === "s" ? (count === 1 ? "Real time" : `${count}× speed`) : `${count} ${name}/s`,
     rate: (count * seconds) / SECONDS[unit],
   }));
   const fitting = all.filter(({ rate }) => horizon / rate >= 3 && horizon / rate <= 6 * 3600);

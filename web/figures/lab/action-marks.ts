@@ -44,7 +44,7 @@ function actionText({ action, args }: Action, wording: Wording, { catalog }: Log
     restore: `Restore ${first}`,
     set_servers: `Set the ${place < 0 ? "" : wording.serversAt(place, 2)} of ${first} to ${second}`,
     set_param: `Set ${wording.presentation.words.params[String(args[0])]} to ${second}`,
-    publish: `Publish ${second} from ${first}`,
+    publish: `Send ${second} from ${first}`,
     bind: `Bind ${first} → ${second}`,
     unbind: `Unbind ${first} → ${second}; its share goes to ${third}`,
   };

@@ -12,7 +12,7 @@ const EFFECTS = {
   serve: "starts at",
   hold: "is blocked at",
   release: "is done at",
-  exit: "leaves at",
+  exit: "leaves the process:",
   preempt: "is displaced, and waits again at",
   pause: "is paused by a failure at",
   resume: "resumes at",

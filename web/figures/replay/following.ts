@@ -28,6 +28,7 @@ export class Following {
     const placeholder = log.itemCount > 0 ? `e.g. ${wording.idOf(1)}` : "";
     const inputmode = log.header.model?.items ? "text" : "numeric";
     this.box = assign(part<HTMLInputElement>(figure, "follow"), { type: "text", inputmode, placeholder });
+    this.box.style.setProperty("--letters", String(placeholder.length));
     write(optionalPart(figure, "follow-label"), `Follow ${wording.item}`);
     this.box.value = "";
     this.box.oninput = () => {

@@ -28,7 +28,7 @@ export class Playback implements Playhead {
   readonly tools: StageTools;
   wording: Wording;
   face: ClockFace;
-  /** It is called when the reader has moved the clock, started it or stopped it, or followed another item. */
+  /** It is called when the reader has moved the clock, started it or stopped it, or looks elsewhere. */
   onChange: () => void = () => {};
   /** It is called when it has played to the end. */
   onFinish: () => void = () => {};
@@ -58,6 +58,7 @@ export class Playback implements Playhead {
     this.face = this.wording.clock(log.end);
     this.clock = new Clock(log.end, () => performance.now());
     this.tools = new StageTools(figure, part(figure, "stage"));
+    this.tools.onChange = () => this.onChange();
     this.following = new Following(figure, this, () => {
       this.stage.follow(this.following.item);
       this.draw();

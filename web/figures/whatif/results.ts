@@ -194,12 +194,12 @@ function closedFormSentences(
     ? `The bottleneck is ${isTie ? "a tie: " : ""}${names}.`
     : `Nothing is held back, and the busiest ${isTie ? "are" : "is"} ${names}.`;
   const sentences = [
-    `The closed form gives ${rate(throughput, 1)} ${PERIODS[per]}, of ${rate(arrivals, 1)} arriving.`,
+    `On paper it gets through ${rate(throughput, 1)} ${PERIODS[per]}, of ${rate(arrivals, 1)} arriving.`,
     bottleneck.length === 0 ? "No station limits the flow." : limit,
   ];
   for (const [kind, flows] of Object.entries({ station: stations, resource: resources })) {
     if (Object.values(flows).some((flow) => flow.unstable)) {
-      sentences.push(`A ${kind} is overloaded, so the times depend on the horizon.`);
+      sentences.push(`A ${kind} is overloaded, so the times depend on how long the run is.`);
     }
   }
   return sentences;
