@@ -102,7 +102,7 @@ def trace(
         if seed is not None:
             check_seed(seed)
     for name, value in params.items():
-        from simreel.model.schema import is_number
+        from simreel.model.schema_values import is_number
 
         if not is_number(value):
             raise InputError(

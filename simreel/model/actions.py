@@ -13,7 +13,7 @@ from simreel.files import read_text
 from simreel.model.header_form import parameters_in
 from simreel.model.loading import Model
 from simreel.model.program import moves_of, program_json, program_of, route_lists
-from simreel.model.schema import is_number
+from simreel.model.schema_values import is_number
 from simreel.model.table_validation import shown
 from simreel.portable.errors import InputError, list_choices, no_such
 from simreel.portable.spec import Json, plain_number

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
-from simreel.model.schema import NAME, is_number
+from simreel.model.schema_values import NAME, is_number
 from simreel.portable import arithmetic
 from simreel.portable.errors import InputError, suggestion
 from simreel.portable.spec import plain_number

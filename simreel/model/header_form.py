@@ -5,7 +5,7 @@ from types import MappingProxyType
 from typing import Any
 
 from simreel.model import expressions
-from simreel.model.schema import as_needs, as_routes
+from simreel.model.schema_values import as_needs, as_routes
 from simreel.portable.spec import Json
 
 _KEYS_OF_WORDS = (

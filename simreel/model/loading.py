@@ -13,7 +13,8 @@ from simreel.model.header_form import header_form
 from simreel.model.names import KINDS_OF_PLACE
 from simreel.model.presentation import places_in, presentation_of, remove_presentation
 from simreel.model.program import program_json
-from simreel.model.schema import ModelFile, as_routes, is_number
+from simreel.model.schema import ModelFile
+from simreel.model.schema_values import as_routes, is_number
 from simreel.model.subject import Subject, default_label
 from simreel.model.table_validation import Key
 from simreel.model.toml_document import Document

@@ -67,8 +67,9 @@ class Presentation:
     def setting(self, params: Mapping[str, float]) -> str:
         """Return some parameters and their values in words."""
         has_commas = any("," in self.param_label(name) for name in params)
+        pairs = ((self.param_label(name), self.param_value(name, value)) for name, value in params.items())
         return ("; " if has_commas else ", ").join(
-            f"{self.param_label(name)} {self.param_value(name, value)}" for name, value in params.items()
+            f"{label}{' = ' if label[-1:].isdigit() else ' '}{value}" for label, value in pairs
         )
 
 

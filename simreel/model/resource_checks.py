@@ -9,7 +9,7 @@ from simreel.model import number_checks
 from simreel.model.flow_checks import Flow, reachable
 from simreel.model.names import Names
 from simreel.model.number_checks import Numbers
-from simreel.model.schema import as_needs
+from simreel.model.schema_values import as_needs
 from simreel.model.table_validation import Key, shown
 from simreel.model.toml_document import Document
 from simreel.portable.spec import Json

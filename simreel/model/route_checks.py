@@ -8,7 +8,7 @@ from simreel.model.expressions import Tree
 from simreel.model.flow_checks import Ends, Flow
 from simreel.model.names import ItemType, Names
 from simreel.model.number_checks import Numbers
-from simreel.model.schema import as_routes
+from simreel.model.schema_values import as_routes
 from simreel.model.state_checks import Reach
 from simreel.model.table_validation import Key, shown
 from simreel.model.toml_document import Document

@@ -1,89 +1,27 @@
 """The shape of a model file. What the values must mean is in `checks`."""
 
-import math
-import re
-from numbers import Real
 from typing import Annotated, Any, Literal
 
 from pydantic import (
-    AfterValidator,
     BeforeValidator,
     ConfigDict,
-    Discriminator,
     Field,
-    PlainValidator,
     Tag,
-    WithJsonSchema,
 )
 
+from simreel.model.goal_schema import WrittenGoals
 from simreel.model.presentation_schema import Icon, Noun, ParamWords, ShownPlace, Start, View, Words
+from simreel.model.schema_values import (
+    Name,
+    Number,
+    NumberOrTruth,
+    Value,
+    as_needs,
+    as_routes,
+    table_or,
+)
 from simreel.model.table_validation import Table
 from simreel.portable.errors import Kind
-
-NAME = r"[A-Za-z][A-Za-z0-9_-]*"
-MOST_GOALS = 100
-
-
-def is_number(value: Any) -> bool:
-    """Return whether a value is a finite number. A truth value is not."""
-    try:
-        return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
-    except OverflowError:
-        return False
-
-
-def _name(value: str) -> str:
-    if not re.fullmatch(NAME, value):
-        raise ValueError("must start with a letter and hold only letters, digits, _ and -")
-    if value == "unlimited":
-        raise ValueError("must be a name that is not reserved")
-    return value
-
-
-def _literal(value: Any) -> Any:
-    if not is_number(value):
-        raise ValueError("must be a number")
-    return value
-
-
-def _number(value: Any) -> Any:
-    if not (is_number(value) or (isinstance(value, str) and value.strip())):
-        raise ValueError("must be a number, the name of a parameter or an expression")
-    return value
-
-
-def _number_or_truth(value: Any) -> Any:
-    return value if isinstance(value, bool) else _number(value)
-
-
-def as_routes(value: Any) -> Any:
-    """Return the value of a `next` as a list. A name or a table is short for one route."""
-    if isinstance(value, dict):
-        return [value]
-    return [{"to": value}] if isinstance(value, str) else value
-
-
-def as_needs(value: Any) -> Any:
-    """Return the value of a `needs`, a `seize` or a `release` as a list of tables."""
-    entries = [value] if isinstance(value, str | dict) else value
-    if not isinstance(entries, list):
-        return entries
-    return [{"resource": entry} if isinstance(entry, str) else entry for entry in entries]
-
-
-def _table_or(other: str) -> Discriminator:
-    """Return the choice between a table and something else. Errors leave out tags in brackets."""
-    return Discriminator(lambda value: "[table]" if isinstance(value, dict) else other)
-
-
-_NAME_SCHEMA = {"type": "string", "pattern": f"^{NAME}$"}
-
-Name = Annotated[str, AfterValidator(_name), WithJsonSchema(_NAME_SCHEMA)]
-Value = Annotated[float, PlainValidator(_literal), WithJsonSchema({"type": "number"})]
-Number = Annotated[Any, PlainValidator(_number), WithJsonSchema({"type": ["number", "string"]})]
-NumberOrTruth = Annotated[
-    Any, PlainValidator(_number_or_truth), WithJsonSchema({"type": ["number", "string", "boolean"]})
-]
 
 
 class Distribution(Table):
@@ -119,7 +57,7 @@ class Distribution(Table):
 
 
 NumberOrDistribution = Annotated[
-    Annotated[NumberOrTruth, Tag("[number]")] | Annotated[Distribution, Tag("[table]")], _table_or("[number]")
+    Annotated[NumberOrTruth, Tag("[number]")] | Annotated[Distribution, Tag("[table]")], table_or("[number]")
 ]
 Assignments = dict[Name, NumberOrDistribution]
 Places = Annotated[list[str], Field(min_length=1, max_length=100)]
@@ -204,7 +142,7 @@ class Column(Table):
 
 
 Timetable = Annotated[
-    Annotated[list[Number], Tag("[list]")] | Annotated[Column, Tag("[table]")], _table_or("[list]")
+    Annotated[list[Number], Tag("[list]")] | Annotated[Column, Tag("[table]")], table_or("[list]")
 ]
 
 
@@ -223,10 +161,10 @@ class Param(ParamWords):
 
 
 ShareOrClass = Annotated[
-    Annotated[Number, Tag("[number]")] | Annotated[ItemClass, Tag("[table]")], _table_or("[number]")
+    Annotated[Number, Tag("[number]")] | Annotated[ItemClass, Tag("[table]")], table_or("[number]")
 ]
 ValueOrParam = Annotated[
-    Annotated[Value, Tag("[number]")] | Annotated[Param, Tag("[table]")], _table_or("[number]")
+    Annotated[Value, Tag("[number]")] | Annotated[Param, Tag("[table]")], table_or("[number]")
 ]
 
 
@@ -277,7 +215,7 @@ class Shifts(Table):
 
 
 Servers = Annotated[
-    Annotated[Number, Tag("[number]")] | Annotated[Shifts, Tag("[table]")], _table_or("[number]")
+    Annotated[Number, Tag("[number]")] | Annotated[Shifts, Tag("[table]")], table_or("[number]")
 ]
 
 
@@ -377,43 +315,6 @@ class Station(Pool):
     max_visits: Number | None = None
     """How often one item may come here."""
     on_max_visits: str | None = None
-
-
-class Target(Table):
-    """A time to keep within. The metric `targets.NAME` is the share of items that do."""
-
-    shape = 'a table like { time_in_system = 240 } or { wait = 1, at = "desk" }'
-
-    time_in_system: Number | None = None
-    wait: Number | None = None
-    at: str | None = None
-    """The station of the wait."""
-    of: str | None = None
-    """The class or the source whose items count. By default all do."""
-    share: Annotated[float, Field(gt=0, le=1)] | None = None
-    """The share that should meet it, such as 0.95."""
-    label: str | None = None
-
-
-class LabelledMeasure(Table):
-    """A measure in the reader's words."""
-
-    value: Number
-    label: str | None = None
-    unit: str | None = None
-
-
-Measure = Annotated[
-    Annotated[Number, Tag("[number]")] | Annotated[LabelledMeasure, Tag("[table]")], _table_or("[number]")
-]
-
-
-class WrittenGoals(Table):
-    """What is measured beyond the usual metrics. None of it is part of a log or its hash."""
-
-    targets: dict[Name, Target] = Field(default_factory=dict, max_length=MOST_GOALS)
-    measures: dict[Name, Measure] = Field(default_factory=dict, max_length=MOST_GOALS)
-    """Expressions of parameters and of a run's other metrics, such as "32 * nurses + 400 * lost"."""
 
 
 class ModelFile(WrittenGoals):

@@ -7,8 +7,9 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from simreel.engines import ENGINES
+from simreel.model.goal_schema import WrittenGoals
 from simreel.model.presentation_schema import RecordedPresentation
-from simreel.model.schema import NAME, WrittenGoals
+from simreel.model.schema_values import NAME
 from simreel.model.table_validation import Key, Table
 from simreel.model.toml_document import Document
 from simreel.portable.errors import InputError, Kind, suggestion
@@ -84,11 +85,14 @@ def model_files(source: Path) -> dict[str, Path]:
     return {path.stem: path for path in others if re.fullmatch(NAME, path.stem)} | files
 
 
+def settings_document(source: Path) -> Document:
+    """Return a site's settings as written, which may be none. Raises InputError unless they are TOML."""
+    return Document.read(source / FILE) if (source / FILE).exists() else Document(str(source / FILE), "")
+
+
 def load_config(source: Path) -> Config:
     """Return a site's settings. Raises InputError with every problem in its file."""
-    if not (source / FILE).exists():
-        return Config()
-    document = Document.read(source / FILE)
+    document = settings_document(source)
     document.sound_part(Config)
     document.finish()
     config = Config.model_validate(document.data)
