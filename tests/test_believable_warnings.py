@@ -108,3 +108,13 @@ def test_the_unfinished_share_counts_lost_items_and_a_visit_limit_ends_a_loop():
 def test_an_author_can_accept_a_warning():
     assert kinds(desk(service={"fixed": 2})) == ["overloaded", "unfinished"]
     assert kinds(desk(service={"fixed": 2}, top={"accept": ["overloaded"]})) == ["unfinished"]
+
+
+def test_a_scenario_whose_times_improve_by_losing_more_is_warned_of():
+    busy = desk(queue_limit="room", when_full="out", top={"params": {"room": 8}})
+    compared = api.compare(busy, {"tight": {"room": 1}, "roomy": {"room": 12}}, replications=30)
+    found = {name: [problem.kind for problem in each.problems] for name, each in compared.scenarios.items()}
+    assert found == {"tight": ["lost"], "roomy": []}
+    assert compared.warnings == [
+        "For tight, more items are lost, and the times look better partly because they leave those out."
+    ]

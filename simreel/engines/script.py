@@ -14,6 +14,7 @@ from simreel import _kernel
 from simreel._kernel import KernelError, MeasureOptions
 from simreel.engines.base import Producer
 from simreel.log import Log
+from simreel.log.measuring import row_of
 from simreel.model import Model, load_model
 from simreel.model.subject import Subject
 from simreel.portable.errors import InputError, no_such
@@ -58,11 +59,11 @@ class ScriptSpec:
         table: list[float] = []
         for run in trace(self.script, seeds, self.params):
             try:
-                names = _kernel.metrics(json.dumps(run.log.header), options)
+                names, row = row_of(run.log, options)
             except KernelError as error:
                 seed = run.log.header["seed"]
                 raise InputError(error.problems).inside(f"seed {seed}").in_file(run.log.name) from None
-            numbers = struct.unpack(f"<{len(names)}d", _kernel.sample_log(run.log.text, options))
+            numbers = struct.unpack(f"<{len(names)}d", row)
             if names == wanted:
                 table += numbers
                 continue

@@ -123,18 +123,21 @@ def unit_of(metric: str, time_unit: str, per: str) -> str:
 
 
 def estimate_text(
-    metric: str, estimate: Estimate, signed: bool = False, time_unit: str | None = None
+    metric: str, estimate: Estimate, signed: bool = False, time_unit: str | None = None, beside: float = 0
 ) -> dict[str, str]:
     """Return its figures, with the digits that its interval can bear, as `web/ui/estimate-text.ts` does.
 
-    Given the model's `time_unit`, a time is written in a unit that suits its size.
+    Given the model's `time_unit`, a time is written in a unit that suits its size, or that of a larger one
+    that it stands `beside`.
     """
     scale, sign_after, unit = (100.0, "%", "") if kind_of(metric) == "share" else (1.0, "", "")
     if time_unit and signed and sign_after:
         # A difference of two shares is in percentage points.
         sign_after = " pt"
     if time_unit and kind_of(metric) == "time":
-        scale, name = wording.readable_unit(max(abs(estimate.mean or 0), estimate.half_width or 0), time_unit)
+        scale, name = wording.readable_unit(
+            max(abs(estimate.mean or 0), estimate.half_width or 0, beside), time_unit
+        )
         unit = f" {name}"
     width = (estimate.half_width or abs(estimate.mean or 0) / 100) * scale
     digits = min(6, max(0, 1 - math.floor(math.log10(width)))) if width > 1e-9 else 0
@@ -149,7 +152,7 @@ def estimate_text(
     if estimate.half_width == 0:
         interval = "in every run"
     # A reader has no use for a fourth digit of a time or of a share.
-    size = abs(estimate.mean or 0) * scale
+    size = max(abs(estimate.mean or 0), beside if unit else 0) * scale
     fewer = min(digits, 2 - (size >= 10) - (size >= 100)) if unit else digits
     if time_unit and sign_after and 0.1 <= size < 99.9:
         fewer = min(digits, 1)

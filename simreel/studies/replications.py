@@ -85,13 +85,17 @@ class Design:
             get_engine(self.engine).check_can_run(spec)
         return _kernel.metrics(spec.header_json(), options)
 
+    def seeds(self, spec: AnySpec, span: range) -> range:
+        """Return the seeds of the replications numbered in `span`."""
+        step = 1 if isinstance(spec, ScriptSpec) else get_engine(self.engine).seed_spacing(spec)
+        return range(self.seed + span.start * step, self.seed + span.stop * step, step)
+
     def batches(self, spec: AnySpec, options: MeasureOptions, span: range) -> Iterator[Batch]:
         """Yield the batches of the replications numbered in `span`. Raises InputError if seeds run out.
 
         Their size follows from the model alone, so that a resumed job asks for the same ones.
         """
-        step = 1 if isinstance(spec, ScriptSpec) else get_engine(self.engine).seed_spacing(spec)
-        seeds = range(self.seed + span.start * step, self.seed + span.stop * step, step)
+        seeds = self.seeds(spec, span)
         if seeds[0] < 0 or seeds[-1] > MAX_SEED:
             message = f"the seeds from {seeds[0]:,} to {seeds[-1]:,} leave the range 0 to {MAX_SEED:,}"
             raise InputError(message, kind="bad_value", value=self.seed)

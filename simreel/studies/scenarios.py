@@ -149,7 +149,9 @@ def run_comparison(
     for name, (outcome, table) in zip(scenarios, others, strict=True):
         width = len(memoryview(table).cast("d")) // design.replications
         differences = estimates(table, ["difference"] * width, design.confidence, baseline_table)
-        compared[name] = Scenario(**dict(outcome), difference=by_metric(list(outcome.metrics), differences))
+        difference = by_metric(list(outcome.metrics), differences)
+        problems = [*outcome.problems, *warnings.of_change(model, baseline.metrics, difference)]
+        compared[name] = Scenario(**dict(outcome) | warnings.as_fields(problems), difference=difference)
     settings = {"the baseline": baseline, **compared}
     problems = warnings.summary({name: outcome.problems for name, outcome in settings.items()}, model)
     return Comparison(**report_fields(model, design, problems), baseline=baseline, scenarios=compared)

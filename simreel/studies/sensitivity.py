@@ -37,7 +37,7 @@ def values_around(model: Replicable, name: str, change: float = USUAL_CHANGE) ->
     own = model.params[name]
     step = abs(own) * change
     is_whole = own == int(own) and not (
-        isinstance(model, Model) and allows(model, name, own + min(0.4, step / 3))
+        isinstance(model, Model) and allows(model, name, own + min(0.4, step / 3 or 0.4))
     )
     step = max(1, round(step)) if is_whole else step
     values = (plain_number(float(f"{own + sign * step:.10g}")) for sign in (-1, 1))

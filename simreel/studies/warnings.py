@@ -16,12 +16,15 @@ from simreel.studies.replications import DEADLOCKED, Design, Estimate
 from simreel.studies.workers import AnySpec
 
 _MANY_UNFINISHED = 0.05
+MANY_LOST = 0.02
+"""The share of arrivals from which leaving out those that are lost can mislead."""
 _CAUSES: dict[Kind, str] = {
     "deadlock": "runs end in deadlock, with {items} that can never move again",
     "overloaded": "a station is overloaded, so the times depend on the horizon",
     "unjoined": "a fork's branches meet at a station with no `join`, so it serves each copy",
     "short_runs": "some runs are over before the warm-up is, and are left out",
     "unfinished": "many {items} are unfinished at the horizon, so the times are too low",
+    "lost": "more {items} are lost, and the times look better partly because they leave those out",
     "absent_station": "the script has other stations than at first, and those are not measured",
 }
 
@@ -70,9 +73,8 @@ def _of_deadlocks(spec: AnySpec, design: Design, names: Sequence[str], table: by
     deadlocked = [number for number, value in enumerate(column) if value == 1]
     if not deadlocked:
         return []
-    engine = get_engine(design.engine)
-    seed = design.seed + deadlocked[0] * engine.seed_spacing(spec)
-    [run] = engine.replicate(spec, [seed], Limits())
+    seed = design.seeds(spec, range(len(column)))[deadlocked[0]]
+    [run] = get_engine(design.engine).replicate(spec, [seed], Limits())
     return deadlock_problems(
         run, lead=f"{len(deadlocked):,} of {len(column):,} runs end in deadlock. On seed {seed}"
     )
@@ -107,6 +109,24 @@ def _of_setting(model: Replicable, metrics: Mapping[str, Estimate]) -> list[Prob
         )
         found.append(Problem("unfinished", message, value=unfinished))
     return found
+
+
+def of_change(
+    model: Replicable, baseline: Mapping[str, Estimate], difference: Mapping[str, Estimate]
+) -> list[Problem]:
+    """Return a warning if a scenario clearly shortens the time in the system, and clearly loses more."""
+    lost, time = difference.get("lost"), difference["time_in_system"]
+    if (
+        lost is None
+        or (lost.low or 0) <= MANY_LOST * (baseline["arrived"].mean or 0)
+        or (time.high or 0) >= 0
+    ):
+        return []
+    message = (
+        f"{wording.rounded(lost.mean or 0)} more {model.presentation.item.many} a run are lost than in the "
+        "baseline. The times leave them out, and look better partly for that."
+    )
+    return model.goals.unaccepted([Problem("lost", message, value=lost.mean, hint="compare a target too")])
 
 
 def summary(settings: Mapping[str, Sequence[Problem]], model: Subject) -> list[Problem]:

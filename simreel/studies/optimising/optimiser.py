@@ -6,10 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from simreel.engines import get_engine
 from simreel.engines.script import Replicable
 from simreel.portable.errors import InputError, Problem
-from simreel.portable.spec import Spec
 from simreel.portable.wording import counted, percent
 from simreel.progress import Progress
 from simreel.studies.metric_wording import kind_of
@@ -20,6 +18,7 @@ from simreel.studies.optimising.search import Search
 from simreel.studies.replications import Design, Estimate, empty_run, estimates, tables
 from simreel.studies.scenarios import outcome_of, paired_spec, setting_text
 from simreel.studies.study import report_fields
+from simreel.studies.warnings import MANY_LOST
 from simreel.studies.workers import AnySpec, Workers
 
 MOST_AXES = 50
@@ -27,7 +26,6 @@ _FIRST_RUNS = 5
 _LEAST_FOR_A_CHOICE = 20
 _MOST_CONFIRMATIONS = 8
 _RIVALS_CONFIRMED = 2
-_MANY_LOST = 0.02
 
 
 def run_optimisation(
@@ -182,9 +180,7 @@ class _Race:
         """Return the result, with `table` being the choice's runs on the `fresh` replications."""
         design, question, spec = self._design, self._question, self._specs[choice]
         variant = self._model.with_params(self._params(choice.position))
-        seed = design.seed + fresh.start * (
-            get_engine(design.engine).seed_spacing(spec) if isinstance(spec, Spec) else 1
-        )
+        seed = design.seeds(spec, fresh).start
         outcome = outcome_of(variant, self._grid, replace(design, seed=seed), self._names, table)
         doubt = choice.chance_to_fail if choice.qualifies else choice.threat_to(choice)
         doubt += sum(each.threat_to(choice) for each in self._specs if each is not choice)
@@ -225,7 +221,7 @@ class _Race:
         lost, arrived = (metrics[name].mean or 0 if name in metrics else 0 for name in ("lost", "arrived"))
         kinds = {kind_of(name) for name in self._metrics}
         is_counted = "lost" in self._metrics or any(name.startswith("targets.") for name in self._metrics)
-        if lost <= _MANY_LOST * arrived or is_counted or "time" not in kinds:
+        if lost <= MANY_LOST * arrived or is_counted or "time" not in kinds:
             return []
         items = self._model.presentation.item.many
         message = (
@@ -239,9 +235,9 @@ class _Race:
 
         causes = []
         if not choice.qualifies:
-            causes.append(f"{words(choice)} only just fails, and may in truth qualify.")
+            causes.append(f"{words(choice)} does not clearly fail, and may in truth qualify.")
         elif choice.chance_to_fail > self._allowance:
-            causes.append("The choice only just qualifies, and may in truth fall short.")
+            causes.append("The choice does not clearly qualify, and may in truth fall short.")
             causes += [f"The best that clearly qualifies is {words(self.safest)}."] if self.safest else []
         if rivals and choice.qualifies:
             causes.append(f"{words(rivals[0])} could be better.")
