@@ -80,7 +80,7 @@ def _tracing(scratch: Path) -> Iterator[Row]:
             "plain": partial(_python, script),
             "traced": partial(timed_command, "trace", script, "-o", scratch / "log.json"),
         }
-        plain, traced = best_of(3, jobs).values()
+        plain, traced = best_of(5, jobs).values()
         detail = f"{traced:.1f} s against {plain:.1f} s, for 200,000 items"
         ratio = traced / plain
         yield Row(

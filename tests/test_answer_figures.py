@@ -1,13 +1,16 @@
 """The figures that answer a client's questions, and the draft report that is made of them."""
 
 import re
+from itertools import pairwise
 
 import pytest
 
 import simreel as api
 from simreel.portable.errors import InputError
+from simreel.site.figures.line_chart import Line, LineChart
 from tests.helpers import DESK, ROOT, shop, write_files, write_site
 from tests.queue_models import CALLS, erlang_c
+from tests.small_models import exponential, fixed, model_text, source, station
 
 # Each case waits for 10 minutes at 09:00 on a Monday, or for 30 at 14:00 on a Tuesday.
 VISITS = "case,activity,queued,start,end\n" + "".join(
@@ -111,10 +114,57 @@ def test_a_figure_that_cannot_be_drawn_says_why(tmp_path, figure, words):
         twin(write_site(tmp_path / "site", f"::: {figure} replications=2\n:::\n", calls=CALLS))
 
 
+def test_the_inputs_spell_out_conditions_and_assignments(tmp_path):
+    shop = model_text(
+        source("till", every=fixed(5), set={"basket": {"uniform": [1, 9]}}),
+        station(
+            "till",
+            fixed("2 * (item.basket + extra)"),
+            [{"to": "till", "when": "not (stock > 2 * extra or queue('till') >= 3)"}, {"to": "out"}],
+            wait_until="stock - (item.basket - 1) >= 0",
+            on_start={"stock": "stock - 1"},
+        ),
+        params={"extra": 4},
+        variables={"stock": 50},
+    )
+    page = twin(write_site(tmp_path / "site", "::: inputs\n:::\n", 'engines = ["rust"]', shop=shop))
+    assert "service: (2 × (the item’s basket + 4)) min" in page
+    assert "starts only when stock − (the item’s basket − 1) ≥ 0" in page
+    assert "on starting, stock becomes (stock − 1)" in page
+    assert "Till (if not (stock > 8 or the queue at Till ≥ 3)) or Out" in page.replace("\\", "")
+
+
+def test_a_sweeps_labels_stand_apart_in_the_order_of_their_lines():
+    lines = [Line(f"{end}", f"series-{end}", [(0, 50), (100, end)]) for end in (99, 97, 98, 20)]
+    labels = LineChart("", "", [], [], lines, [], []).labels
+    assert [label.text for label in labels] == ["20", "97", "98", "99"]
+    assert all(below.y - above.y > 6.5 for above, below in pairwise(labels)) and labels[-1].y <= 100
+
+
+def test_a_place_that_a_log_does_not_have_is_named_with_its_line(tmp_path):
+    log = api.import_csv(write_files(tmp_path, {"visits.csv": VISITS}) / "visits.csv")
+    settings = '[models.visits]\ntitle = "Visits"\nplaces.nowhere = { label = "Here" }\n'
+    files = {"index.md": "::: replayer\n:::\n", "simreel.toml": settings, "models/visits.json": log.text}
+    with pytest.raises(InputError, match=r"simreel\.toml:3: .*no place `nowhere`"):
+        twin(write_files(tmp_path / "site", files))
+
+
 SOURCES = {
     "2026 help desk.toml": (
         CALLS.replace('servers = "agents"', "servers = 9"),
-        ["Desk: servers 10", "Sliders for desk_servers"],
+        ["raise “Desk: servers” from 9 to 10", "Sliders for desk_servers"],
+    ),
+    "closed.toml": (
+        model_text(
+            source("desk", every=exponential(30)),
+            station("desk", fixed(5), servers={"shifts": [[0, 0], [480, 1]], "cycle": 1440}),
+            horizon=4320,
+        ),
+        [
+            "raise “Desk: servers from 00:00” from 0 to 1",
+            "Nobody is on duty",
+            "0 from 00:00 and 1 from 08:00",
+        ],
     ),
     "odd.toml": (DESK.replace('name = "desk"', 'name = "desk"\nlabel = "*Desk* {{ x }}"'), ["\\*Desk\\*"]),
     "shop.py": (shop(), ["From one run"]),

@@ -66,6 +66,12 @@ class ClockFace:
             return f"{self._day(seconds)}, {time}"
         return f"24{time[2:]}" if seconds >= _DAY else time
 
+    def shift_start(self, t: float, cycle: float | None) -> str:
+        """Return when a shift starts. One that comes every day has only its time of day."""
+        if cycle is None or not math.isclose(cycle * SECONDS[self.unit], _DAY):
+            return self.text(t)
+        return _time_of_day(self._offset + t * SECONDS[self.unit] + 1e-5, False)
+
     def _day(self, seconds: float) -> str:
         return f"Day {int(seconds // _DAY - self._offset // _DAY) + 1:,}"
 

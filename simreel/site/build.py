@@ -16,9 +16,9 @@ from simreel.portable.trace.notebooks import SCRIPT_SUFFIXES, python_source
 from simreel.portable.wording import listed
 from simreel.progress import Progress
 from simreel.site import sources
-from simreel.site.config import FILE, Config, ModelSettings, load_config, model_files
+from simreel.site.config import FILE, Config, ModelSettings, load_config, model_files, settings_document
 from simreel.site.context import Site
-from simreel.site.goals import goals_beside
+from simreel.site.goals import goals_in
 from simreel.site.output import privacy, single_file
 from simreel.site.output.files import HOST_FILES
 from simreel.site.output.manifest import add_manifest, add_timings
@@ -186,6 +186,8 @@ def _run_models(
             privacy.refuse_hidden_files(script, source, config.allow_hidden)
         return script
 
+    document = settings_document(source)
+
     def run_and_present(name: str) -> Results:
         results = run(name)
         model = results.model
@@ -193,8 +195,8 @@ def _run_models(
             goals = replace(model.goals, accepted=(*model.goals.accepted, *config.settings(name).accept))
         else:
             settings = config.models.get(name, ModelSettings())
-            model = as_presented(model, results.log, settings, source / FILE)
-            goals = goals_beside(used[name], results.log.header, model.labels)
+            model = as_presented(model, results.log, settings, document, ("models", name))
+            goals = goals_in(document, config, name, results.log.header, model.labels)
         return replace(results, model=replace(model, goals=goals))
 
     return {name: run_and_present(name) for name in used}

@@ -12,7 +12,7 @@ from simreel.model.goal_checks import read_goals
 from simreel.model.goals import Goals
 from simreel.model.toml_document import Document
 from simreel.portable.spec import Json
-from simreel.site.config import FILE, load_config
+from simreel.site.config import FILE, Config, load_config, settings_document
 
 
 def goals_beside(path: Path, header: Json, labels: Mapping[str, str]) -> Goals:
@@ -24,9 +24,13 @@ def goals_beside(path: Path, header: Json, labels: Mapping[str, str]) -> Goals:
     source = path.parent.parent if path.parent.name == "models" else folder.parent
     if "models" not in (folder.name, path.parent.name) or not (source / FILE).is_file():
         return Goals()
-    accepted = load_config(source).settings(path.stem).accept
-    goals = read_goals(Document.read(source / FILE), ("models", path.stem), header, labels)
-    return replace(goals, accepted=tuple(accepted))
+    return goals_in(settings_document(source), load_config(source), path.stem, header, labels)
+
+
+def goals_in(document: Document, config: Config, name: str, header: Json, labels: Mapping[str, str]) -> Goals:
+    """Return the goals that a site's settings give a script or a log. Raises InputError for bad ones."""
+    goals = read_goals(document, ("models", name), header, labels)
+    return replace(goals, accepted=tuple(config.settings(name).accept))
 
 
 def goals_of_log(path: Path, log: Log) -> Goals:

@@ -14,8 +14,10 @@ from simreel.log import Log
 from simreel.model.presentation import CASE, Presentation, clock_start, presentation_of
 from simreel.model.presentation_schema import RecordedPresentation
 from simreel.model.subject import Subject
+from simreel.model.table_validation import Key
+from simreel.model.toml_document import Document
 from simreel.portable.clock_text import ClockFace, ClockStart
-from simreel.portable.errors import InputError, suggestion
+from simreel.portable.errors import suggestion
 from simreel.portable.spec import Json
 from simreel.site.pages.page_types import Words
 from simreel.site.pictures import Publisher, Symbol, file_symbol, icon_symbol, positions_on
@@ -83,8 +85,10 @@ def usual_presentation(log: Log) -> Presentation:
     return Presentation(item=CASE) if log.header.get("origin") == "imported" else Presentation()
 
 
-def as_presented(model: Subject, log: Log, settings: RecordedPresentation, file: Path) -> Subject:
-    """Return a script or a stored log with what the site's settings, in `file`, say of it.
+def as_presented(
+    model: Subject, log: Log, settings: RecordedPresentation, document: Document, key: Key
+) -> Subject:
+    """Return a script or a stored log with what the site's settings, at `key` in `document`, say of it.
 
     Raises InputError if they name a place or a parameter that it does not have.
     """
@@ -92,15 +96,18 @@ def as_presented(model: Subject, log: Log, settings: RecordedPresentation, file:
     names = {label.casefold(): name for name, label in model.labels.items()} | {
         name.casefold(): name for name in model.labels
     }
-    unknown = [
-        ("place", name, model.labels.values()) for name in table["places"] if name.casefold() not in names
-    ]
-    for what, name, known in [
-        *unknown,
-        *(("parameter", name, model.params) for name in table["params"] if name not in model.params),
-    ]:
-        message = f"{model.title} has no {what} `{name}`"
-        raise InputError(message, kind="unknown_name", file=file, value=name, hint=suggestion(name, known))
+    for what, group, known, suggested in (
+        ("place", "places", names, model.labels.values()),
+        ("parameter", "params", model.params, model.params),
+    ):
+        for name in table[group]:
+            if (name.casefold() if what == "place" else name) not in known:
+                message = f"{model.title} has no {what} `{name}`"
+                document.complain(
+                    (*key, group, name), "unknown_name", message, name, suggestion(name, suggested)
+                )
+    document.finish()
+    file = Path(document.name)
     places = {names[name.casefold()]: place for name, place in table["places"].items()}
     shown = presentation_of(table, places, file, file.parent / "models")
     if "item" not in table.get("words", {}):

@@ -9,7 +9,7 @@ import polars as pl
 
 from simreel.log.export import FOLDED_COLUMNS, OTHER_ROWS
 from simreel.log.importing.headings import plain
-from simreel.model.schema import NAME
+from simreel.model.schema_values import NAME
 from simreel.portable.errors import InputError
 from simreel.portable.trace.log_assembly import Assembly
 from simreel.portable.trace.steps import PLACE_KINDS, EventType, Place

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from simreel.log.measuring import row_of
 from simreel.model import Model
-from simreel.model.header_form import parameters_in
+from simreel.model.expressions import evaluate
+from simreel.model.header_form import parameters_in, tree_of
 from simreel.model.program import program_of
 from simreel.portable.wording import SECONDS
 from simreel.progress import Progress
@@ -37,6 +38,8 @@ class Findings:
     varies_in_time: bool
     """Whether there is a reason for one hour to differ from another, beyond chance."""
     by_weekday: bool
+    closes: bool
+    """Whether the station with the longest wait is at times unstaffed."""
     varied: list[str] = field(default_factory=list)
     sliders: list[str] = field(default_factory=list)
     best_addition: str | None = None
@@ -71,31 +74,37 @@ def findings_of(subject: DraftSubject, progress: Progress) -> Findings:
             busiest=_highest(means, ".utilisation"),
             loses="lost" in means,
             varies_in_time=_varies_in_time(subject),
+            closes=_closes(subject, longest_wait),
             by_weekday=weeks >= 3 and "start" in log.header,
         )
         if not model:
             return found
-        values = {
-            name: sensitivity.values_around(model, name) for name in sensitivity.usual_parameters(model)
-        }
+        staff = _staff_parameters(model) if isinstance(model, Model) else []
+        # A shift that has nobody is worth trying, though other parameters of 0 are switched off.
+        inputs = [*sensitivity.usual_parameters(model), *staff]
+        values = {name: sensitivity.values_around(model, name) for name in inputs}
         if not any(values.values()):
             return found
         comparison = run_comparison(model, sensitivity.scenarios_of(values), design, workers, progress)
     swings = sensitivity.swings(comparison, found.metric)
-    found.varied = [each.param for each in swings[:_MOST_VARIED]]
+    additions = sorted(
+        (scenario.difference[found.metric].high or 0, each.param, value)
+        for each in swings
+        for value, scenario in each.scenarios.items()
+        if each.param in staff and value > model.params[each.param] and found.metric != "throughput"
+    )
+    helpful = [name for _, name, _ in additions[: _MOST_SLIDERS - 1]]
+    others = [each.param for each in swings if each.param not in helpful]
+    found.varied = [*helpful, *others][:_MOST_VARIED]
     if isinstance(model, Model):
-        staff = _staff_parameters(model)
-        chosen = sorted(found.varied, key=lambda name: name not in staff)[: _MOST_SLIDERS - 1]
-        chosen += [name for name in found.varied if name not in chosen][:1]
-        found.sliders = [_slider(model, name) for name in chosen]
-        additions = [
-            (scenario.difference[found.metric].high or 0, setting_text(scenario.params), scenario.params)
-            for each in swings[:_MOST_VARIED]
-            for value, scenario in each.scenarios.items()
-            if each.param in staff and value > model.params[each.param] and found.metric != "throughput"
-        ]
-        if additions and (best := min(additions))[0] < -_WORTH_SAYING * means.get(found.metric, 0):
-            found.best_addition, found.addition_words = best[1], model.presentation.setting(best[2])
+        others.sort(key=lambda name: name in staff)
+        found.sliders = [_slider(model, name) for name in [*helpful, *others][:_MOST_SLIDERS]]
+    if additions and additions[0][0] < -_WORTH_SAYING * means.get(found.metric, 0):
+        _, name, value = additions[0]
+        shown = model.presentation
+        before, after = (shown.param_value(name, each) for each in (model.params[name], value))
+        found.best_addition = setting_text({name: value})
+        found.addition_words = f"“{shown.param_label(name)}” from {before} to {after}"
     return found
 
 
@@ -106,17 +115,24 @@ def _varies_in_time(subject: DraftSubject) -> bool:
     return "rates" in features or "shifts" in features
 
 
+def _closes(subject: DraftSubject, station: str | None) -> bool:
+    if not isinstance(subject.model, Model):
+        return False
+    servers = (each["servers"] for each in subject.model.form.get("station", ()) if each["name"] == station)
+    shifts = (shift for each in servers if isinstance(each, dict) for shift in each.get("shifts", ()))
+    return any(evaluate(tree_of(units), subject.model.params) == 0 for _, units in shifts)
+
+
 def _highest(means: Mapping[str, float], ending: str) -> str | None:
     names = (name for name in means if name.endswith(ending) and name.startswith(("stations.", "resources.")))
     return max(names, key=means.__getitem__, default=None)
 
 
-def _staff_parameters(model: Model) -> set[str]:
+def _staff_parameters(model: Model) -> list[str]:
     stations = [{"name": each["name"], "servers": each["servers"]} for each in model.form.get("station", ())]
     resources = [{"name": each["name"], "units": each["units"]} for each in model.form.get("resource", ())]
-    return parameters_in({"station": stations, "resource": resources}) - parameters_in(
-        {"source": model.form["source"]}
-    )
+    used = parameters_in({"station": stations, "resource": resources})
+    return sorted((used & model.params.keys()) - parameters_in({"source": model.form["source"]}))
 
 
 def _slider(model: Model, name: str) -> str:
@@ -124,6 +140,6 @@ def _slider(model: Model, name: str) -> str:
     own = model.params[name]
     step = abs(sensitivity.values_around(model, name)[0] - own)
     values = (float(f"{own + count * step:.10g}") for count in range(-3, 4))
-    stops = (value for value in values if value * own > 0)
+    stops = (value for value in values if value * own > 0 or own == 0 <= value)
     allowed = (f"{value:.12g}" for value in stops if sensitivity.allows(model, name, value))
     return f"{name}={','.join(allowed)}"

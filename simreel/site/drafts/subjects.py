@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
@@ -11,18 +10,16 @@ from simreel.engines.script import Replicable, ScriptModel
 from simreel.files import read_bytes
 from simreel.log import Log, read_log
 from simreel.model import Model, icons, load_model
-from simreel.model.loading import checked_model
 from simreel.model.subject import Subject, default_label
-from simreel.model.toml_document import Document
 from simreel.portable.errors import InputError
 from simreel.portable.spec import Limits
 from simreel.portable.trace.notebooks import SCRIPT_SUFFIXES
 from simreel.progress import Progress
+from simreel.site.drafts.staff_params import with_staff_as_params
 from simreel.site.scenery import usual_presentation
 from simreel.tracing import script_at, sources_of, trace, unseeded_in
 
 _FIRST_SEED = 42
-_MOST_NEW_PARAMS = 4
 
 
 @dataclass(frozen=True)
@@ -99,7 +96,7 @@ def _model_file(path: Path, name: str, title: str) -> DraftSubject:
     model = load_model(path)
     with model.placing_errors():
         log, _ = get_engine("rust").record(model.spec(_FIRST_SEED), Limits())
-    model = _with_staff_as_params(model, log)
+    model = with_staff_as_params(model, log)
     files = {f"{name}.toml": model.document.text.encode()}
     for written in _files_named_in(model):
         inside = PurePosixPath(written.replace("\\", "/"))
@@ -119,29 +116,3 @@ def _files_named_in(model: Model) -> Iterator[str]:
     yield from (
         icon for icon in (*shown.icons.values(), *shown.item_icons.values()) if icons.kind_of(icon) == "file"
     )
-
-
-def _with_staff_as_params(model: Model, log: Log) -> Model:
-    """Return a model in whose text the busiest numbers of servers are parameters, for a page to vary."""
-    pools = {name: pool.utilisation for name, pool in log.stats.stations.items()}
-    pools |= {name: pool.utilisation for name, pool in log.stats.resources.items()}
-    places = [
-        (pools[place["name"]] or 0, place["name"], (kind, index, key), place[key])
-        for kind, key in (("station", "servers"), ("resource", "units"))
-        for index, place in enumerate(model.form.get(kind, ()))
-        if isinstance(place[key], int) and place["name"] in pools
-    ]
-    for _, place, key, number in sorted(places, reverse=True)[:_MOST_NEW_PARAMS]:
-        param, lines = re.sub(r"\W", "_", f"{place}_{key[-1]}"), model.document.text.split("\n")
-        line = model.document.line(key) - 1
-        lines[line], changes = re.subn(rf"^(\s*{key[-1]}\s*=\s*){number}\b", rf'\1"{param}"', lines[line])
-        noun = model.presentation.servers.get(place)
-        label = f"{model.labels[place]}: {noun.many if noun else key[-1]}".replace("\\", "").replace('"', "")
-        if "[params]" not in map(str.strip, lines):
-            lines += ["[params]", ""]
-        heading = [*map(str.strip, lines)].index("[params]")
-        lines.insert(heading + 1, f'{param} = {{ value = {number}, label = "{label}" }}')
-        # A file that is laid out in some other way stays as it is.
-        with suppress(InputError):
-            model = checked_model(Document(model.document.name, "\n".join(lines)), {}) if changes else model
-    return model

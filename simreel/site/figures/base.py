@@ -8,7 +8,7 @@ from typing import Annotated, ClassVar
 from pydantic import AfterValidator, ConfigDict
 
 from simreel.engines import get_engine
-from simreel.model.schema import Name
+from simreel.model.schema_values import Name
 from simreel.model.table_validation import Table
 from simreel.portable.spec import Json
 from simreel.site.context import Site

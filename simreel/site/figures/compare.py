@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from typing_extensions import override
 
-from simreel.model.schema import NAME
+from simreel.model.schema_values import NAME
 from simreel.model.subject import Subject, default_label
 from simreel.portable.spec import Json
 from simreel.site.context import Site
@@ -88,7 +88,7 @@ class Compare(Replicated):
             f"“{_readers_title(name, scenario.params, results.model)}”": scenario.problems
             for name, scenario in comparison.scenarios.items()
         }
-        still |= method_notes(comparison, warnings.summary(settings, results.model))
+        still |= method_notes(comparison, warnings.summary(settings, results.model), results.model)
         return Drawing(
             still, {}, "\n\n".join([f"{comparison.method}.", summary, *map(plain, comparison.warnings)])
         )

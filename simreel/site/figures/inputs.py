@@ -6,15 +6,16 @@ from typing import Any, ClassVar
 from typing_extensions import override
 
 from simreel.model import Model
-from simreel.model.expressions import evaluate, readings
+from simreel.model.expressions import evaluate
 from simreel.model.header_form import parameters_in, tree_of
 from simreel.model.subject import default_label
 from simreel.portable import wording
-from simreel.portable.arithmetic import Undefined
+from simreel.portable.clock_text import ClockFace
 from simreel.portable.spec import Json
 from simreel.portable.trace.notebooks import SCRIPT_SUFFIXES
 from simreel.site.context import Site
 from simreel.site.figures.base import Drawing, Figure
+from simreel.site.figures.expression_words import in_words
 from simreel.site.figures.measured import span_words
 from simreel.site.pages.markdown_twin import table
 from simreel.site.runs.results import Results
@@ -29,8 +30,6 @@ _DISTRIBUTIONS = {
     "gamma": "gamma, mean {0}, sd {1}",
 }
 _RULES = {
-    "wait_until": "starts only when a condition holds",
-    "order": "served in an order of its own",
     "preempt": "more urgent work displaces less urgent",
     "join": "joins parallel branches",
 }
@@ -55,7 +54,8 @@ class Inputs(Figure):
         ]
         parts = [(["Parameter", "Value", "Source"], params)]
         if isinstance(model, Model):
-            parts.append((["Process", "As modelled", "Set by"], list(_Process(model).rows())))
+            clock = site.scenery(results).clock(results.log, results.log.catalog.horizon)
+            parts.append((["Process", "As modelled", "Set by"], list(_Process(model, clock).rows())))
         parts.append((["Measured", "As", ""], list(_goals(results))))
         parts.append((["Run", "Is", ""], list(_run(results, site))))
         parts = [(headings, rows) for headings, rows in parts if rows]
@@ -99,27 +99,29 @@ def _run(results: Results, site: Site) -> Iterator[list[str]]:
 class _Process:
     """A model's arrivals, times and staff in words."""
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
+    def __init__(self, model: Model, clock: ClockFace) -> None:
+        self._model, self._clock = model, clock
         self._unit = model.form["time_unit"].replace("day", "days")
 
     def rows(self) -> Iterator[list[str]]:
         describers = {"source": self._source, "resource": self._resource, "station": self._station}
         for kind, describe in describers.items():
             for place in self._model.form.get(kind, ()):
-                used = parameters_in({kind: [place]})
+                used, label = parameters_in({kind: [place]}), self._model.labels[place["name"]]
                 params = (
-                    self._model.presentation.param_label(name) for name in self._model.params if name in used
+                    self._model.presentation.param_label(name).removeprefix(f"{label}: ")
+                    for name in self._model.params
+                    if name in used
                 )
                 words = wording.capitalised("; ".join(filter(None, describe(place))))
-                yield [self._model.labels[place["name"]], words, ", ".join(params)]
+                yield [label, words, ", ".join(params)]
+
+    def _value(self, written: Any) -> float:
+        return evaluate(tree_of(written), self._model.params)
 
     def _number(self, written: Any) -> str:
-        tree = tree_of(written)
-        try:
-            return "varying" if any(readings(tree)) else wording.rounded(evaluate(tree, self._model.params))
-        except Undefined:
-            return "varying"
+        words = in_words(written, self._model)
+        return f"({words})" if " " in words else words
 
     def _time(self, distribution: Json) -> str:
         return self._drawn(distribution, f" {self._unit}")
@@ -127,8 +129,6 @@ class _Process:
     def _drawn(self, distribution: Json, unit: str) -> str:
         [(kind, written)] = distribution.items()
         values = [*map(self._number, written if isinstance(written, list) else [written])]
-        if "varying" in values:
-            return "depends on the item or the state"
         if kind == "empirical":
             return f"one of {len(values):,} listed values"
         if kind == "weibull":
@@ -137,15 +137,13 @@ class _Process:
 
     def _units(self, written: Any) -> str:
         if isinstance(written, dict) and "shifts" in written:
+            cycle = self._value(written["cycle"]) if "cycle" in written else None
             shifts = (
-                f"{self._number(units)} from {self._number(start)}" for start, units in written["shifts"]
+                f"{self._number(units)} from {self._clock.shift_start(self._value(start), cycle)}"
+                for start, units in written["shifts"]
             )
-            cycle = (
-                f", repeating every {self._number(written['cycle'])} {self._unit}"
-                if "cycle" in written
-                else ""
-            )
-            return f"{wording.listed(shifts)} {self._unit}{cycle}"
+            repeats = f", repeating every {wording.duration(cycle, self._clock.unit)}" if cycle else ""
+            return wording.listed(shifts) + repeats
         return "unlimited" if written == "unlimited" else self._number(written)
 
     def _source(self, source: Json) -> Iterator[str]:
@@ -202,6 +200,12 @@ class _Process:
         yield f"patience: {self._time(station['patience'])}" if "patience" in station else ""
         yield self._failures(station)
         yield f"priority {self._number(station['priority'])}" if "priority" in station else ""
+        if "wait_until" in station:
+            yield f"starts only when {in_words(station['wait_until'], self._model)}"
+        yield f"served by lowest {self._number(station['order'])}" if "order" in station else ""
+        for key, when in (("on_start", "starting"), ("on_end", "ending")):
+            for each in station.get(key, ()):
+                yield f"on {when}, {each['name']} becomes {self._drawn(each['value'], '')}"
         for key, words in _RULES.items():
             yield words if key in station else ""
         for key, words in _DETOURS.items():
@@ -223,6 +227,6 @@ class _Process:
             )
             if "p" in route:
                 return f"{where} (share {self._number(route['p'])})"
-            return f"{where} (on a condition)" if "when" in route else where
+            return f"{where} (if {in_words(route['when'], self._model)})" if "when" in route else where
 
         return f"then {' or '.join(map(words, place['next']))}" if place.get("next") else ""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from simreel.portable import wording
@@ -14,6 +14,7 @@ _NARROWEST = 270
 """The width of a plot on a phone, where labels are hardest to keep apart."""
 _LETTER_WIDTH, _LABEL_HEIGHT = 6.6, 14
 _LONGEST_LABEL = 30
+_LONGEST_IN_THE_MARGIN = 7
 
 Point = tuple[float, float]
 """Percentages of the plot, from its top left corner."""
@@ -53,12 +54,21 @@ class LineChart:
     rows: Sequence[tuple[float, str, Sequence[str]]]
     """Each row's position, its heading and its cells."""
     height: int = field(default=HEIGHT)
+    subtitle: str = ""
+
+    @property
+    def has_labels_at_the_ends(self) -> bool:
+        """Whether its labels are short enough for a margin, where they stand in the order of their lines."""
+        return all(0 < len(line.label) <= _LONGEST_IN_THE_MARGIN for line in self.lines)
 
     @property
     def labels(self) -> list[Label]:
         """A place for each line's label, beside it and as clear of the others as can be."""
+        lines = [line for line in self.lines if line.label and line.points]
+        if self.has_labels_at_the_ends:
+            return _at_the_ends(lines)
         placed: list[tuple[Label, Point]] = []
-        for line in (line for line in self.lines if line.label and line.points):
+        for line in lines:
             placed.append(min(_candidates(line), key=lambda choice: _clutter(choice, self.lines, placed)))
         return [label for label, _ in placed]
 
@@ -92,11 +102,26 @@ def _height_at(points: Sequence[Point], x: float) -> float | None:
     return points[0][1] if len(points) == 1 and abs(points[0][0] - x) < 6 else None
 
 
+def _at_the_ends(lines: Sequence[Line]) -> list[Label]:
+    """Return a label level with each line's end, or as near as the labels above and below it allow."""
+    tall = _LABEL_HEIGHT / HEIGHT * 100
+    ordered = sorted(lines, key=lambda line: line.points[-1][1])
+    ends = [line.points[-1][1] for line in ordered]
+    # Pushing them apart downwards, and again upwards, and taking the mean keeps a bunch around its middle.
+    downwards = accumulate(ends, lambda above, y: max(y, above + tall))
+    upwards = reversed(list(accumulate(reversed(ends), lambda below, y: min(y, below - tall))))
+    heights = [(low + high) / 2 for low, high in zip(downwards, upwards, strict=True)]
+    shift = max(0, -min(heights, default=0)) - max(0, max(heights, default=0) - 100)
+    return [
+        Label(line.label, line.look, 100, round(y + shift, 1), "start")
+        for line, y in zip(ordered, heights, strict=True)
+    ]
+
+
 def _candidates(line: Line) -> Iterable[tuple[Label, Point]]:
     """Yield places for a line's label, each with the ends of its text on the narrowest plot."""
-    text = (
-        line.label if len(line.label) <= _LONGEST_LABEL else line.label[: _LONGEST_LABEL - 1].rstrip() + "…"
-    )
+    whole = line.label
+    text = whole if len(whole) <= _LONGEST_LABEL else whole[: _LONGEST_LABEL - 1].rstrip() + "…"
     width, tall = len(text) * _LETTER_WIDTH / _NARROWEST * 100, _LABEL_HEIGHT / HEIGHT * 100
     first, last = line.points[0][0], line.points[-1][0]
     for x in (last + (first - last) * step / 10 for step in range(11)):

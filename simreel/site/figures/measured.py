@@ -14,7 +14,7 @@ from simreel.log.suspicions import sentence
 from simreel.model.goals import Span
 from simreel.model.subject import Subject, default_label
 from simreel.portable import wording
-from simreel.portable.errors import InputError
+from simreel.portable.errors import InputError, Kind
 from simreel.portable.spec import Json
 from simreel.site.context import Site
 from simreel.site.figures.replicated import FromRuns, method_notes
@@ -51,6 +51,8 @@ class Measured(FromRuns):
     """A figure of a study or, for a stored log or a plain script, of the one log that there is."""
 
     suffixes: ClassVar[tuple[str, ...]] = (*FromRuns.suffixes, ".json")
+    evident: ClassVar[tuple[Kind, ...]] = ()
+    """The kinds of warning that it leaves out, since it shows the very thing that they warn of."""
 
     replications: int | None = Field(default=None, ge=1, le=MOST_REPLICATIONS)
     """With 1, it is of the run that a replayer shows."""
@@ -120,10 +122,9 @@ class Measured(FromRuns):
                 "cautions": [*map(sentence, results.warnings)],
             }
         study = self._study(results, site)
-        problems = [problem for problem in study.problems if problem.kind not in ("unsettled", "short_runs")]
-        return {"report": study, "file": self.origin(results, site, study).file} | method_notes(
-            study, problems
-        )
+        problems = [problem for problem in study.problems if problem.kind not in self.evident]
+        notes = method_notes(study, problems, results.model)
+        return {"report": study, "file": self.origin(results, site, study).file} | notes
 
     def _one_log(self, results: Results) -> str:
         warmup = f", leaving out the first {wording.duration(self.warmup, results.log.catalog.time_unit)}"

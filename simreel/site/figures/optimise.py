@@ -90,7 +90,7 @@ class Optimise(FromRuns):
             for name, value in choice.params.items()
         ]
         heading = "The best setting" if result.best else "Nothing qualifies. The nearest is"
-        still = method_notes(result, result.problems) | {
+        still = method_notes(result, result.problems, results.model) | {
             "report": result,
             "file": self.origin(results, site, result).file,
             "heading": heading,

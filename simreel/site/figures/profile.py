@@ -4,13 +4,13 @@ import math
 import statistics
 from collections.abc import Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from typing_extensions import override
 
 from simreel.model.expressions import evaluate
 from simreel.portable import wording
-from simreel.portable.errors import InputError
+from simreel.portable.errors import InputError, Kind
 from simreel.portable.spec import Json
 from simreel.site.context import Site
 from simreel.site.figures.base import Drawing
@@ -46,6 +46,8 @@ class _Slot(NamedTuple):
 
 class Profile(Measured):
     """A line through the hours of the day, the days of the week or the days of the run."""
+
+    evident: ClassVar[tuple[Kind, ...]] = ("unsettled",)
 
     metric: str = "time_in_system"
     by: By | None = None

@@ -19,6 +19,7 @@ from simreel.portable.trace.notebooks import SCRIPT_SUFFIXES
 from simreel.site.context import Site
 from simreel.site.figures import run_chart
 from simreel.site.figures.base import Drawing, EngineName, Figure
+from simreel.site.figures.cautions import caution
 from simreel.site.figures.stage import Moment, measure
 from simreel.site.pages.markdown_twin import plain, table
 from simreel.site.pages.page_types import ReplayerOptions
@@ -81,7 +82,9 @@ class Replayer(Figure):
         problems = model_warnings(results.model_file) if results.kind == "model file" else []
         problems += deadlock_problems(log.stats, labels.__getitem__, "The run ends in deadlock")
         problems = results.model.goals.unaccepted(problems)
-        warnings = [*(problem.message for problem in problems), *map(sentence, results.warnings)]
+        of_the_log = [*map(sentence, results.warnings)]
+        warnings = [*(caution(problem, results.model) for problem in problems), *of_the_log]
+        in_own_words = [*(problem.message for problem in problems), *of_the_log]
         extras = {"warnings": warnings, "python_size": _python_size(results, site), "title": results.title}
         is_eager = site.single_file or file.gzipped <= _EAGER_BYTES
         heading = f"A replay of {engine_label}{_seed(log, ', ')}, SHA-256 `{log.sha256}`."
@@ -90,7 +93,7 @@ class Replayer(Figure):
             ReplayerOptions(
                 engine=engine, seed=seed, at=at, eager=is_eager, layouts=layouts, sha256=log.sha256
             ),
-            "\n\n".join([heading, *map(plain, warnings), _station_table(log, labels)]),
+            "\n\n".join([heading, *map(plain, in_own_words), _station_table(log, labels)]),
         )
 
 

@@ -9,12 +9,14 @@ from pydantic import Field
 from typing_extensions import override
 
 from simreel.engines import ENGINES
+from simreel.model.subject import Subject
 from simreel.portable import wording
 from simreel.portable.errors import Problem
 from simreel.portable.spec import Json
 from simreel.portable.trace.notebooks import SCRIPT_SUFFIXES
 from simreel.site.context import Site
 from simreel.site.figures.base import Quotable
+from simreel.site.figures.cautions import caution
 from simreel.site.pages.references import Origin
 from simreel.site.runs.budget import USUAL_REPLICATIONS, Budget
 from simreel.site.runs.results import Results
@@ -134,12 +136,12 @@ def runs_in_words(report: Report) -> str:
     return f"{report.replications:,} runs{warmup if report.warmup else ''}"
 
 
-def method_notes(report: Report, problems: Iterable[Problem]) -> Json:
+def method_notes(report: Report, problems: Iterable[Problem], model: Subject) -> Json:
     """Return what the foot of a figure says of a report."""
     return {
         "runs": runs_in_words(report),
         "engine": ENGINES[report.engine].label if report.engine in ENGINES else "the script",
-        "cautions": [problem.message for problem in problems],
+        "cautions": [caution(problem, model) for problem in problems],
     }
 
 

@@ -51,7 +51,7 @@ class StudyFigure(Replicated):
         rows = [[label, *estimate_text(name, study.metrics[name]).values()] for name, label in shown.items()]
         labels = (readers_label(name, results.model, study.per) for name in shown)
         texts = (estimate_text(name, study.metrics[name], time_unit=study.time_unit) for name in shown)
-        still = _plot(study) | method_notes(study, study.problems)
+        still = _plot(study) | method_notes(study, study.problems, results.model)
         still |= {
             "report": study,
             "file": self.origin(results, site, study).file,

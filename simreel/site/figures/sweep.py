@@ -72,16 +72,20 @@ class SweepFigure(Replicated):
         settings = {
             f"“{results.model.presentation.setting(point.params)}”": point.problems for point in sweep.points
         }
-        notes = method_notes(sweep, warnings.summary(settings, results.model))
+        notes = method_notes(sweep, warnings.summary(settings, results.model), results.model)
         return Drawing({"report": sweep, "charts": charts, "param": param, "file": file} | notes, {}, text)
 
 
 def _chart(sweep: Sweep, param: str, metric: str, model: Subject) -> Json:
     shown = model.presentation
     series: dict[str, dict[float, Estimate]] = defaultdict(dict)
+    others = [name for name in sweep.points[0].params if name != param]
+    short_labels: dict[str, str] = {}
     for point in sorted(sweep.points, key=lambda point: point.params[param]):
         name = shown.setting({key: value for key, value in point.params.items() if key != param})
         series[name][point.params[param]] = point.metrics[metric]
+        if others:
+            short_labels[name] = shown.param_value(others[0], point.params[others[0]])
     values = sorted({point.params[param] for point in sweep.points})
     step = round_step(values[-1] - values[0], 5)
     x = Axis(values[0], values[-1], max(1, step) if all(value % 1 == 0 for value in values) else step)
@@ -102,12 +106,13 @@ def _chart(sweep: Sweep, param: str, metric: str, model: Subject) -> Json:
     label = readers_label(metric, model, sweep.per)
     chart = LineChart(
         title=label,
+        subtitle=f"{shown.param_label(others[0])}: a line for each" if short_labels else "",
         x_title=shown.param_label(param),
         x_ticks=[(x.at(value), shown.param_value(param, value)) for value, _ in x.ticks],
         y_ticks=[(y.down(value), text) for value, text in y_ticks],
         lines=[
             Line(
-                name,
+                short_labels.get(name, name),
                 look_of(number),
                 [(point[0], point[1]) for point in line],
                 [(point[2], point[3]) for point in line],

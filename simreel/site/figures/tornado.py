@@ -97,7 +97,7 @@ class Tornado(FromRuns):
         def bar(param: str, value: float, scenario: Scenario) -> Json:
             change = scenario.difference[metric]
             start, end = sorted([axis.at(0), axis.at(change.mean or 0)])
-            return estimate_text(metric, change, signed=True, time_unit=unit) | {
+            return estimate_text(metric, change, signed=True, time_unit=unit, beside=reach) | {
                 "setting": shown.param_value(param, value),
                 "judgement": judgement(metric, change, baseline),
                 "x": start,
@@ -116,7 +116,7 @@ class Tornado(FromRuns):
         settings = {"the model as it stands": comparison.baseline.problems} | {
             f"“{shown.setting(each.params)}”": each.problems for each in comparison.scenarios.values()
         }
-        still: Json = method_notes(comparison, warnings.summary(settings, results.model)) | {
+        still: Json = method_notes(comparison, warnings.summary(settings, results.model), results.model) | {
             "report": comparison,
             "file": self.origin(results, site, comparison).file,
             "title": readers_label(metric, results.model, comparison.per),

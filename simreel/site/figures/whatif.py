@@ -128,7 +128,7 @@ class WhatIf(Replicated):
         bottleneck = wording.listed(model.labels[name] for name in results.closed_form.bottleneck)
         # Authors' own templates know the bottleneck as `constraint`.
         still: Json = {"report": sweep, "rows": rows, "sliders": sliders, "constraint": bottleneck}
-        still |= method_notes(sweep, baseline.problems) | {
+        still |= method_notes(sweep, baseline.problems, results.model) | {
             "slider_words": in_words,
             "charts": [
                 bars(
