@@ -149,6 +149,36 @@ def test_a_place_that_a_log_does_not_have_is_named_with_its_line(tmp_path):
         twin(write_files(tmp_path / "site", files))
 
 
+# Two orders come every 20 minutes. One waits 4 for the oven, and each has 2 with its cook and 4 in the oven.
+KITCHEN = """
+import simpy
+env = simpy.Environment()
+cooks, oven = simpy.Resource(env, 2), simpy.Resource(env, 1)
+def order():
+    with cooks.request() as cook:
+        yield cook
+        yield env.timeout(2)
+        with oven.request() as shelf:
+            yield shelf
+            yield env.timeout(4)
+def door():
+    while True:
+        env.process(order()), env.process(order())
+        yield env.timeout(20)
+env.process(door())
+env.run(399)
+"""
+# On weekdays, for exactly four weeks, a clerk works 45 minutes of each hour from 09:00 to 17:00.
+OFFICE = (
+    "case,activity,start,end,Handler\n"
+    + "".join(
+        f"{day}-{hour},Assess,2026-03-{day:02} {hour:02}:00,2026-03-{day:02} {hour:02}:45,Kim\n"
+        for day in range(2, 30)
+        for hour in range(9, 17)
+        if day % 7 > 1
+    )
+    + "last,Assess,2026-03-30 09:00,2026-03-30 09:00,Kim\n"
+)
 SOURCES = {
     "2026 help desk.toml": (
         CALLS.replace('servers = "agents"', "servers = 9"),
@@ -168,6 +198,8 @@ SOURCES = {
     ),
     "odd.toml": (DESK.replace('name = "desk"', 'name = "desk"\nlabel = "*Desk* {{ x }}"'), ["\\*Desk\\*"]),
     "shop.py": (shop(), ["From one run"]),
+    "kitchen.py": (KITCHEN, ["In one simulated run", "Waiting is 25% of their time.", "counted there alone"]),
+    "office.csv": (OFFICE, ["at work 75% of the 40 hours a week"]),
     "Visits.CSV": (VISITS, ["cases take 25 min on average", "Waiting is 80%", "| Tue | 30 min |"]),
 }
 

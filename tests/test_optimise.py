@@ -11,6 +11,7 @@ from simreel.portable.errors import InputError
 from simreel.studies.optimising.evidence import Summary
 from tests.helpers import model_from, simreel
 from tests.queue_models import CALLS, erlang_c
+from tests.small_models import exponential, model_text, source, station
 
 GRID = {"agents": range(8, 16), "talk": [3.4, 3.7, 4, 4.3, 4.6]}
 
@@ -113,3 +114,17 @@ def test_a_bad_question_is_refused(options, words):
 @pytest.mark.parametrize(("n", "t", "chance"), [(5, 2.776, 0.025), (5, 4.604, 0.005), (31, 1.697, 0.05)])
 def test_chances_are_those_of_the_printed_tables(n, t, chance):
     assert Summary(n, t, 1).chance_below_zero() == pytest.approx(chance, rel=0.06)
+
+
+def test_a_target_for_a_wait_that_is_met_by_turning_items_away_earlier_is_warned_of():
+    door = source([{"to": "gone", "when": "queue('desk') >= places"}, {"to": "desk"}], every=exponential(1))
+    text = model_text(
+        door,
+        station("desk", exponential(1)),
+        params={"places": 9},
+        exit=[{"name": "out"}, {"name": "gone", "lost": True}],
+        targets={"prompt": {"wait": 3, "at": "desk"}},
+    )
+    result = api.optimise(model_from(text), {"places": [1, 9]}, maximise="targets.prompt", replications=20)
+    assert result.best.params == {"places": 1}
+    assert [problem.kind for problem in result.problems] == ["lost"]

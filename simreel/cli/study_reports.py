@@ -45,6 +45,9 @@ def print_comparison(comparison: Comparison) -> None:
         changes = setting_text(scenario.params)
         title = label if label == changes else f"{label}: {changes}"
         print_table([title, "baseline", "scenario", "difference", "sd", "interval", "n"], rows)
+        for problem in scenario.problems:
+            if problem.kind == "lost":
+                print(problem.message)
 
 
 def print_optimisation(result: Optimisation) -> None:
@@ -72,7 +75,7 @@ def print_optimisation(result: Optimisation) -> None:
             [
                 setting_text(trial.params),
                 *(estimate_text(name, trial.metrics[name])["mean"] for name in wanted),
-                "yes" if trial.qualifies else "no",
+                "yes" if trial.qualifies else "not quite" if trial.could_be_best else "no",
                 f"{trial.replications:,}",
             ]
             for trial in others

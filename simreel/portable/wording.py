@@ -96,4 +96,5 @@ def duration(time: float, unit: str) -> str:
         name for name in ("day", "h", "min") if seconds > SECONDS[name] and seconds % SECONDS[name] == 0
     )
     larger = next(whole_units, unit)
-    return f"{rounded(seconds / SECONDS[larger])} {'days' if larger == 'day' else larger}"
+    is_plural = larger == "day" and seconds != SECONDS["day"]
+    return f"{rounded(seconds / SECONDS[larger])} {'days' if is_plural else larger}"

@@ -124,9 +124,11 @@ def of_change(
         return []
     message = (
         f"{wording.rounded(lost.mean or 0)} more {model.presentation.item.many} a run are lost than in the "
-        "baseline. The times leave them out, and look better partly for that."
+        "baseline. The times leave them out, as a target for a wait may, and look better partly for that."
     )
-    return model.goals.unaccepted([Problem("lost", message, value=lost.mean, hint="compare a target too")])
+    return model.goals.unaccepted(
+        [Problem("lost", message, value=lost.mean, hint="compare a target for `time_in_system`")]
+    )
 
 
 def summary(settings: Mapping[str, Sequence[Problem]], model: Subject) -> list[Problem]:

@@ -91,6 +91,7 @@ PATTERNS: dict[str, tuple[str, ...]] = {
     "resource": (
         "org resource|resource( (id|name))?",
         "(performer|performed by|originator|operator|worker|agent|employee|staff|server|user"
+        "|handler|handled by|done by|clerk|technician|officer"
         "|assignee|ejecutor|ressource|recurso)( (id|name))?",
     ),
     "order": (

@@ -1,16 +1,22 @@
 """What a few runs say that a draft should be about. Its numbers all come later, from the build."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from statistics import median
 
+from simreel.log import Log
+from simreel.log.fold import transitions
 from simreel.log.measuring import row_of
 from simreel.model import Model
 from simreel.model.expressions import evaluate
 from simreel.model.header_form import parameters_in, tree_of
+from simreel.model.presentation import clock_start
 from simreel.model.program import program_of
 from simreel.portable.wording import SECONDS
 from simreel.progress import Progress
 from simreel.site.drafts.subjects import DraftSubject
+from simreel.site.figures.stations import nested_stations
 from simreel.site.runs.budget import Budget
 from simreel.studies import sensitivity
 from simreel.studies.replications import Design
@@ -18,6 +24,7 @@ from simreel.studies.scenarios import run_comparison, setting_text
 from simreel.studies.study import run_study
 from simreel.studies.workers import Workers
 
+_HOURS_IN_A_WEEK = 168
 _REPLICATIONS = 30
 _MOST_SLIDERS = 4
 _MOST_VARIED = 12
@@ -40,6 +47,16 @@ class Findings:
     by_weekday: bool
     closes: bool
     """Whether the station with the longest wait is at times unstaffed."""
+    overlaps: bool
+    """Whether the stations' times count some moments twice, since work goes on in parallel."""
+    holds_up: str | None
+    """A station whose queue is the likelier cause of the longest wait, and the better place to start."""
+    is_held_inside: bool
+    """Whether that is because the servers with the longest queue spend their time there."""
+    working_hours: int | None
+    """In how many hours of the week a dated log has work, if that is not most of them."""
+    small_measures: Mapping[str, bool]
+    """For each measure, whether it needs decimals."""
     varied: list[str] = field(default_factory=list)
     sliders: list[str] = field(default_factory=list)
     best_addition: str | None = None
@@ -68,10 +85,22 @@ def findings_of(subject: DraftSubject, progress: Progress) -> Findings:
         )
         wait = f"stations.{longest_wait}.wait" if longest_wait else "throughput"
         weeks = log.catalog.horizon * SECONDS[log.catalog.time_unit] / SECONDS["day"] / 7
+        busiest, nested = _highest(means, ".utilisation"), nested_stations(log)
+        busiest_place = busiest.split(".")[1] if busiest else None
+        is_held_inside = longest_wait is not None and nested.get(busiest_place or "") == longest_wait
+        own_use = means.get(f"stations.{longest_wait}.utilisation")
+        is_idle = bool(busiest and own_use and own_use < means[busiest] / 2) and not subject.is_a_model_file
         found = Findings(
             metric="time_in_system" if "time_in_system" in means else wait,
             longest_wait=longest_wait,
-            busiest=_highest(means, ".utilisation"),
+            busiest=busiest,
+            overlaps=log.catalog.has_parallel_work and (log.header.get("origin") != "traced" or not nested),
+            holds_up=busiest_place if is_held_inside or is_idle else None,
+            is_held_inside=is_held_inside,
+            small_measures={
+                name: abs(means.get(f"measures.{name}", 0)) < 100 for name in subject.model.goals.measures
+            },
+            working_hours=_working_hours(log, busiest, means),
             loses="lost" in means,
             varies_in_time=_varies_in_time(subject),
             closes=_closes(subject, longest_wait),
@@ -82,6 +111,9 @@ def findings_of(subject: DraftSubject, progress: Progress) -> Findings:
         staff = _staff_parameters(model) if isinstance(model, Model) else []
         # A shift that has nobody is worth trying, though other parameters of 0 are switched off.
         inputs = [*sensitivity.usual_parameters(model), *staff]
+        if isinstance(model, Model):
+            # One that only a target or a measure reads changes nothing in a run.
+            inputs = [name for name in inputs if name in parameters_in(model.form)]
         values = {name: sensitivity.values_around(model, name) for name in inputs}
         if not any(values.values()):
             return found
@@ -121,6 +153,26 @@ def _closes(subject: DraftSubject, station: str | None) -> bool:
     servers = (each["servers"] for each in subject.model.form.get("station", ()) if each["name"] == station)
     shifts = (shift for each in servers if isinstance(each, dict) for shift in each.get("shifts", ()))
     return any(evaluate(tree_of(units), subject.model.params) == 0 for _, units in shifts)
+
+
+def _working_hours(log: Log, busiest: str | None, means: Mapping[str, float]) -> int | None:
+    """An hour of the week counts if work starts or ends in it at least a tenth as often as in a usual one."""
+    if "start" not in log.header or not busiest or "-" in busiest:
+        return None
+    start, unit = clock_start(log.header["start"]).seconds, SECONDS[log.catalog.time_unit]
+    served = ("serve", busiest.split(".")[1])
+    times = (
+        start + event["t"] * unit
+        for event, meaning, ended in transitions(log)
+        if served in ((meaning.effect, meaning.place), ended and tuple(ended[:2]))
+    )
+    counts = Counter(int(seconds // 3600) % _HOURS_IN_A_WEEK for seconds in times)
+    if counts.total() <= 5 * len(counts):
+        return None
+    usual = median(counts.values())
+    hours = sum(10 * count >= usual for count in counts.values())
+    is_plausible = 0 < hours <= 0.7 * _HOURS_IN_A_WEEK and means[busiest] * _HOURS_IN_A_WEEK / hours <= 1.05
+    return hours if is_plausible else None
 
 
 def _highest(means: Mapping[str, float], ending: str) -> str | None:

@@ -121,7 +121,10 @@ class Distribution(Measured):
             wanted = f", against a target of {wording.exact(100 * target.share)}%" if target.share else ""
             notes.append(f"{readers_label(metric, model, unit)}: {text['mean']}{interval}{wanted}.")
         if targets and any(name in metrics and metrics[name].mean for name in ("lost", "unfinished")):
-            notes.append(f"A target also counts as misses the {items} that are lost, or unfinished and late.")
+            lost = "give up or are turned away here, and not elsewhere" if span.at else "are lost"
+            notes.append(
+                f"A target also counts as misses the {items} that {lost}, or are unfinished and late."
+            )
         still: Json = self.footing(results, site) | {
             "title": span_words(span, model),
             "columns": columns,

@@ -40,6 +40,9 @@ def _words(tree: Any, model: Model, around: int) -> str:
     word, *args = tree
     if word in _OF_A_PLACE:
         return _OF_A_PLACE[word].format(model.labels.get(args[0], args[0]))
+    classes = {each["name"] for source in model.form["source"] for each in source.get("classes", ())}
+    if word == "item" and args[0] in classes:
+        return f"it is {model.presentation.class_labels.get(args[0], args[0])}"
     if word in ("now", "variable", "item", "batch"):
         owner = {"now": "the time", "item": f"the {model.presentation.item.one}’s ", "batch": "the batch’s "}
         return owner.get(word, "") + "".join(map(str, args)).replace("_", " ")

@@ -96,7 +96,9 @@ class Profile(Measured):
 
     def _extremes(self, results: Results, site: Site) -> Json:
         named = zip(self._periods(results, site).names, self._slots(results, site), strict=True)
-        known = sorted((slot.mean, name) for name, slot in named if slot)
+        slots = [(name, slot) for name, slot in named if slot]
+        # A period that is too rare to have a band could be the worst by chance.
+        known = sorted((slot.mean, name) for name, slot in [each for each in slots if each[1].band] or slots)
         ends = {"lowest": known[0], "highest": known[-1]} if known else {}
         return {end: {"at": name, "mean": mean} for end, (mean, name) in ends.items()}
 
@@ -156,6 +158,8 @@ class Profile(Measured):
             if extreme
             else "There was nothing to measure."
         )
+        if has_band and any(slot and not slot.band for slot in slots):
+            note += " That leaves out the points with no band, which have too few periods to say."
         means = [slot.mean for slot in slots if slot]
         if len(means) > 1 and max(means) - min(means) <= _LEVEL * max(map(abs, means)):
             note = f"It is much the same throughout, from {text(min(means))} to {text(max(means))}."

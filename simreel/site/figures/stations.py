@@ -1,9 +1,13 @@
 """`::: stations`: where an item's time goes, station by station."""
 
+import re
+from collections import defaultdict
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from typing_extensions import override
 
+from simreel.log import Log
 from simreel.portable import wording
 from simreel.portable.spec import Json
 from simreel.site.context import Site
@@ -14,6 +18,10 @@ from simreel.site.pages.references import Origin
 from simreel.site.runs.results import Results
 
 _MOST_ROWS = 20
+_BETWEEN = re.compile("after |new ")
+"""How the labels begin of the stations that a recorded log has for an item that is at no other."""
+_STAY_TOLERANCE = 0.1
+"""Stations' times are of all arrivals, and a stay is of those that finish, so the two differ a little."""
 
 
 class StationTime(NamedTuple):
@@ -38,11 +46,44 @@ def station_times(rows: Rows) -> list[StationTime]:
     return sorted(found, key=lambda each: each.waiting + each.in_service, reverse=True)
 
 
+def nested_stations(log: Log) -> dict[str, str]:
+    """Return each station that an item visits only while it keeps a server of one other, with that other."""
+    ways_in = defaultdict[str, list[Json]](list)
+    for route in log.header["model"].get("routes", ()):
+        ways_in[route["to"]].append(route)
+    return {
+        name: routes[0]["from"]
+        for name, routes in ways_in.items()
+        if len(routes) == 1 and routes[0].get("why") == "also"
+    }
+
+
+def _counted_once(
+    times: list[StationTime], nested: Mapping[str, str], stay: float
+) -> list[StationTime] | None:
+    """Return the times without what is spent at an inner station, if they then add up to about a stay."""
+    inside = defaultdict[str, float](float)
+    for each in times:
+        if each.name in nested:
+            inside[nested[each.name]] += each.waiting + each.in_service
+    own = [each._replace(in_service=each.in_service - inside[each.name]) for each in times]
+    total = sum(each.waiting + each.in_service for each in own)
+    is_sound = (
+        any(inside.values())
+        and abs(total - stay) <= _STAY_TOLERANCE * stay
+        and min(each.in_service for each in own) >= 0
+    )
+    return sorted(own, key=lambda each: each.waiting + each.in_service, reverse=True) if is_sound else None
+
+
 class Stations(Measured):
     """A table of stations, with a bar for the time spent at each."""
 
     def _values(self, results: Results, site: Site) -> Json:
         times = station_times(self.rows(results, site, {"stations": {}}))
+        stay = self.metrics_of(results, site)["time_in_system"].mean or 0
+        once = _counted_once(times, nested_stations(results.log), stay)
+        times = once or times
         waiting, total = (
             sum(each.waiting for each in times),
             sum(each.waiting + each.in_service for each in times),
@@ -57,7 +98,12 @@ class Stations(Measured):
             for each in times
         }
         worst = max(stations.values(), key=lambda each: each["waiting"], default=None)
-        return {"waiting_share": waiting / (total or 1), "worst": worst, "time": stations}
+        return {
+            "waiting_share": waiting / (total or 1),
+            "worst": worst,
+            "time": stations,
+            "is_nested": bool(once),
+        }
 
     @override
     def quotable(self, results: Results, site: Site) -> tuple[Json, Origin]:
@@ -68,7 +114,9 @@ class Stations(Measured):
     def draw(self, results: Results, site: Site) -> Drawing:
         values, metrics, model = self._values(results, site), self.metrics_of(results, site), results.model
         unit, item = results.log.catalog.time_unit, model.presentation.item
-        stations = list(values["time"].values())
+        stations = [
+            each for each in values["time"].values() if each["share"] or not _BETWEEN.match(each["label"])
+        ]
         longest = max((each["waiting"] + each["in_service"] for each in stations), default=0) or 1
 
         def mean(metric: str) -> float | None:
@@ -103,8 +151,18 @@ class Stations(Measured):
                 f"Waiting takes {wording.percent(values['waiting_share'], 0)} of the time, and "
                 f"{wording.percent(worst['share_of_waiting'], 0)} of that is at {worst['label']}."
             )
-        if results.log.catalog.has_parallel_work:
+        if values["is_nested"]:
+            notes += [
+                f"The time at {model.labels[inner]} is counted there alone, though it keeps a server of "
+                f"{model.labels[outer]} too."
+                for inner, outer in nested_stations(results.log).items()
+            ]
+        elif results.log.catalog.has_parallel_work:
             notes.append("Parallel work counts at each station, so the times add up to more than a stay.")
+        if results.log.catalog.is_recorded and any(_BETWEEN.match(each["label"]) for each in rows):
+            notes.append("A row that begins “after” or “new” is time between steps, and not work.")
+        if mean("lost"):
+            notes.append("Each bar has the waits of those that give up too, and the other columns do not.")
         pools = {name: mean(f"resources.{name}.utilisation") for name in results.log.catalog.resources}
         if busy := [
             f"{model.labels[name]} {wording.percent(share, 0)}" for name, share in pools.items() if share

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from simreel.engines.script import Replicable
+from simreel.model import Model
 from simreel.portable.errors import InputError, Problem
 from simreel.portable.wording import counted, percent
 from simreel.progress import Progress
@@ -217,17 +218,36 @@ class _Race:
         )
 
     def _of_losses(self, metrics: Mapping[str, Estimate]) -> list[Problem]:
-        """Times leave out the items that are lost, so a setting can improve them by losing more."""
-        lost, arrived = (metrics[name].mean or 0 if name in metrics else 0 for name in ("lost", "arrived"))
-        kinds = {kind_of(name) for name in self._metrics}
-        is_counted = "lost" in self._metrics or any(name.startswith("targets.") for name in self._metrics)
-        if lost <= MANY_LOST * arrived or is_counted or "time" not in kinds:
+        """Times leave out the items that are lost, and so does a target for a wait that they never began.
+
+        So a setting can improve those by losing more.
+        """
+
+        def mean(name: str) -> float:
+            return metrics[name].mean or 0 if name in metrics else 0
+
+        spans = [target.span for name in self._metrics if (target := self._question.goals.target(name))]
+        if "lost" in self._metrics or any(span.at is None for span in spans):
             return []
-        items = self._model.presentation.item.many
+        if not spans and all(kind_of(name) != "time" for name in self._metrics):
+            return []
+        stations = self._model.form.get("station", ()) if isinstance(self._model, Model) else ()
+        missed_at = {
+            station[way]
+            for station in stations
+            for way in ("when_full", "on_timeout")
+            if way in station and station["name"] in (span.at for span in spans)
+        }
+        left_out = mean("lost") - sum(mean(f"exits.{name}.count") for name in missed_at)
+        if left_out <= MANY_LOST * mean("arrived"):
+            return []
+        share, items = percent(left_out / mean("arrived"), 0), self._model.presentation.item.many
+        what = "the target for a wait leaves" if spans else "the times leave"
         message = (
-            f"This setting loses {percent(lost / arrived, 0)} of the {items}, and the times leave those out."
+            f"This setting loses {share} of the {items}{' elsewhere' if spans else ''}, and {what} those out."
         )
-        return [Problem("lost", message, value=lost, hint="require a bound on `lost`, or use a target")]
+        hint = "require a bound on `lost`, or use a target for `time_in_system`"
+        return [Problem("lost", message, value=left_out, hint=hint)]
 
     def _unsure(self, choice: Evidence, rivals: Sequence[Evidence]) -> Problem:
         def words(setting: Evidence) -> str:
