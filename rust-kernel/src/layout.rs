@@ -15,11 +15,13 @@ mod grid;
 mod key;
 mod legend;
 mod links;
+mod log_card;
 mod look;
 mod order;
 mod positions;
 mod route_shapes;
 mod router;
+mod shape;
 mod shapes;
 mod shelf;
 mod station;
@@ -44,7 +46,7 @@ use legend::Mark;
 use links::Link;
 pub use look::Look;
 use route_shapes::Edge;
-use shapes::Shape;
+use shape::Shape;
 
 const MOST_LINKS: usize = 4000;
 
@@ -142,6 +144,8 @@ pub(crate) fn route_labels(catalog: &Catalog, look: &Look) -> BTreeMap<String, S
 }
 
 fn drawn(subject: &Subject, mut fitted: Fitted) -> Layout {
+    // In the corner, a card with no size is in no route's way.
+    fitted.cards.iter_mut().filter(|card| card.is_hidden).for_each(|card| (card.x, card.y) = (0.0, 0.0));
     let flow = &fitted.cards[..subject.in_flow];
     let outlines: Vec<_> = flow.iter().map(Card::outline).collect();
     let bounds = [fitted.width, fitted.flow_height];

@@ -73,6 +73,22 @@ class Crowd(TypedDict):
     y: float
 
 
+class Cells(TypedDict):
+    """A group that shows the latest cells of a log, or their numbers. Variables are known by their places."""
+
+    end: int | None
+    """The variable that says how many cells there are. Without one, the group has the numbers."""
+    ends: list[int]
+    """Those of all the log's rows. The greatest decides which cells are in view."""
+    marks: list[int]
+    """A cell has the class `mark-N` for the first of these whose value is above its number."""
+    count: int
+    """How many are in view, the distance between them, and the corner of the first."""
+    pitch: int
+    x: int
+    y: int
+
+
 class Mark(TypedDict):
     kind: str
     """The class that draws it."""
@@ -119,6 +135,8 @@ class Card(TypedDict):
 
     name: str
     kind: PlaceKind
+    is_hidden: bool
+    """One that is hidden has no size and no shapes."""
     lines: list[str]
     """Its label."""
     short_label: str
@@ -180,6 +198,7 @@ class Shape(TypedDict):
     """Each rule that holds gives the shape its class, and the first that holds and has a text gives it that."""
     bar: NotRequired[Bar | None]
     crowd: NotRequired[Crowd | None]
+    cells: NotRequired[Cells | None]
 
 
 class Layout(TypedDict):

@@ -22,7 +22,7 @@ SALABIM = _BASIC_DISTRIBUTIONS | {
     "streams",
 }
 _PROCESS_LANGUAGE = frozenset(
-    {"resource", "needs", "seize", "release", "preempt", "off_shift", "failures"}
+    {"resource", "needs", "seize", "release", "preempt", "off_shift", "failures", "on_crash"}
     | {"classes", "by_class", "station priority", "order", "wait_until"}
     | {"state expressions", "variables", "set", "on_start", "on_end"}
     | {"when", "shortest", "fork", "join", "batch", "lost"}

@@ -222,3 +222,9 @@ class _Checks:
             if way in station:
                 ways = self.flow.reneging if way == "on_timeout" else self.flow.turned_away
                 ways[station["name"] or ""].add(self.routes.destination((*key, way), station[way]))
+        if "on_crash" in station:
+            destination = self.routes.destination((*key, "on_crash"), station["on_crash"])
+            self.flow.reneging[station["name"] or ""].add(destination)
+            if station.get("servers", "unlimited") == "unlimited" or "batch" in station:
+                message = "`on_crash` is for a station with a number of `servers`, and no `batch`"
+                self.complain((*key, "on_crash"), "conflict", message, "on_crash")

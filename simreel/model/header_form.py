@@ -10,6 +10,7 @@ from simreel.portable.spec import Json
 
 _KEYS_OF_WORDS = (
     *("name", "to", "fork", "shortest", "event", "when_full", "on_timeout", "on_max_visits", "any"),
+    "on_crash",
     *("time_unit", "streams", "stop", "preempt", "off_shift", "join", "lost"),
 )
 """The keys whose text is never a parameter or an expression. Nor is that of a need's `resource`."""

@@ -18,6 +18,7 @@ from simreel.model.schema_values import as_routes, is_number
 from simreel.model.subject import Subject, default_label
 from simreel.model.table_validation import Key
 from simreel.model.toml_document import Document
+from simreel.model.view_checks import check_view
 from simreel.portable.errors import InputError, Problem, RunError, no_such
 from simreel.portable.spec import Json, Spec, plain_number
 from simreel.portable.trace.notebooks import SCRIPT_SUFFIXES
@@ -71,6 +72,7 @@ def load_model(path: str | os.PathLike[str], params: Mapping[str, float] | None 
 def checked_model(document: Document, overrides: Mapping[str, float]) -> Model:
     """Return the model in a document, with some parameters changed. Raises InputError."""
     model = _without_goals(document, overrides)
+    check_view(document, model.form)
     return replace(model, goals=read_goals(document, (), model.spec().header(), model.labels))
 
 
@@ -83,7 +85,8 @@ def _without_goals(document: Document, overrides: Mapping[str, float]) -> Model:
     check(document, data, params)
     document.finish()
     places = [place for kind in KINDS_OF_PLACE for place in data.get(kind, [])]
-    places += [{"name": name} for name in data.get("variables", {})]
+    log_labels = {log["variable"]: log.get("label") for log in document.data.get("view", {}).get("log", ())}
+    places += [{"name": name, "label": log_labels.get(name)} for name in data.get("variables", {})]
     written, path = {place["name"]: place for place in places_in(document.data)}, Path(document.name)
     model = Model(
         title=data.get("title") or Path(document.name).stem,

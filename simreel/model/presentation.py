@@ -1,7 +1,7 @@
 """How a model is shown: its words, its clock, its icons and where its places stand."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, time
 from pathlib import Path
@@ -45,6 +45,9 @@ class Presentation:
     """By the name of a class or of a source. The empty name is for all other items."""
     positions: Mapping[str, list[float]] = field(default_factory=dict)
     background: str | None = None
+    hidden: Sequence[str] = ()
+    """Names of places and the ends of routes, in which `*` stands for any letters."""
+    logs: Sequence[Json] = ()
     file: Path | None = field(default=None, compare=False)
     """Where all this was written."""
     folder: Path = field(default=Path(), compare=False)
@@ -57,7 +60,9 @@ class Presentation:
 
     def param_value(self, name: str, value: float) -> str:
         """Return a value of a parameter with its unit. With the unit `%`, 0.25 is 25%."""
-        unit = self.params.get(name, {}).get("unit")
+        unit, choices = (self.params.get(name, {}).get(key) for key in ("unit", "choices"))
+        if choices and value in range(len(choices)):
+            return str(choices[int(value)])
         return (
             f"{wording.exact(value * 100)}%"
             if unit == "%"
@@ -97,11 +102,13 @@ def presentation_of(table: Json, places: Mapping[str, Json], file: Path, folder:
         start=clock_start(table["start"]) if "start" in table else None,
         params=dict(_tables_in(table.get("params"))),
         class_labels=of_each(classes, "label"),
-        route_labels=_route_labels(places, of_each(classes, "label")),
+        route_labels=_route_labels(places, of_each(classes, "label")) | view.get("route_labels", {}),
         icons=of_each(places, "icon"),
         item_icons=of_each({"": view, **places}, "item_icon") | of_each(classes, "icon"),
         positions=of_each(places, "position"),
         background=view.get("background"),
+        hidden=view.get("hide", ()),
+        logs=view.get("log", ()),
         file=file,
         folder=folder,
     )

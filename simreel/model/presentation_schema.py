@@ -46,7 +46,42 @@ class Words(Table):
     server: Noun | None = None
 
 
-class View(Table):
+class LogRow(Table):
+    """One copy of a log."""
+
+    end: str
+    """The variable that says how many cells it has."""
+    host: str | None = None
+    """The station or the resource that it is on, whose label it bears and whose crash it shows."""
+    state: str | None = None
+    """A variable whose value, from 0, picks one of the log's `states`."""
+
+
+class LogMark(Table):
+    """A colour for the cells below some number."""
+
+    below: str
+    """The variable that has that number."""
+    label: str
+
+
+class ShownLog(Table):
+    """Variables, drawn as rows of numbered cells."""
+
+    variable: str
+    """The variable whose card it takes over. Without `rows`, that says how many cells there are."""
+    label: str | None = None
+    rows: list[LogRow] = Field(default_factory=list, max_length=8)
+    states: list[str] = Field(default_factory=list, max_length=10)
+    current_from: int = Field(default=0, ge=0, le=10)
+    """A row whose state is below this is drawn faintly."""
+    marks: list[LogMark] = Field(default_factory=list, max_length=3)
+    """A cell takes the first that it is below."""
+    rest: str = ""
+    """What the key calls the other cells."""
+
+
+class RecordedView(Table):
     """The picture as a whole."""
 
     background: str | None = None
@@ -60,6 +95,16 @@ class View(Table):
         return "write `item_icon`" if key in ("icon", "item") else super().advice(key)
 
 
+class View(RecordedView):
+    """The picture as a whole, with what only a model file can say of it."""
+
+    hide: list[str] = Field(default_factory=list)
+    """The places and variables, and the routes as "FROM TO", to leave out. A `*` stands for any letters."""
+    route_labels: dict[str, str] = Field(default_factory=dict)
+    """By "FROM TO". They win over a route's own, and can name a way that is no route, as `on_timeout` is."""
+    log: list[ShownLog] = Field(default_factory=list, max_length=20)
+
+
 class ParamWords(Table):
     """A parameter in the reader's words."""
 
@@ -67,6 +112,10 @@ class ParamWords(Table):
     unit: str | None = None
     source: str | None = None
     """Where its value came from."""
+    choices: list[Annotated[str, Field(pattern=r"^[\w.-]{1,30}$")]] | None = Field(
+        default=None, min_length=2, max_length=10
+    )
+    """A word for each of the values 0, 1 and so on, if it is a switch."""
 
 
 class ShownPlace(Table):
@@ -93,7 +142,7 @@ class RecordedPresentation(Table):
     title: str | None = None
     words: Words | None = None
     start: Start | None = None
-    view: View | None = None
+    view: RecordedView | None = None
     params: dict[str, ParamWords] = Field(default_factory=dict)
     places: dict[str, RecordedPlace] = Field(default_factory=dict)
     """By a place's name or its label."""

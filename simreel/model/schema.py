@@ -315,6 +315,8 @@ class Station(Pool):
     max_visits: Number | None = None
     """How often one item may come here."""
     on_max_visits: str | None = None
+    on_crash: str | None = None
+    """Where all that wait here or are in service go when an action crashes this station."""
 
 
 class ModelFile(WrittenGoals):

@@ -446,6 +446,8 @@ class Step:
     balking: Move | None
     """Where an item goes when the queue is full. Without it, the item is blocked upstream."""
     reneging: Reneging | None
+    on_crash: Move | None
+    """Where all that wait or are in service go when its own servers crash."""
     visit_limit: VisitLimit | None
     preemption: Preemption | None
     """Whether its items displace less urgent ones in service here, whatever resources those hold."""

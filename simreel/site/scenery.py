@@ -1,5 +1,6 @@
 """All that a page needs to show one model's logs in its author's words and pictures."""
 
+import fnmatch
 import json
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -11,6 +12,7 @@ from markupsafe import Markup
 from simreel import _kernel
 from simreel._kernel.layout_types import Activity, Arrangement, Layouts
 from simreel.log import Log
+from simreel.model import Model
 from simreel.model.presentation import CASE, Presentation, clock_start, presentation_of
 from simreel.model.presentation_schema import RecordedPresentation
 from simreel.model.subject import Subject
@@ -42,6 +44,9 @@ class Scenery:
             "item_icons": {name: icons[icon].id for name, icon in shown.item_icons.items()},
             "positions": positions_on(plan, shown),
             "floor_plan": plan and {"id": plan.id, "width": plan.width, "height": plan.height},
+            "hidden": _hidden(model),
+            "instant": _instant_stations(model),
+            "logs": {log["variable"]: _log_look(log) for log in shown.logs},
         }
 
     def layouts(
@@ -62,8 +67,39 @@ class Scenery:
             item=list(shown.item),
             servers={name: list(noun) for name, noun in shown.servers.items()},
             params={name: shown.param_label(name) for name in self.model.params},
+            choices={name: words["choices"] for name, words in shown.params.items() if "choices" in words},
             start=shown.start and {"seconds": shown.start.seconds, "hasDate": shown.start.has_date},
         )
+
+
+def _hidden(model: Subject) -> list[str]:
+    """Return the places and the routes that are not drawn. A log stands for the variables that it reads."""
+    shown = model.presentation
+    names = {name for pattern in shown.hidden for name in fnmatch.filter(model.labels, pattern)}
+    for log in shown.logs:
+        names.update(mark["below"] for mark in log.get("marks", ()))
+        names.update(row[key] for row in log.get("rows", ()) for key in ("end", "state") if key in row)
+    routes = (entry for entry in shown.hidden if " " in entry)
+    return sorted({*names, *routes} - {log["variable"] for log in shown.logs})
+
+
+def _instant_stations(model: Subject) -> list[str]:
+    def is_instant(station: Json) -> bool:
+        works = [station, *station.get("by_source", {}).values(), *station.get("by_class", {}).values()]
+        return all(work["service"] == {"fixed": 0} for work in works if "service" in work)
+
+    stations = model.form.get("station", ()) if isinstance(model, Model) else ()
+    return [station["name"] for station in stations if is_instant(station) and "join" not in station]
+
+
+def _log_look(log: Json) -> Json:
+    return {
+        "rows": log.get("rows") or [{"end": log["variable"]}],
+        "states": log.get("states", []),
+        "current_from": log.get("current_from", 0),
+        "marks": [[mark["below"], mark["label"]] for mark in log.get("marks", ())],
+        "rest": log.get("rest", ""),
+    }
 
 
 def _own_start(header: Json) -> ClockStart | None:

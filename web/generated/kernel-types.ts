@@ -65,6 +65,7 @@ export type Generated =
   | Reading
   | Bar
   | Crowd
+  | Cells
   | Mark
   | Arrangement
   | Layouts
@@ -80,6 +81,8 @@ export type Generated =
   | Quantity
   | Look
   | FloorPlan
+  | WrittenLog
+  | LogRow
   | KernelRequest;
 /**
  * The unit of a model's times, and of the period that rates are quoted over.
@@ -633,6 +636,10 @@ export interface Step {
    */
   balking: Move | null;
   reneging: Reneging | null;
+  /**
+   * Where all that wait or are in service go when its own servers crash.
+   */
+  on_crash: Move | null;
   visit_limit: VisitLimit | null;
   /**
    * Whether its items displace less urgent ones in service here, whatever resources those hold.
@@ -1220,6 +1227,10 @@ export interface Card {
   name: string;
   kind: PlaceKind;
   /**
+   * One that is hidden has no size and no shapes.
+   */
+  is_hidden: boolean;
+  /**
    * Its label.
    */
   lines: string[];
@@ -1334,6 +1345,7 @@ export interface Shape {
   rules?: Rule[];
   bar?: Bar | null;
   crowd?: Crowd | null;
+  cells?: Cells | null;
 }
 /**
  * Something that is true of a shape while a reading is in a range. Without a reading, it always holds.
@@ -1378,6 +1390,30 @@ export interface Crowd {
   /**
    * The middle of the first grain.
    */
+  x: number;
+  y: number;
+}
+/**
+ * A group that shows the latest cells of a log, or their numbers. Variables are known by their places.
+ */
+export interface Cells {
+  /**
+   * The variable that says how many cells there are. Without one, the group has the numbers.
+   */
+  end: number | null;
+  /**
+   * Those of all the log's rows. The greatest decides which cells are in view.
+   */
+  ends: number[];
+  /**
+   * A cell has the class `mark-N` for the first of these whose value is above its number.
+   */
+  marks: number[];
+  /**
+   * How many are in view, the distance between them, and the corner of the first.
+   */
+  count: number;
+  pitch: number;
   x: number;
   y: number;
 }
@@ -1578,9 +1614,59 @@ export interface Look {
     [k: string]: [number, number];
   };
   floor_plan?: FloorPlan | null;
+  /**
+   * The names of the places that are not drawn, and those at the ends of such routes.
+   */
+  hidden?: string[];
+  /**
+   * The stations whose service takes no time, so that their servers never have anything to show.
+   */
+  instant?: string[];
+  /**
+   * By the name of the variable whose card each takes over.
+   */
+  logs?: {
+    [k: string]: WrittenLog;
+  };
 }
 export interface FloorPlan {
   id: string;
   width: number;
   height: number;
+}
+/**
+ * Some rows of numbered cells. See docs/pictures.md.
+ */
+export interface WrittenLog {
+  rows: LogRow[];
+  /**
+   * The word for each value of a row's `state`, from 0.
+   */
+  states: string[];
+  /**
+   * A row whose state is below this is drawn faintly.
+   */
+  current_from: number;
+  /**
+   * Each is a variable, and what the cells below its value are called. A cell takes the first that fits.
+   */
+  marks: [unknown, unknown][];
+  /**
+   * What the other cells are called.
+   */
+  rest: string;
+}
+/**
+ * Its fields are the names of places.
+ */
+export interface LogRow {
+  /**
+   * The variable that says how many cells it has.
+   */
+  end: string;
+  /**
+   * The station or the resource that it is on.
+   */
+  host?: string | null;
+  state?: string | null;
 }

@@ -37,7 +37,8 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
                 if !std::mem::replace(&mut self.resource_states[resource].is_down, true) {
                     self.set_units(resource, capacity_event, 0);
                     if M::EXTENDED {
-                        return self.take_all_units(resource);
+                        self.take_all_units(resource);
+                        return self.evacuate(resource);
                     }
                     self.program.resources[resource].steps.iter().for_each(|&step| self.interrupt(step));
                 }
@@ -47,6 +48,20 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
                     self.plan_units(resource, capacity_event, self.resource_states[resource].planned_units);
                 }
             }
+        }
+    }
+
+    /// Sends on all that are in line at a station which has crashed, if it says where to.
+    fn evacuate(&mut self, resource: usize) {
+        let station = self.program.stations().get(resource);
+        let Some(wanted) = station.and_then(|step| step.on_crash) else { return };
+        for _ in 0..self.step_states[resource].waiting {
+            let Some(slot) = self.head(resource) else { break };
+            let ticket = self.void_ticket(slot);
+            self.leave_queue(resource, ticket);
+            self.withdraw(resource, slot);
+            let (onward, _) = self.divert(wanted, slot, None);
+            self.send(onward, slot, None);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::card::Card;
 use super::geometry::tenths;
-use super::shapes::Crowd;
+use super::shape::Crowd;
 use crate::log::activity::Activity;
 use crate::log::catalog::{Catalog, PlaceKind};
 

@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use super::Subject;
 use super::geometry::{Point, Rectangle, tenths};
 use super::key::Note;
-use super::shapes::Crowd;
+use super::shape::Crowd;
 use super::style::{SMALL_TEXT, Size, Style};
 use super::text::{PLAIN, measure, shorten, wrap};
+use super::{Subject, log_card};
 use crate::log::catalog::{Catalog, Place, PlaceKind};
 
 /// The room that a swatch takes before its text.
@@ -22,6 +22,8 @@ const MOST_SEATS: u64 = 128;
 pub(super) struct Card {
     pub(super) name: String,
     kind: PlaceKind,
+    /// One that is hidden has no size and no shapes.
+    pub(super) is_hidden: bool,
     /// Its label.
     pub(super) lines: Vec<String>,
     /// Its label, short enough for the caption of a unit.
@@ -78,6 +80,20 @@ impl Card {
     /// A place's card, at the origin. `slack` is more room under its label, to match its neighbours' height.
     pub(super) fn new(subject: &Subject, index: usize, style: Style, slack: f64) -> Self {
         let place = &subject.catalog.places[index];
+        if subject.look.hidden.contains(&place.name) {
+            return Self {
+                is_hidden: true,
+                width: 0.0,
+                height: 0.0,
+                is_cut: false,
+                ..Self::labelled(subject, index, style)
+            };
+        }
+        if let Some(log) = subject.look.logs.get(&place.name) {
+            let [width, height] = log_card::size(log);
+            let lines = vec![shorten(subject.key.label(place), style.label_size(), log_card::LABEL_ROOM)];
+            return Self { width, height, lines, ..Self::labelled(subject, index, style) };
+        }
         let mut card = Self::labelled(subject, index, style).with_notes(subject.key.notes(index, style));
         card.body_top = card.height + slack + 3.0;
         card.height = card.body_top;
@@ -87,7 +103,8 @@ impl Card {
             PlaceKind::Level => card.add_gauge(),
             PlaceKind::Source | PlaceKind::Exit => card.height -= 4.0,
         }
-        let has_counts = place.kind != PlaceKind::Station || style.size > Size::Small;
+        let has_counts =
+            place.kind != PlaceKind::Station || (style.size > Size::Small && !card.is_junction());
         card.height += if has_counts { style.pick([18.0, 21.0, 27.0]) } else { style.padding() };
         card.height = (card.height / 2.0).ceil() * 2.0;
         if card.pitch > 0.0 && place.batch_size.is_none() {
@@ -123,6 +140,7 @@ impl Card {
         Self {
             name: place.name.clone(),
             kind: place.kind,
+            is_hidden: false,
             x: 0.0,
             y: 0.0,
             width: (width / 2.0).ceil() * 2.0,
@@ -149,6 +167,14 @@ impl Card {
             item_radius,
             seated_radius: item_radius,
         }
+    }
+
+    /// Whether it is a station that nothing is ever at.
+    pub(super) fn is_junction(&self) -> bool {
+        self.kind == PlaceKind::Station
+            && self.area.is_none()
+            && self.floor.is_none()
+            && self.join_area.is_none()
     }
 
     pub(super) fn outline(&self) -> Rectangle {

@@ -15,6 +15,8 @@ use crate::log::catalog::PlaceKind;
 const MOST_GRIDS_COMPARED: usize = 8;
 /// With more places than this, a flow to the right that is well over its grid's length must wrap.
 const MOST_SQUEEZED: usize = 30;
+/// Up to this many long lines that run side by side each get a lane of their own.
+const MOST_LANES: usize = 8;
 /// The share of a grid's cells that may be taken, so that there is some choice.
 const FULLEST: f64 = 0.95;
 const FULLEST_OVERVIEW: f64 = 0.62;
@@ -75,7 +77,7 @@ impl Deck {
         let cards = (0..subject.catalog.places.len()).map(|place| Card::new(subject, place, style, 0.0));
         let mut flow: Vec<Card> = cards.collect();
         let mut shelved = flow.split_off(subject.in_flow);
-        let shelf = if shelved.is_empty() {
+        let shelf = if shelved.iter().all(|card| card.is_hidden) {
             0.0
         } else {
             shelf::fill(&mut shelved, screen.snug_width, shelf::HEADROOM)
@@ -96,7 +98,7 @@ impl Deck {
         let width = own_width.max(shelf::width(&mut self.shelved, screen.snug_width.max(own_width)));
         self.flow.iter_mut().for_each(|card| card.x += ((width - own_width) / 2.0).round());
         let mut height = flow_height;
-        if !self.shelved.is_empty() {
+        if self.shelved.iter().any(|card| !card.is_hidden) {
             height = shelf::fill(&mut self.shelved, width, flow_height + shelf::HEADROOM);
         }
         self.flow.append(&mut self.shelved);
@@ -211,8 +213,10 @@ impl Contest<'_> {
         let mut is_settled = false;
         // A long flow that is squeezed into few columns is a tangle. An overview with room for it is clearer.
         let is_squeezed = sizes.len() > MOST_SQUEEZED && order.length() * 4 > whole.size[0] as usize * 5;
-        let unwrapped = Some(whole).filter(|_| !is_squeezed || whole.direction == Direction::Down);
-        for grid in [wrapped(whole, order.length(), sizes.len()), unwrapped].into_iter().flatten() {
+        let lanes = if sizes.len() > MOST_SQUEEZED { order.breadth().min(MOST_LANES) as i32 } else { 0 };
+        let unwrapped = Some(whole)
+            .filter(|_| whole.size[1] >= lanes && (!is_squeezed || whole.direction == Direction::Down));
+        for grid in [wrapped(whole, order.length(), lanes, sizes.len()), unwrapped].into_iter().flatten() {
             let is_same = |other: &Grid| {
                 (other.direction, other.size, other.bands) == (grid.direction, grid.size, grid.bands)
             };
@@ -262,9 +266,9 @@ fn empty_grid(deck: &Deck, direction: Direction, screen: Screen) -> Grid {
 }
 
 /// The same grid in bands, if a flow to the right is longer than it and there is room for them.
-fn wrapped(whole: Grid, length: usize, count: usize) -> Option<Grid> {
+fn wrapped(whole: Grid, length: usize, least_lanes: i32, count: usize) -> Option<Grid> {
     let bands = length.div_ceil(whole.size[0] as usize);
-    let size = [length.div_ceil(bands) as i32, whole.size[1] / bands as i32];
+    let size = [length.div_ceil(bands) as i32, (whole.size[1] / bands as i32).max(least_lanes)];
     let grid = Grid { size, bands: bands as i32, ..whole };
     (whole.direction == Direction::Right && bands > 1 && grid.cell_count() >= count).then_some(grid)
 }
@@ -313,8 +317,12 @@ fn spread(subject: &Subject, mut deck: Deck, grid: Grid, cells: &[Cell], screen:
 /// Makes the stations that stand side by side as tall as each other.
 fn match_heights(subject: &Subject, deck: &mut Deck, grid: Grid, cells: &[Cell]) {
     let row_of = |place: usize| grid.direction.turn(grid.wrapped(cells[place]))[1];
-    let stations: Vec<usize> =
-        subject.catalog.places_of(PlaceKind::Station).map(|(place, _)| place).collect();
+    let stations: Vec<usize> = subject
+        .catalog
+        .places_of(PlaceKind::Station)
+        .map(|(place, _)| place)
+        .filter(|&place| !deck.flow[place].is_junction())
+        .collect();
     let mut tallest = vec![0.0; grid.size[0].max(grid.size[1] * grid.bands) as usize];
     for &place in &stations {
         tallest[row_of(place)] = deck.flow[place].height.max(tallest[row_of(place)]);

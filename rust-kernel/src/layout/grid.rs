@@ -170,9 +170,9 @@ impl<'a> Search<'a> {
         let turn = |place: usize| order.ranks[place] as f64 - feeders[place].map_or(0.0, |way| way.1) / 10.0;
         for place in sorted_by(self.cells.len(), &turn) {
             let along = (order.ranks[place] as f64 * squeeze) as i32;
-            // Sources of a flow that wraps take its lanes in order, since a long line is hard to move later.
+            // The sources of a large flow take its lanes in order, since a long line is hard to move later.
             let first_lane = match self.grid.size[1] {
-                lanes if self.grid.bands > 1 && self.sources > 1 && place < self.sources => {
+                lanes if self.cells.len() > 30 && self.sources > 1 && place < self.sources => {
                     place as i32 * lanes / self.sources as i32
                 }
                 lanes => (lanes - 1) / 2,

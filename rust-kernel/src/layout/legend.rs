@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::Subject;
 use crate::log::catalog::Effect;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub(super) struct Mark {
     /// The class that draws it.
@@ -31,5 +31,13 @@ pub(super) fn of(subject: &Subject) -> Vec<Mark> {
     let shown =
         marks.into_iter().filter(|mark| mark.0).map(|(_, kind, text)| Mark { kind, text: text.into() });
     let worst = backlogs.worst.map(|place| format!("Longest queue: {}", key.label(&catalog.places[place])));
-    shown.chain(worst.map(|text| Mark { kind: "worst", text })).collect()
+    let mut marks: Vec<Mark> = shown.chain(worst.map(|text| Mark { kind: "worst", text })).collect();
+    for log in subject.look.logs.values() {
+        let named = ["mark-0", "mark-1", "mark-2"].into_iter().zip(log.marks.iter().map(|mark| &mark.1));
+        for (kind, text) in named.chain([("cell", &log.rest)]).filter(|(_, text)| !text.is_empty()) {
+            let mark = Mark { kind, text: text.clone() };
+            marks.extend((!marks.contains(&mark)).then_some(mark));
+        }
+    }
+    marks
 }

@@ -46,6 +46,13 @@ pub(super) fn of(catalog: &Catalog, key: &Key, runs: &[Activity]) -> Vec<Link> {
     let mut links: Vec<Link> = Vec::new();
     let mut positions = BTreeMap::new();
     for &Connection { from, to, ref usage } in &catalog.connections {
+        let [origin, destination] = [from, to].map(|place| &catalog.places[place].name);
+        if [origin, destination, &format!("{origin} {destination}")]
+            .iter()
+            .any(|name| key.look.hidden.contains(*name))
+        {
+            continue;
+        }
         let position = *positions.entry((from, to)).or_insert_with(|| {
             links.push(Link {
                 from,

@@ -1,6 +1,6 @@
 //! What an author has said about the picture. None of it is in a log.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
@@ -20,6 +20,41 @@ pub struct Look {
     /// Where the middles of places are. With a floor plan they are in its own units.
     pub(super) positions: BTreeMap<String, [f64; 2]>,
     pub(super) floor_plan: Option<FloorPlan>,
+    /// The names of the places that are not drawn, and those at the ends of such routes.
+    #[serde(default)]
+    pub(super) hidden: BTreeSet<String>,
+    /// The stations whose service takes no time, so that their servers never have anything to show.
+    #[serde(default)]
+    pub(super) instant: BTreeSet<String>,
+    /// By the name of the variable whose card each takes over.
+    #[serde(default)]
+    pub(super) logs: BTreeMap<String, WrittenLog>,
+}
+
+/// Some rows of numbered cells. See docs/pictures.md.
+#[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub(super) struct WrittenLog {
+    pub(super) rows: Vec<LogRow>,
+    /// The word for each value of a row's `state`, from 0.
+    pub(super) states: Vec<String>,
+    /// A row whose state is below this is drawn faintly.
+    pub(super) current_from: u32,
+    /// Each is a variable, and what the cells below its value are called. A cell takes the first that fits.
+    pub(super) marks: Vec<(String, String)>,
+    /// What the other cells are called.
+    pub(super) rest: String,
+}
+
+/// Its fields are the names of places.
+#[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub(super) struct LogRow {
+    /// The variable that says how many cells it has.
+    pub(super) end: String,
+    /// The station or the resource that it is on.
+    pub(super) host: Option<String>,
+    pub(super) state: Option<String>,
 }
 
 #[derive(Debug, Deserialize)]

@@ -37,6 +37,14 @@ impl Order {
     pub(super) fn length(&self) -> usize {
         self.ranks.iter().max().map_or(1, |rank| rank + 1)
     }
+
+    /// How many lines of work run side by side for several steps.
+    pub(super) fn breadth(&self) -> usize {
+        const STEPS: usize = 5;
+        let mut counts = vec![0; self.length()];
+        self.ranks.iter().for_each(|&rank| counts[rank] += 1);
+        counts.windows(STEPS).filter_map(|steps| steps.iter().copied().min()).max().unwrap_or(1)
+    }
 }
 
 /// The fewest links to each place from any of `starts`.

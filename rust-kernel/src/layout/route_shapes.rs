@@ -13,7 +13,7 @@ use super::text::{PLAIN, measure};
 const CORNER_RADIUS: f64 = 12.0;
 /// With more routes than this, none is labelled.
 const MOST_LABELLED: usize = 600;
-/// How far along a route its label may be.
+/// How far along a route its share may be. A name may be four times as far.
 const FURTHEST_LABEL: f64 = 500.0;
 
 #[derive(Debug, Serialize)]
@@ -133,7 +133,8 @@ fn label_outline(
     let mut best: Option<(f64, Rectangle)> = None;
     let mut travelled = 0.0;
     // A route's weight stands in for its share, but nothing does for its name.
-    let most_covered = if edge.label.ends_with('%') { 0 } else { 5 };
+    let most_covered = if edge.label.ends_with('%') { 0 } else { 2 };
+    let furthest = FURTHEST_LABEL * if most_covered == 0 { 1.0 } else { 4.0 };
     for leg in lines[index].windows(2) {
         let (length, across) = (distance(leg[0], leg[1]), usize::from(leg[0][1] == leg[1][1]));
         let near = Rectangle::between(leg[0], leg[1]).grown(size[0] + 10.0);
@@ -147,7 +148,7 @@ fn label_outline(
             .filter(|leg| leg.meets(&near))
             .collect();
         let obstacles: Vec<&Rectangle> = taken.iter().filter(|outline| outline.meets(&near)).collect();
-        for step in 0..=(length.min(FURTHEST_LABEL - travelled) / 2.0) as usize {
+        for step in 0..=(length.min(furthest - travelled) / 2.0) as usize {
             let along = 2.0 * step as f64;
             let point = between(leg[0], leg[1], along / length.max(0.1));
             // A label on a stretch that routes share could be taken for the other's.

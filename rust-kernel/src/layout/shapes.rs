@@ -2,168 +2,15 @@
 //!
 //! This is the only description of the stage. The build draws stills from it, and the page the live stage.
 
-use std::collections::BTreeMap;
-
-use serde::Serialize;
-
 use super::Subject;
 use super::card::{Card, SWATCH};
 use super::fitting::Fitted;
-use super::geometry::tenths;
+use super::log_card;
 use super::route_shapes::Edge;
+use super::shape::{Bar, Reading, Rule, Shape};
 use super::style::Size;
 use super::text::{PLAIN, measure};
 use crate::log::catalog::{Catalog, Effect, EventType, Place, PlaceKind};
-
-/// One SVG element.
-#[derive(Debug, Default, Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub(super) struct Shape {
-    tag: &'static str,
-    attributes: BTreeMap<&'static str, String>,
-    /// Text that never changes. It may be the author's, and nothing in it is replaced.
-    #[serde(skip_serializing_if = "String::is_empty")]
-    text: String,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    children: Vec<Shape>,
-    /// The index of the place whose readings it and its children follow.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    place: Option<usize>,
-    /// The index of the edge whose readings it follows.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    edge: Option<usize>,
-    /// The index of the seat that its reading `seat_failed` is of.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    seat: Option<usize>,
-    /// Each rule that holds gives the shape its class, and the first that holds and has a text gives it that.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    rules: Vec<Rule>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    bar: Option<Bar>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    crowd: Option<Crowd>,
-}
-
-/// Something that is true of a shape while a reading is in a range. Without a reading, it always holds.
-#[derive(Debug, Default, Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-struct Rule {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    reading: Option<Reading>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    at_least: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    below: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    class: Option<&'static str>,
-    /// The name of a reading in braces, such as `{waiting}`, stands for its value.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    text: Option<&'static str>,
-}
-
-/// A shape that reaches from 0 to a reading, on a scale that starts at `x` and is `width` long.
-#[derive(Debug, Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-struct Bar {
-    reading: Reading,
-    /// The scale is from 0 to this. Without it, it is from the reading `lowest` to `highest`.
-    top: Option<f64>,
-    x: f64,
-    width: f64,
-}
-
-/// A path that has a grain for those who wait behind the head of a queue. It fills columns from the right.
-#[derive(Clone, Copy, Debug, Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub(super) struct Crowd {
-    /// How many have spots of their own.
-    pub(super) after: u64,
-    /// How many items one grain stands for.
-    pub(super) each: u64,
-    pub(super) rows: u64,
-    pub(super) columns: u64,
-    pub(super) pitch: f64,
-    /// The middle of the first grain.
-    pub(super) x: f64,
-    pub(super) y: f64,
-}
-
-/// A number about a place or an edge at one moment. Those that are true or false are 1 or 0.
-#[derive(Clone, Copy, Debug, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[allow(dead_code, reason = "some are named only in the text of rules")]
-enum Reading {
-    Total,
-    Waiting,
-    Serving,
-    Held,
-    Paused,
-    Gathering,
-    Busy,
-    Failed,
-    SeatFailed,
-    Lowest,
-    Highest,
-    Servers,
-    QueueLimit,
-    Capacity,
-    Down,
-    Unbound,
-}
-
-impl Shape {
-    fn new(tag: &'static str, class: &str) -> Self {
-        Self { tag, ..Self::default() }.with("class", class)
-    }
-
-    fn text(class: &str, x: f64, y: f64) -> Self {
-        Self::new("text", class).number("x", x).number("y", y)
-    }
-
-    fn rectangle(class: &str, [x, y, width, height]: [f64; 4], corner: f64) -> Self {
-        let shape = Self::new("rect", class).number("x", x).number("y", y);
-        shape.number("width", width).number("height", height).number("rx", corner)
-    }
-
-    fn symbol(class: &str, id: &str, [x, y, width, height]: [f64; 4]) -> Self {
-        let shape = Self::new("use", class).with("href", format!("#{id}")).number("x", x).number("y", y);
-        shape.number("width", width).number("height", height)
-    }
-
-    /// What a browser shows when the pointer rests on its parent.
-    fn title(text: String) -> Self {
-        Self { tag: "title", text, ..Self::default() }
-    }
-
-    fn with(mut self, name: &'static str, value: impl Into<String>) -> Self {
-        self.attributes.insert(name, value.into());
-        self
-    }
-
-    fn number(self, name: &'static str, value: f64) -> Self {
-        self.with(name, tenths(value).to_string())
-    }
-
-    fn rule(mut self, rule: Rule) -> Self {
-        self.rules.push(rule);
-        self
-    }
-}
-
-impl Rule {
-    fn always(text: &'static str) -> Self {
-        Self { text: Some(text), ..Self::default() }
-    }
-
-    fn from(reading: Reading, least: f64, class: &'static str) -> Self {
-        Self { reading: Some(reading), at_least: Some(least), class: Some(class), ..Self::default() }
-    }
-
-    fn saying(self, text: &'static str) -> Self {
-        Self { text: Some(text), ..self }
-    }
-}
 
 /// The floor plan, the routes, their labels and the cards, in the order in which they are painted.
 pub(super) fn of(subject: &Subject, fitted: &Fitted, edges: &[Edge]) -> Vec<Shape> {
@@ -178,7 +25,14 @@ pub(super) fn of(subject: &Subject, fitted: &Fitted, edges: &[Edge]) -> Vec<Shap
         text: edge.label.clone(),
         ..Shape::text(if edge.has_room { "share" } else { "share crowded" }, edge.x, edge.y + 4.0)
     }));
-    shapes.extend(fitted.cards.iter().enumerate().map(|(index, card)| place_shape(card, subject, index)));
+    shapes.extend(
+        fitted
+            .cards
+            .iter()
+            .enumerate()
+            .filter(|(_, card)| !card.is_hidden)
+            .map(|(index, card)| place_shape(card, subject, index)),
+    );
     if fitted.height > fitted.flow_height {
         let line = format!("M10 {}H{}", fitted.flow_height + 2.0, fitted.width - 10.0);
         shapes.push(Shape::new("path", "divider").with("d", line));
@@ -213,13 +67,16 @@ fn place_shape(card: &Card, subject: &Subject, index: usize) -> Shape {
     let place = &catalog.places[index];
     let loses = |event: &EventType| event.is(Effect::Exit, index) && event.is_lost && event.detour.is_none();
     let is_lost = !catalog.is_recorded && catalog.events.iter().any(loses);
+    let log = subject.look.logs.get(&place.name).filter(|_| place.kind == PlaceKind::Level);
     let kind = match place.kind {
         PlaceKind::Source => "source",
+        PlaceKind::Station if card.is_junction() => "station junction",
         PlaceKind::Station if subject.backlogs.worst == Some(index) => "station worst",
         PlaceKind::Station => "station",
         PlaceKind::Exit if is_lost => "exit lost",
         PlaceKind::Exit => "exit",
         PlaceKind::Resource => "resource",
+        PlaceKind::Level if log.is_some() => "log",
         PlaceKind::Level => "level",
     };
     let class = format!("card {kind} {} {}", style.class(), card.pip_class.as_deref().unwrap_or_default());
@@ -233,6 +90,8 @@ fn place_shape(card: &Card, subject: &Subject, index: usize) -> Shape {
     children.extend(heading_shapes(card, subject, place));
     let count = Shape::text("count", card.width / 2.0, counts_baseline(card));
     match (place.kind, card.area) {
+        _ if card.is_junction() => {}
+        _ if log.is_some() => children.extend(log.into_iter().flat_map(|log| log_card::shapes(log, subject))),
         (PlaceKind::Station | PlaceKind::Resource, _) => {
             children.extend(pool_shapes(card, subject, index));
             group = group.rule(Rule::from(Reading::Down, 1.0, "down"));
@@ -257,7 +116,8 @@ fn counts_baseline(card: &Card) -> f64 {
 fn heading_shapes(card: &Card, subject: &Subject, place: &Place) -> Vec<Shape> {
     let (style, mut shapes) = (card.style, Vec::new());
     let (padding, top, line) = (style.padding(), style.pick([3.0, 6.0, 9.0]), style.line_height());
-    let is_centred = !matches!(place.kind, PlaceKind::Station | PlaceKind::Resource);
+    let is_centred = !matches!(place.kind, PlaceKind::Station | PlaceKind::Resource)
+        && !subject.look.logs.contains_key(&place.name);
     let x = if is_centred { (card.width + card.indent) / 2.0 } else { padding + card.indent };
     match subject.look.icons.get(&place.name) {
         Some(id) => shapes.push(Shape::symbol("symbol", id, [padding, top - 1.0, line + 2.0, line + 2.0])),
@@ -297,7 +157,13 @@ fn pool_shapes(card: &Card, subject: &Subject, index: usize) -> Vec<Shape> {
     if place.kind == PlaceKind::Station && card.style.size == Size::Small {
         shapes.extend(numbers_inside(card));
     } else {
-        shapes.extend(counts(card, place, subject.backlogs.longest_at(index), can_fail));
+        shapes.extend(counts(
+            card,
+            place,
+            subject.backlogs.longest_at(index),
+            can_fail,
+            subject.look.instant.contains(&place.name),
+        ));
     }
     if card.floor.is_none() {
         shapes.extend((0..card.seats.len()).flat_map(|seat| seat_shapes(card, seat, can_fail)));
@@ -318,7 +184,7 @@ fn numbers_inside(card: &Card) -> impl Iterator<Item = Shape> {
 }
 
 /// The line that says how many wait and how many are busy. The second is briefer where both would not fit.
-fn counts(card: &Card, place: &Place, longest_queue: u64, can_fail: bool) -> Vec<Shape> {
+fn counts(card: &Card, place: &Place, longest_queue: u64, can_fail: bool, is_instant: bool) -> Vec<Shape> {
     let (padding, y) = (card.style.padding(), counts_baseline(card));
     let is_resource = place.kind == PlaceKind::Resource;
     let fits = |waiting: &str, busy: &str| {
@@ -356,7 +222,10 @@ fn counts(card: &Card, place: &Place, longest_queue: u64, can_fail: bool) -> Vec
             if is_resource { "{busy} held, {failed} failed" } else { "{failed} failed" },
         ));
     }
-    let mut shapes = vec![busy.rule(trouble(Reading::Paused, "{paused} paused")).rule(Rule::always(usual))];
+    // Where service takes no time there is nothing to count, but the station may still be down.
+    let otherwise = if is_instant { " " } else { usual };
+    let mut shapes =
+        vec![busy.rule(trouble(Reading::Paused, "{paused} paused")).rule(Rule::always(otherwise))];
     if card.area.is_some() {
         // A queue looks long when it is full, or when it has ten or more that do not all have spots.
         let long =

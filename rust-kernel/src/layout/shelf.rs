@@ -19,7 +19,7 @@ pub(super) fn fill(cards: &mut [Card], width: f64, top: f64) -> f64 {
     for row in rows(cards, width) {
         let mut x = ((width - row_width(row)) / 2.0).round();
         let height = row.iter().map(|card| card.height).fold(0.0, f64::max);
-        for card in row {
+        for card in row.iter_mut().filter(|card| !card.is_hidden) {
             (card.x, card.y) = (x, y);
             if card.pip_class.is_some() {
                 card.height = height;
@@ -44,5 +44,5 @@ fn rows(mut cards: &mut [Card], room: f64) -> Vec<&mut [Card]> {
 }
 
 fn row_width(row: &[Card]) -> f64 {
-    row.iter().map(|card| card.width + GAP).sum::<f64>() - GAP
+    row.iter().filter(|card| !card.is_hidden).map(|card| card.width + GAP).sum::<f64>() - GAP
 }

@@ -21,6 +21,13 @@ impl Card {
         }
         let (left, top, inner) = (self.style.padding(), self.height, self.inner_width());
         let height = self.style.body_height();
+        if subject.look.instant.contains(&place.name) {
+            if !place.is_unlimited {
+                self.height += height;
+                self.add_lane([left, top, inner, height], place.queue_limit);
+            }
+            return;
+        }
         self.height += height;
         if place.is_unlimited {
             self.floor = Some([left, top, inner, height]);

@@ -50,8 +50,14 @@ pub(super) fn wrap(label: &str, size: f64, room: f64, most_lines: usize) -> (Vec
             line.push(letter);
             if !fits(&line) {
                 line.pop();
-                lines.push(std::mem::replace(&mut line, letter.into()));
-                is_cut |= letter < '\u{2e80}';
+                let (mut rest, has_spaces) = (letter.to_string(), letter < '\u{2e80}');
+                if has_spaces && line.chars().count() > 4 {
+                    // The hyphen takes the room of a letter, and no letter is left alone on the next line.
+                    line.pop().into_iter().for_each(|last| rest.insert(0, last));
+                    line.push('-');
+                }
+                lines.push(std::mem::replace(&mut line, rest));
+                is_cut |= has_spaces;
             }
         }
     }

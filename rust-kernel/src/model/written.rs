@@ -129,6 +129,7 @@ pub(crate) struct WrittenStation {
     pub(crate) when_full: Option<String>,
     pub(crate) patience: Option<WrittenDistribution>,
     pub(crate) on_timeout: Option<String>,
+    pub(crate) on_crash: Option<String>,
     pub(crate) max_visits: Option<Number>,
     pub(crate) on_max_visits: Option<String>,
     #[serde(default)]
@@ -256,7 +257,8 @@ impl WrittenStation {
     pub(crate) fn destinations(&self) -> impl Iterator<Item = &String> {
         let own_routes = self.by_source.values().chain(self.by_class.values()).flat_map(|work| &work.next);
         let routes = self.next.iter().chain(own_routes).flatten();
-        let detours = [&self.when_full, &self.on_timeout, &self.on_max_visits].into_iter().flatten();
+        let detours =
+            [&self.when_full, &self.on_timeout, &self.on_max_visits, &self.on_crash].into_iter().flatten();
         routes.flat_map(WrittenRoute::destinations).chain(detours)
     }
 }

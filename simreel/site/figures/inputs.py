@@ -33,7 +33,12 @@ _RULES = {
     "preempt": "more urgent work displaces less urgent",
     "join": "joins parallel branches",
 }
-_DETOURS = {"when_full": "when full", "on_timeout": "on giving up", "on_max_visits": "after too many visits"}
+_DETOURS = {
+    "when_full": "when full",
+    "on_timeout": "on giving up",
+    "on_max_visits": "after too many visits",
+    "on_crash": "on a crash",
+}
 
 
 class Inputs(Figure):

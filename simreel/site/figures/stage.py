@@ -5,12 +5,12 @@
 
 import json
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import ROUND_HALF_UP, Decimal
 from typing import NamedTuple
 
 from simreel import _kernel
-from simreel._kernel.layout_types import Bar, Card, Crowd, Layout, Rule, Shape
+from simreel._kernel.layout_types import Bar, Card, Cells, Crowd, Layout, Rule, Shape
 from simreel.log import Log
 from simreel.log.fold import Occupant, censuses, failed_seats, level_ranges, occupancies
 from simreel.log.holdings import holdings
@@ -172,6 +172,8 @@ class Moment:
         children = tuple(
             self._element(child, layout, readings, failed) for child in shape.get("children", ())
         )
+        if cells := shape.get("cells"):
+            children = tuple(_cell_elements(cells, lambda place: self._readings(place)["total"]))
         return Element(shape["tag"], attributes, text, children)
 
     def _dots(self, card: Card) -> Iterator[_Dot]:
@@ -256,6 +258,20 @@ def _crowd_path(crowd: Crowd, waiting: float) -> str:
         f"v{_tenths((min(rows, grains - column * rows) - 0.5) * crowd['pitch'])}"
         for column in range(math.ceil(grains / rows))
     )
+
+
+def _cell_elements(cells: Cells, value_of: Callable[[int], float]) -> Iterator[Element]:
+    """Yield the latest cells of a log, or every other one's number. The view moves on two at a time."""
+    pitch, end = cells["pitch"], cells["end"]
+    first = 2 * max(0, math.ceil((max(map(value_of, cells["ends"])) - cells["count"]) / 2))
+    for number in range(first, first + cells["count"]):
+        x = cells["x"] + (number - first) * pitch
+        if end is None and number % 2 == 0:
+            yield Element("text", {"class": "offset", "x": x + pitch // 2, "y": cells["y"]}, str(number))
+        elif end is not None and number < value_of(end):
+            marks = (f" mark-{index}" for index, mark in enumerate(cells["marks"]) if number < value_of(mark))
+            outline = {"x": x + 1, "y": cells["y"], "width": pitch - 2, "height": pitch - 1, "rx": 2}
+            yield Element("rect", {"class": "cell" + next(marks, ""), **outline})
 
 
 def _bar_span(bar: Bar, readings: Readings) -> dict[str, str]:

@@ -237,11 +237,14 @@ impl<'a> ModelMoves<'a> {
         let here = |effects: &[Effect]| next.place == latest.place && effects.contains(&next.effect);
         match latest.effect {
             Effect::Queue | Effect::Requeue => {
-                let reneging = &program.step_at(latest.place).reneging;
+                let step = program.step_at(latest.place);
                 here(&[Effect::Serve])
-                    || reneging.as_ref().is_some_and(|reneging| may_replace(reneging.leave))
+                    || step.reneging.as_ref().is_some_and(|reneging| may_replace(reneging.leave))
+                    || step.on_crash.is_some_and(may_replace)
             }
-            Effect::Preempt => here(&[Effect::Resume]),
+            Effect::Preempt => {
+                here(&[Effect::Resume]) || program.step_at(latest.place).on_crash.is_some_and(may_replace)
+            }
             Effect::Pause => here(&[Effect::Resume, Effect::Preempt, Effect::Requeue]),
             Effect::Hold => here(&[Effect::Requeue]) || leaves(latest.place),
             Effect::Gather => passes_join(latest.place),

@@ -19,6 +19,7 @@ pub(super) fn of(program: &Program) -> Vec<Connection> {
         connections.extend(
             step.reneging.as_ref().map(|reneging| detour(from, reneging.leave, DetourReason::Timeout)),
         );
+        connections.extend(step.on_crash.map(|to| detour(from, to, DetourReason::Interrupted)));
         connections.extend(step.visit_limit.map(|limit| detour(from, limit.instead, DetourReason::GaveUp)));
     }
     connections

@@ -84,6 +84,7 @@ impl Compiler {
             queue_limit: header.optional_count(&written.queue_limit, 0, "queue_limit")?,
             balking: balking.transpose()?,
             reneging: self.reneging(place, written, header)?,
+            on_crash: self.on_crash(place, written)?,
             visit_limit: self.visit_limit(place, written, header)?,
             preemption: written.preempt,
             order: self.scope(header, Subject::Item).expression(&written.order)?,
@@ -137,6 +138,13 @@ impl Compiler {
         let Some(patience) = &written.patience else { return Ok(None) };
         let leave = self.detour(place, DetourReason::Timeout, written.on_timeout.as_deref())?;
         Ok(Some(Reneging { patience: self.scope(header, Subject::Item).distribution(patience)?, leave }))
+    }
+
+    fn on_crash(&mut self, place: usize, written: &WrittenStation) -> Result<Option<Move>> {
+        let Some(to) = &written.on_crash else { return Ok(None) };
+        let can_crash = written.servers != "unlimited" && written.batch.is_none();
+        require(can_crash, Kind::Conflict, "on_crash needs a number of servers, and no batch")?;
+        self.detour(place, DetourReason::Interrupted, Some(to)).map(Some)
     }
 
     fn visit_limit(

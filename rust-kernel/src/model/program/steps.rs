@@ -24,6 +24,8 @@ pub(crate) struct Step {
     /// Where an item goes when the queue is full. Without it, the item is blocked upstream.
     pub(crate) balking: Option<Move>,
     pub(crate) reneging: Option<Reneging>,
+    /// Where all that wait or are in service go when its own servers crash.
+    pub(crate) on_crash: Option<Move>,
     pub(crate) visit_limit: Option<VisitLimit>,
     /// Whether its items displace less urgent ones in service here, whatever resources those hold.
     pub(crate) preemption: Option<Preemption>,

@@ -123,8 +123,9 @@ impl Tally<'_> {
                 DetourReason::Full => there.balked += sums.count,
                 DetourReason::Timeout => there.reneged += sums.count,
                 DetourReason::GaveUp => there.gave_up += sums.count,
-                DetourReason::Interrupted => there.interrupted += sums.count,
-                DetourReason::Unbound => {}
+                // A model's log has an event of its own for each service that is cut off.
+                DetourReason::Interrupted if self.catalog.is_recorded => there.interrupted += sums.count,
+                DetourReason::Interrupted | DetourReason::Unbound => {}
             }
         }
         by_place

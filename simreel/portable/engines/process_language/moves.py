@@ -135,6 +135,14 @@ class Moves:
         self._run.to_try[station] = None
         self._send(station.step.reneging.leave, item)
 
+    def evacuate(self, station: Station) -> None:
+        """Send on all that are in line at a station which has crashed, if it says where to."""
+        for _ in range(station.waiting if station.step.on_crash else 0):
+            if (item := station.head()) and station.step.on_crash:
+                station.remove(item, "elsewhere")
+                self._run.to_try[station] = None
+                self._send(station.step.on_crash, item)
+
     def _become_overdue(self, item: Token) -> None:
         item.is_overdue = True
         item.station.overdue += bool(item.stamp)

@@ -228,6 +228,9 @@ class Simulation:
                 pool.is_down = True
                 self._set_units(pool, change.capacity_event, 0)
                 self._granting.interruptions.take_all_units(pool)
+                for station in run.stations:
+                    if station.step.resource == change.resource and not station.step.repair:
+                        self._moves.evacuate(station)
         elif change.kind == "restore":
             if (pool := run.pools[change.resource]).is_down:
                 pool.is_down = False
