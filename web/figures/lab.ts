@@ -2,22 +2,26 @@
 
 import { problemOf } from "../errors.ts";
 import type { Action, FigureOptions, LabOptions, ModelInfo, StoryStep } from "../generated/page-types.ts";
-import { actionsText, inForceAt, parseActions } from "../log/actions.ts";
+import { actionsText, inForceAt, parseActions, routeKey } from "../log/actions.ts";
 import type { PageContext } from "../page-context.ts";
 import { ActionHistory, MOST_ACTIONS } from "../timeline/action-history.ts";
 import { withRecordedActions } from "../timeline/action-recorder.ts";
 import { Address, copyLink } from "../ui/address.ts";
-import { html, part } from "../ui/dom.ts";
+import { button, html, optionalPart, part, write } from "../ui/dom.ts";
 import { clearLinkNotice, showLinkNotice } from "../ui/link-notice.ts";
 import { NO_MOMENT } from "../ui/moment-keys.ts";
 import { showStatus } from "../ui/status.ts";
 import { watchVisibility } from "../ui/viewport.ts";
-import { drawActionMarks } from "./lab/action-marks.ts";
+import { actionText, drawActionMarks } from "./lab/action-marks.ts";
 import { type Branch, runBranch, showBranchSource } from "./lab/branch.ts";
 import { BranchChart } from "./lab/branch-chart.ts";
 import { ControlLock } from "./lab/control-lock.ts";
 import { type Simulation, wireLabControls } from "./lab/lab-controls.ts";
+import { PlaceMenu } from "./lab/place-menu.ts";
+import { Published } from "./lab/published.ts";
+import { frameStep, scrollToStep } from "./lab/step-framing.ts";
 import { Story } from "./lab/story.ts";
+import { type Outcome, Terminal } from "./lab/terminal.ts";
 import { goToMoment, linkedMoment, momentKeys } from "./replay/linked-moment.ts";
 import { addPictureTools } from "./replay/picture-tools.ts";
 import { Playback } from "./replay/playback.ts";
@@ -44,7 +48,17 @@ class Lab {
   private readonly story: Story | undefined;
   /** The simulated time in one second at 1×. */
   private pace = 1;
-  private shown: Branch | undefined;
+  private shown: Branch;
+  private published: Published;
+  private readonly menu: PlaceMenu;
+  private readonly terminal: Terminal | undefined;
+  /** Whether the reader has had a hand in the branch of free play. */
+  private hasActed = false;
+  /** The reader's own branch and their time in it, which are kept while they look at the story. */
+  private setAside: { actions: readonly Action[]; t: number } | undefined;
+  private step: StoryStep | undefined;
+  /** The places that the open step, or one of its marks, is about. */
+  private lit: string[] = [];
 
   constructor(
     private readonly figure: HTMLElement,
@@ -69,19 +83,32 @@ class Lab {
       (branch) => this.show(branch),
     );
     this.story = options.steps.length > 0 ? this.newStory() : undefined;
-    const updateControls = this.wireActionControls();
+    this.shown = original;
+    this.published = new Published(original.log, playback.wording);
+    const [deck, terminal] = [part(figure, "deck"), optionalPart(figure, "terminal")];
+    const pressed = withRecordedActions(this.simulation(), (action) => this.actAndTell(action));
+    const typed = withRecordedActions(this.simulation(), (action) => this.actAndConfirm(action));
+    const updateControls = wireLabControls(deck, pressed);
+    this.menu = new PlaceMenu(figure, (panel) => wireLabControls(panel, pressed));
+    this.terminal = terminal ? new Terminal(terminal, deck, typed) : undefined;
     const updateShares = routeShareUpdater(playback, page.producers);
     playback.onDraw = (now) => {
       updateShares(now);
       updateControls();
       this.chart.showCountsAt(now);
-      this.story?.update(now);
+      this.menu.update();
+      this.story?.update(now, playback.count);
+      write(optionalPart(figure, "step-time"), playback.face.text(now));
+      const tally = this.published.tally(playback.count);
+      write(part(figure, "tally"), tally);
+      part(figure, "tally").hidden = !tally;
     };
     playback.onChange = () => this.updateAddress();
     playback.onFinish = () => this.updateAddress();
     part(figure, "scrubber").addEventListener("input", () => showStatus(part(figure, "status"), ""));
     this.wireTools();
     this.show(original);
+    new ResizeObserver(() => this.frameStep()).observe(part(figure, "controls"));
     watchVisibility(figure, (isVisible) => {
       this.story?.setVisible(isVisible);
       if (!isVisible && !this.lock.isLocked) playback.pause();
@@ -92,7 +119,11 @@ class Lab {
   async open(): Promise<void> {
     const [linkedActions, step] = [this.address.get("do"), this.address.get("step")];
     const moment = linkedMoment(this.address);
-    if (linkedActions === null && this.story) {
+    if (this.story && (linkedActions === null || step !== null)) {
+      if (linkedActions !== null)
+        await this.attempt("The link’s actions cannot be kept", async () => {
+          this.setAside = { actions: parseActions(linkedActions), t: 0 };
+        });
       const index = Number(step) - 1;
       await this.story.open(this.options.steps[index] ? index : 0);
       if (step !== null && !this.options.steps[index])
@@ -106,6 +137,7 @@ class Lab {
       const actions = parseActions(linkedActions);
       if (actions.length > MOST_ACTIONS) throw new Error(`a page takes up to ${MOST_ACTIONS} actions`);
       await this.history.overwrite(actions);
+      this.hasActed = true;
     } catch (error) {
       return this.showNotice(
         `${actionFailure("The link’s actions cannot be run", error)} This is the original run instead.`,
@@ -116,7 +148,7 @@ class Lab {
   }
 
   private showNotice(text: string): void {
-    const showSource = () => showBranchSource(this.figure, this.shown ?? this.original, this.options);
+    const showSource = () => showBranchSource(this.figure, this.shown, this.options);
     showLinkNotice(this.figure, text, [], showSource);
     showSource();
   }
@@ -126,8 +158,10 @@ class Lab {
       playhead: this.playback,
       snap: (t) => this.playback.clock.snap(t),
       enter: (step, index) => this.enterStep(step, index),
-      leave: () => {
+      pickOut: (event) => this.pickOut(event),
+      leave: async () => {
         this.startFreePlay();
+        await this.returnToOwnBranch();
         this.updateAddress();
         part(this.figure, "play").focus({ preventScroll: true });
       },
@@ -140,40 +174,111 @@ class Lab {
   private async enterStep(step: StoryStep, index: number): Promise<boolean> {
     const isOpening = !this.figure.classList.contains("loaded");
     const actions = this.options.story.slice(0, step.actions);
-    // Undo brings back what the reader had made before going to the story.
-    const comesFromFreePlay = !isOpening && !this.lock.isLocked;
-    this.lock.setLocked(true);
-    const hasRun = await this.attempt("This step cannot be run", () =>
-      comesFromFreePlay ? this.history.replace(actions) : this.history.overwrite(actions),
-    );
+    if (!this.lock.isLocked && this.hasActed)
+      this.setAside = { actions: this.history.actions, t: this.playback.now() };
+    this.setLocked(true);
+    write(part(this.figure, "leave"), this.setAside ? "Back to your branch" : "Free play");
+    const hasRun = await this.attempt("This step cannot be run", () => this.history.overwrite(actions));
     if (!hasRun || !this.lock.isLocked) return false;
     this.setPace(step.end > step.start ? (step.end - step.start) / step.seconds : this.pace);
-    this.playback.highlight(step.highlight);
     this.chart.choose(step.highlight);
-    if (!isOpening)
-      this.address.set({
-        step: String(index + 1),
-        do: undefined,
-        ...NO_MOMENT,
-      });
+    this.chart.narrowTo(step.end > step.start ? step : undefined);
+    this.step = step;
+    this.light(step.highlight);
+    if (!isOpening || this.address.get("step") !== null) scrollToStep(this.figure);
+    const kept = this.setAside && actionsText(this.setAside.actions);
+    if (!isOpening) this.address.set({ step: String(index + 1), do: kept, ...NO_MOMENT });
     return true;
   }
 
+  private light(places: string[]): void {
+    this.lit = places;
+    this.playback.highlight(places);
+    this.frameStep();
+  }
+
+  private frameStep(): void {
+    if (this.step) frameStep(this.figure, this.playback.stage.diagram, this.lit);
+  }
+
+  private pickOut(index: number | undefined): void {
+    const { playback } = this;
+    const { log } = playback;
+    const event = index === undefined ? undefined : log.event(index);
+    const ends = [event?.from ?? [], event?.place ?? []].flat().map((place) => log.place(place).name);
+    if (index !== undefined) playback.goTo(index + 1);
+    playback.following.pick(event?.id || undefined);
+    playback.stage.diagram.lightRoute(routeKey(ends[0] ?? "", ends[1] ?? ""));
+    const isDrawn = playback.stage.diagram.elementsOf(ends).length > 0;
+    this.light(isDrawn ? ends : (this.step?.highlight ?? []));
+  }
+
+  /** Brings back the branch that the reader had made before they looked at the story, if they had made one. */
+  private async returnToOwnBranch(): Promise<void> {
+    const own = this.setAside;
+    const story = { actions: this.history.actions, t: this.playback.now() };
+    this.setAside = undefined;
+    this.hasActed = false;
+    if (!own || !(await this.attempt("Your branch cannot be run", () => this.history.overwrite(own.actions))))
+      return;
+    this.hasActed = true;
+    this.playback.seek(own.t);
+    const status = part(this.figure, "status");
+    showStatus(status, "This is your own branch, as you left it.");
+    const fromStory = button("Go on from the story instead", async () => {
+      await this.attempt("The story cannot be run", () => this.history.replace(story.actions));
+      this.playback.seek(story.t);
+      showStatus(status, "Undo brings your own branch back.");
+      this.updateAddress();
+    });
+    status.append(" ", fromStory);
+  }
+
+  private setLocked(isLocked: boolean): void {
+    this.lock.setLocked(isLocked);
+    this.terminal?.showLock(isLocked);
+    this.menu.close();
+  }
+
   private startFreePlay(): void {
-    this.lock.setLocked(false);
-    this.playback.highlight([]);
+    this.setLocked(false);
+    this.step = undefined;
+    this.chart.narrowTo(undefined);
+    this.light([]);
     this.setPace(this.playback.clock.end / this.options.seconds);
   }
 
-  private async act(action: Action): Promise<void> {
-    if (this.lock.isLocked) return;
+  /** Takes an action. If that is done, the outcome tells only of the later actions that it has dropped. */
+  private async act(action: Action): Promise<Outcome> {
+    if (this.lock.isLocked) return { isDone: false, text: "The story has the controls." };
     clearLinkNotice(this.figure);
     if (this.playback.now() < action.at) this.playback.seek(action.at);
-    await this.attempt("That cannot be done", () => {
+    const before = this.shown.log;
+    const dropped = this.history.actions.filter(({ at }) => at > action.at).length;
+    try {
       if (action.at >= this.playback.clock.end) throw new Error("the run is over; rewind it first");
-      return this.history.add(action);
-    });
+      await this.history.add(action);
+    } catch (error) {
+      return { isDone: false, text: actionFailure("That cannot be done", error) };
+    }
+    this.hasActed = true;
+    this.chart.chooseEffect(before, String(action.args[0]));
     this.updateAddress();
+    const later =
+      dropped === 1 ? "1 later action. Undo brings it" : `${dropped} later actions. Undo brings them`;
+    return { isDone: true, text: dropped > 0 ? `Acting after a rewind has dropped ${later} back.` : "" };
+  }
+
+  private async actAndTell(action: Action): Promise<void> {
+    const { isDone, text } = await this.act(action);
+    showStatus(part(this.figure, "status"), text, isDone ? "plain" : "bad");
+  }
+
+  private async actAndConfirm(action: Action): Promise<Outcome> {
+    const { isDone, text } = await this.act(action);
+    const { face, wording, log } = this.playback;
+    const done = `${face.text(action.at)}  ${actionText(action, wording, log)}.`;
+    return { isDone, text: isDone ? `${done} ${text}`.trim() : text };
   }
 
   /** Returns whether a job succeeded. If it did not, the status says what failed and why. */
@@ -200,6 +305,8 @@ class Lab {
       this.options.steps.at(-1)?.end ?? 0,
     );
     playback.setEnd(end);
+    this.published = new Published(branch.log, playback.wording);
+    playback.published = this.published.ids;
     playback.switchTo(branch.log, branch.layouts);
     this.chart.show(branch.log, end);
     drawActionMarks(part(figure, "action-marks"), branch.log, end, playback.wording, (t) => {
@@ -211,17 +318,14 @@ class Lab {
     showBranchSource(figure, branch, this.options);
   }
 
-  /** Returns a function that brings the controls up to date. */
-  private wireActionControls(): () => void {
+  private simulation(): Simulation {
     const { playback, history, options } = this;
-    const simulation: Simulation = {
+    return {
       now: () => playback.clock.nextTick(),
       inForce: () =>
         inForceAt({ ...options.header, actions: [...history.actions] }, playback.clock.nextTick()),
       servers: (station) => playback.serversOf(station),
     };
-    const recorded = withRecordedActions(simulation, (action) => this.act(action));
-    return wireLabControls(part(this.figure, "deck"), recorded);
   }
 
   private wireTools(): void {
@@ -233,6 +337,7 @@ class Lab {
     speed.onchange = () => this.setPace(this.pace);
     part(figure, "undo").onclick = async () => {
       await this.attempt("That cannot be undone", () => history.undo());
+      this.hasActed = true;
       if (!history.canUndo) part(figure, "restart").focus();
       this.updateAddress();
     };
@@ -241,6 +346,7 @@ class Lab {
         history.replace(this.options.header.actions ?? []),
       );
       this.playback.seek(0);
+      this.hasActed = false;
       this.updateAddress();
     };
     part(figure, "share").onclick = () => {
@@ -248,9 +354,11 @@ class Lab {
       this.updateAddress();
       copyLink(this.address, figure, this.lock.isLocked ? "step" : "moment");
     };
-    part(figure, "stage").addEventListener("click", ({ target }) => {
-      const place = (target as Element).closest<SVGElement>("[data-place]")?.dataset.place;
-      if (place) this.chart.choose([place]);
+    part(figure, "stage").addEventListener("click", (click) => {
+      if (this.playback.tools.hasDragged) return;
+      const { diagram } = this.playback.stage;
+      this.chart.choose([diagram.placeAt(click) ?? []].flat());
+      this.menu.open(click, diagram);
     });
   }
 

@@ -27,6 +27,8 @@ type ReplayScript = typeof import("../entry/replay.ts");
 
 /** A replay starts at a pace at which single events can be followed. */
 const EVENTS_A_SECOND = 4;
+/** A long log goes faster than that, so that it ends in about this time. */
+const LONGEST_REPLAY_SECONDS = 1200;
 
 /** Starts a replayer. A page's first replayer of a model also shows the runs that other figures offer. */
 export function replayer(figure: HTMLElement, options: Options, page: PageContext): void {
@@ -269,7 +271,7 @@ class Replayer {
     const playback = new Playback(figure, log, layouts, presentation);
     this.playback = playback;
     drawQueueChart(figure, log, playback.wording);
-    const rate = (EVENTS_A_SECOND * log.end) / Math.max(1, log.length);
+    const rate = log.end / Math.min(LONGEST_REPLAY_SECONDS, Math.max(1, log.length) / EVENTS_A_SECOND);
     offerSpeeds(part(figure, "speed"), playback.clock, log.catalog.time_unit, rate);
     if (log.header.actions && this.hasKernel)
       playback.onDraw = routeShareUpdater(playback, this.page.producers);

@@ -172,6 +172,12 @@ export interface Words {
   params: {
     [k: string]: string;
   };
+  /**
+   * For each parameter that is a switch, the words for its values from 0.
+   */
+  choices: {
+    [k: string]: string[];
+  };
   start: ClockStart | null;
 }
 export interface PythonFiles {
@@ -298,6 +304,10 @@ export interface StoryStep {
    * The times of its explained events.
    */
   marks: number[];
+  /**
+   * Their indexes in the log.
+   */
+  events: number[];
   highlight: string[];
   /**
    * How many of the story's actions have been taken once it has begun.

@@ -1,7 +1,9 @@
 /** All of the stage but its items: the shapes of a layout, as elements that follow their readings. */
 
-import type { Layout, Layouts, Reading, Shape } from "../generated/kernel-types.ts";
+import type { Cells, Layout, Layouts, Reading, Shape } from "../generated/kernel-types.ts";
+import { routeKey } from "../log/actions.ts";
 import { assign, svg } from "../ui/dom.ts";
+import { cellElements } from "./cells.ts";
 import { applyRules, type Readings } from "./rules.ts";
 
 /** A stage grows with its figure up to this, as its still does. */
@@ -46,6 +48,8 @@ export class Diagram {
   readonly root: SVGSVGElement;
   private readonly places: ShapeGroup[];
   private readonly edges: ShapeGroup[];
+  /** The rows of logs, each with the levels that it was last drawn for. */
+  private readonly cellRows: { cells: Cells; element: SVGElement; shown?: string }[] = [];
 
   constructor(
     readonly layout: Layout,
@@ -70,9 +74,30 @@ export class Diagram {
     this.edges[edge]?.show(readings);
   }
 
-  /** Returns the element that holds the card of the place with this name. */
-  cardElement(name: string | undefined): SVGGElement | undefined {
-    return this.places[this.layout.places.findIndex((card) => card.name === name)]?.find("g");
+  showCells(levelOf: (place: number) => number): void {
+    for (const row of this.cellRows) {
+      const levels = [...row.cells.ends, ...row.cells.marks].map(levelOf).join();
+      if (levels !== row.shown) row.element.replaceChildren(...cellElements(row.cells, levelOf));
+      row.shown = levels;
+    }
+  }
+
+  /** Returns what stands for the places with these names: their cards, and the rows of logs that they host. */
+  elementsOf(names: string[]): SVGElement[] {
+    const all = [...this.root.querySelectorAll<SVGElement>("[data-place]")];
+    return names.flatMap((name) => all.filter(({ dataset }) => dataset.place === name));
+  }
+
+  /** Returns the name of the place that is under a point of the window, or the nearest within `reach` of it. */
+  placeAt({ clientX, clientY }: MouseEvent, reach = 0): string | undefined {
+    let nearest: { name?: string | undefined; distance: number } = { distance: reach };
+    for (const element of this.root.querySelectorAll<SVGElement>("[data-place]")) {
+      const { left, right, top, bottom } = element.getBoundingClientRect();
+      const distance = Math.max(0, left - clientX, clientX - right, top - clientY, clientY - bottom);
+      // A row comes after the card that it is in, and so wins a tie.
+      if (distance <= nearest.distance) nearest = { name: element.dataset.place, distance };
+    }
+    return nearest.name;
   }
 
   /** Hides the routes that fewer moves than this took, but for each place's busiest way in and way out. */
@@ -85,17 +110,26 @@ export class Diagram {
     }
   }
 
-  /** Lights the cards of these places, and no others. */
-  highlight(names: string[]): void {
-    for (const [place, { name }] of this.layout.places.entries()) {
-      this.places[place]?.find("g")?.classList.toggle("lit", names.includes(name));
+  /** Marks these places, and no others, as ones that a story has lit or that the reader has picked. */
+  mark(names: string[], look: "lit" | "picked"): void {
+    for (const element of this.root.querySelectorAll<SVGElement>("[data-place]")) {
+      element.classList.toggle(look, names.includes(element.dataset.place ?? ""));
+    }
+  }
+
+  /** Lights the route with this `routeKey`, or none. */
+  lightRoute(key: string | undefined): void {
+    for (const [edge, { from, to }] of this.layout.edges.entries()) {
+      for (const { element } of this.edges[edge]?.members ?? []) {
+        if (element.parentNode === this.root) element.classList.toggle("lit", routeKey(from, to) === key);
+      }
     }
   }
 
   /** Gives routes other labels, which are by the names at their ends. */
   relabel(labels: Record<string, string>): void {
     for (const [edge, { from, to }] of this.layout.edges.entries()) {
-      const label = labels[`${from} ${to}`];
+      const label = labels[routeKey(from, to)];
       if (label !== undefined) this.edges[edge]?.find("text")?.replaceChildren(label);
     }
   }
@@ -104,6 +138,7 @@ export class Diagram {
     const element = svg(shape.tag as keyof SVGElementTagNameMap, shape.attributes);
     const group = this.places[shape.place ?? -1] ?? this.edges[shape.edge ?? -1] ?? parentGroup;
     group?.members.push({ shape, element });
+    if (shape.cells) this.cellRows.push({ cells: shape.cells, element });
     if (shape.text) element.append(shape.text);
     for (const child of shape.children ?? []) element.append(this.create(child, group));
     return element;

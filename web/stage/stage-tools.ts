@@ -22,7 +22,7 @@ const DRAG_DISTANCE = 5;
 export interface Magnified {
   /** The size on the screen, as a multiple of the natural size. */
   scale: number;
-  /** The place that is nearest to the middle of the view, and how far that middle is from its own. */
+  /** The picked place or else the nearest to the middle of the view, and how far that middle is from its own. */
   place: string;
   offset: [number, number];
 }
@@ -32,6 +32,8 @@ export class StageTools {
   onChange: () => void = () => {};
   /** The fewest moves that a route must have to be shown. */
   fewestMoves = 0;
+  /** The name of the place that the reader has picked, which zooming goes towards. */
+  picked: string | undefined;
   private diagram: Diagram | undefined;
   /** The stage's width, as a multiple of that at which it fits. */
   private zoom = 1;
@@ -39,10 +41,11 @@ export class StageTools {
   private readonly pointers = new Map<number, PointerEvent>();
   private dragged = 0;
 
-  /** `box` holds the stage, and scrolls when that is enlarged. */
+  /** `box` holds the stage, and scrolls when that is enlarged. `finder` is offered with the zoom. */
   constructor(
     private readonly figure: HTMLElement,
     private readonly box: HTMLElement,
+    private readonly finder: HTMLElement,
   ) {
     figure.querySelector(".stage-tools")?.remove();
     box.onpointerdown = (press) => {
@@ -83,10 +86,13 @@ export class StageTools {
         "aria-label": "Zoom out",
         "data-part": "zoom-out",
       }),
-      button("+", () => this.zoomAsAsked(ZOOM_STEP), { "aria-label": "Zoom in", "data-part": "zoom-in" }),
+      button("+", () => this.zoomToPicked(ZOOM_STEP), { "aria-label": "Zoom in", "data-part": "zoom-in" }),
       button("Fit", () => this.zoomAsAsked(0), { "data-part": "zoom-fit" }),
     ];
-    this.bar.replaceChildren(...(this.canZoom ? zoomButtons : []), ...this.routeFilter(diagram));
+    this.bar.replaceChildren(
+      ...(this.canZoom ? [...zoomButtons, this.finder] : []),
+      ...this.routeFilter(diagram),
+    );
     this.box.classList.toggle("zoomable", this.canZoom);
     const neighbour = this.figure.querySelector(this.canZoom ? ".transport" : ".timeline");
     if (this.bar.hasChildNodes()) neighbour?.after(this.bar);
@@ -104,7 +110,11 @@ export class StageTools {
     const toScreen = this.diagram?.root.getScreenCTM();
     if (this.zoom === 1 || !this.diagram || !toScreen) return undefined;
     const middle = this.middle.matrixTransform(toScreen.inverse());
-    const views = this.diagram.layout.places.map((card): Magnified => {
+    const [picked] = this.diagram.elementsOf([this.picked ?? ""]);
+    const cards = this.diagram.layout.places.filter(({ name, is_hidden }) =>
+      picked && this.isInView(picked) ? name === this.picked : !is_hidden,
+    );
+    const views = cards.map((card): Magnified => {
       const [x, y] = middleOf(card);
       return { scale: toScreen.a, place: card.name, offset: [middle.x - x, middle.y - y] };
     });
@@ -116,11 +126,16 @@ export class StageTools {
     const { diagram } = this;
     const card = diagram?.layout.places.find(({ name }) => name === place);
     if (!diagram || !card || !this.canZoom) return false;
-    this.zoomBy(scale / (diagram.root.getScreenCTM()?.a ?? 1));
+    this.zoomBy(scale / this.scale);
     const [x, y] = middleOf(card);
-    const wanted = new DOMPoint(x + offset[0], y + offset[1]).matrixTransform(
-      diagram.root.getScreenCTM() ?? undefined,
-    );
+    const toScreen = diagram.root.getScreenCTM() ?? new DOMMatrix();
+    // On a smaller screen the view stays close enough to keep the whole card in it.
+    const within = (distance: number, view: number, size: number) =>
+      Math.sign(distance) * Math.min(Math.abs(distance), Math.max(0, (view / toScreen.a - size) / 2));
+    const wanted = new DOMPoint(
+      x + within(offset[0], this.box.clientWidth, card.width),
+      y + within(offset[1], this.box.clientHeight, card.height),
+    ).matrixTransform(toScreen);
     this.box.scrollBy(wanted.x - this.middle.x, wanted.y - this.middle.y);
     return true;
   }
@@ -133,13 +148,42 @@ export class StageTools {
     return true;
   }
 
+  /** Enlarges an overview until its text can be read, with the picked place in the middle. */
+  showPicked(): void {
+    this.zoomToPicked(Math.max(1, 1 / this.scale));
+  }
+
+  /** The size on the screen, as a multiple of the natural size. */
+  get scale(): number {
+    return this.diagram?.root.getScreenCTM()?.a ?? 1;
+  }
+
+  /** Pans an enlarged stage to a part of it that has left the view, unless the reader is dragging it. */
+  keepInView(element: Element): void {
+    if (this.zoom > 1 && this.pointers.size === 0 && !this.isInView(element)) this.bringIntoView(element);
+  }
+
   /** Scrolls an enlarged stage so that a part of it is in the middle. */
-  bringIntoView(element: Element): void {
+  private bringIntoView(element: Element): void {
     const [part, frame] = [element.getBoundingClientRect(), this.box.getBoundingClientRect()];
     this.box.scrollBy(
       part.x + part.width / 2 - (frame.x + frame.width / 2),
       part.y + part.height / 2 - (frame.y + frame.height / 2),
     );
+  }
+
+  private isInView(element: Element): boolean {
+    const [part, frame] = [element.getBoundingClientRect(), this.box.getBoundingClientRect()];
+    return (
+      part.right > frame.left && part.left < frame.right && part.bottom > frame.top && part.top < frame.bottom
+    );
+  }
+
+  private zoomToPicked(factor: number): void {
+    this.zoomBy(factor);
+    const [card] = this.diagram?.elementsOf([this.picked ?? ""]) ?? [];
+    if (card) this.bringIntoView(card);
+    this.onChange();
   }
 
   private get middle(): DOMPoint {
@@ -168,6 +212,8 @@ export class StageTools {
         `Routes: ${hidden ? `${decimal(edges.length - hidden)} of` : "all"} ${decimal(edges.length)}`,
       );
       diagram.hideRoutesBelow(this.fewestMoves);
+      // On paper there is no slider to tell of them.
+      this.figure.toggleAttribute("data-hides-routes", hidden > 0);
     };
     slider.valueAsNumber = stops.filter((moves) => moves >= this.fewestMoves).length - 1;
     slider.oninput = () => {
@@ -197,7 +243,7 @@ export class StageTools {
       this.zoom = 1;
       return;
     }
-    const fittingScale = root.getScreenCTM()?.a ?? 1;
+    const fittingScale = this.scale;
     this.zoom = Math.max(1, Math.min(this.zoom * factor, LARGEST_SCALE / fittingScale));
     box.style.height = `${box.offsetHeight}px`;
     root.style.width = `${layout.width * fittingScale * this.zoom}px`;

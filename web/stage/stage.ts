@@ -27,6 +27,8 @@ interface DrawnDot {
 
 export class Stage {
   readonly diagram: Diagram;
+  /** The ids of the items that an action has published, which are outlined. */
+  published: ReadonlySet<number> = new Set();
   private readonly routes: RouteMap;
   private readonly dotLayer = svg("g", { class: "items" });
   private readonly iconLayer = svg("g", { class: "items" });
@@ -84,6 +86,11 @@ export class Stage {
     return nearest.id;
   }
 
+  /** The ring round the item that is followed, if that is on the stage. */
+  get halo(): Element | null {
+    return this.haloLayer.firstElementChild;
+  }
+
   private showReadings(now: number): void {
     const { fold, diagram } = this;
     const { down, unbound } = inForceAt(fold.log.header, now);
@@ -99,6 +106,7 @@ export class Stage {
       };
       diagram.showPlace(place, readings, fold.failedSeats(place));
     }
+    diagram.showCells((place) => fold.at(place).total);
     for (const [edge, { from, to }] of this.layout.edges.entries()) {
       diagram.showEdge(edge, { unbound: Number(unbound.has(routeKey(from, to))) });
     }
@@ -124,7 +132,8 @@ export class Stage {
       card,
       icon: this.drawIcon(id, { ...dot, position }, before?.icon),
     });
-    const classes = `item ${state} ${this.layout.item_classes[log.typeOf(id)]}`.trim();
+    const outline = this.published.has(id) ? " published" : "";
+    const classes = `item ${state} ${this.layout.item_classes[log.typeOf(id)]}`.trim() + outline;
     const [x, y] = [position[0].toFixed(1), position[1].toFixed(1)];
     const reach = Math.round(radius * DIAMOND_SCALE);
     if (state === "lost") {

@@ -5,15 +5,16 @@ import type { Action } from "../generated/page-types.ts";
 const ACTIONS = ["crash", "restore", "set_servers", "set_param", "publish", "bind", "unbind"] as const;
 
 export type ActionName = (typeof ACTIONS)[number];
-export type Recorded<Simulation> = Simulation & Record<ActionName, (...args: Action["args"]) => void>;
+export type Recorded<Simulation, Result = void> = Simulation &
+  Record<ActionName, (...args: Action["args"]) => Result>;
 
 /**
  * Returns the simulation with a method for each action, which goes to `record` with the simulation's time.
  */
-export function withRecordedActions<Simulation extends { now(): number }>(
+export function withRecordedActions<Simulation extends { now(): number }, Result>(
   simulation: Simulation,
-  record: (action: Action) => void,
-): Recorded<Simulation> {
+  record: (action: Action) => Result,
+): Recorded<Simulation, Result> {
   return new Proxy(simulation, {
     get(target, key) {
       const action = ACTIONS.find((name) => name === key);
@@ -21,5 +22,5 @@ export function withRecordedActions<Simulation extends { now(): number }>(
       const value = Reflect.get(target, key);
       return typeof value === "function" ? value.bind(target) : value;
     },
-  }) as Recorded<Simulation>;
+  }) as Recorded<Simulation, Result>;
 }

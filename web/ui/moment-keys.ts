@@ -1,6 +1,6 @@
 /** The keys of an address that say where a replay stands, and which part of its stage is in view. */
 
-export const MOMENT_KEYS = ["t", "event", "follow", "zoom", "routes"] as const;
+export const MOMENT_KEYS = ["t", "event", "follow", "place", "zoom", "routes"] as const;
 
 export type MomentKey = (typeof MOMENT_KEYS)[number];
 

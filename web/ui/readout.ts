@@ -76,11 +76,16 @@ function pointsInTable(chart: HTMLElement): ReadoutPoint[] {
   const [headings, ...rows] = chart.querySelector("table")?.rows ?? [];
   const textsOf = (row?: HTMLTableRowElement) =>
     [...(row?.cells ?? [])].map((cell) => cell.textContent.trim());
-  const [, ...names] = textsOf(headings);
+  const [axis, ...names] = textsOf(headings);
   return rows.map((row) => {
     const [heading = "", ...cells] = textsOf(row);
     const values = cells.map((cell, index): [string, string] => [names[index] ?? "", cell]);
-    const point = { heading, values: values.filter(([, value]) => value) };
+    // A bare number says nothing without its axis.
+    const isBare = row.dataset.x && /^[\d.,−%-]+$/.test(heading);
+    const point = {
+      heading: isBare ? `${axis}: ${heading}` : heading,
+      values: values.filter(([, value]) => value),
+    };
     return row.dataset.x ? { ...point, x: Number(row.dataset.x) } : { ...point, x: undefined, row };
   });
 }

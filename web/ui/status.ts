@@ -17,7 +17,7 @@ export function showStatus(element: HTMLElement, text: string, tone: Tone = "pla
 export function keepMessagesBesideControls(figure: HTMLElement): void {
   const follow = ({ target, type }: Event) => {
     const control = (target as Element).closest(type === "click" ? "button" : "input");
-    const isExempt = control?.closest('.status, .loading, .notice, [data-part$="scrubber"]');
+    const isExempt = control?.closest('.status, .loading, .notice, .place-menu, [data-part$="scrubber"]');
     if (control && !isExempt) moveMessagesTo(figure, control);
   };
   for (const type of ["click", "input"]) figure.addEventListener(type, follow, { capture: true });

@@ -112,6 +112,7 @@ class Lab(Quotable):
                 start=scene.start,
                 end=scene.end,
                 marks=scene.marks,
+                events=scene.events,
                 highlight=scene.highlight,
                 actions=len(scene.log.spec.actions),
                 seconds=scene.step.options.seconds,

@@ -1,6 +1,6 @@
 """What a lab lets its reader do."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from simreel.model import Model
@@ -28,6 +28,8 @@ class Control:
     value: float = 0
     noun: str = "servers"
     """What `set_servers` sets: a station's servers, or a resource's units."""
+    choices: Sequence[str] = ()
+    """The words for a parameter's values from 0, if it is a switch."""
 
 
 def default_controls(model: Model) -> str:
@@ -79,6 +81,7 @@ def read_controls(text: str, model: Model, trial: ActionList) -> Iterator[Contro
             span,
             own,
             noun.many if noun else "units" if is_resource else "servers",
+            shown.params.get(name, {}).get("choices", ()) if is_param else (),
         )
 
 

@@ -15,9 +15,13 @@ from simreel.site.figures.lab_story import Scene
 
 
 def figures_of(scene: Scene, original: Log, site: Site) -> Json:
-    """Return a step's times, and the counts at its end with the story and without it."""
+    """Return a step's times, the counts at its end with the story and without it, and those at its start."""
     times: Json = {"start": scene.start, "end": scene.end, "length": scene.end - scene.start}
-    return times | _counts(scene.log, scene.end, site) | {"original": _counts(original, scene.end, site)}
+    others = {
+        "original": _counts(original, scene.end, site),
+        "before": _counts(scene.before, scene.start, site),
+    }
+    return times | _counts(scene.log, scene.end, site) | others
 
 
 def check_expectations(scene: Scene, figures: Json, params: Mapping[str, float]) -> None:

@@ -61,10 +61,14 @@ class Scene:
     step: Step
     log: Log
     """With the actions of this step and those before it."""
+    before: Log
+    """Without this step's."""
     start: float
     end: float
     marks: list[float]
     """The times of its explained events."""
+    events: list[int]
+    """Their indexes in the log."""
     highlight: list[str]
 
 
@@ -102,15 +106,15 @@ def _scene(step: Step, log: Log, before: Log, start: float, site: Site) -> Scene
             message = f"there is no place `{name}` to highlight"
             raise InputError(message, kind="unknown_name", value=name, hint=suggestion(name, places))
     key = [
-        "step",
+        "step with events",
         log.sha256,
         before.sha256,
         start,
         step.options.until,
         [code.content for _, code in step.explanations()],
     ]
-    end, marks = site.fetch_json(key, lambda: _Stretch(log, before, start).times(step))
-    return Scene(step, log, start, end, marks, highlight)
+    end, marks, events = site.fetch_json(key, lambda: _Stretch(log, before, start).times(step))
+    return Scene(step, log, before, start, end, marks, events, highlight)
 
 
 class _Stretch:
@@ -126,17 +130,18 @@ class _Stretch:
                 break
             self.first += 1
 
-    def times(self, step: Step) -> tuple[float, list[float]]:
-        """Return the time of its end, and those of its explained events."""
+    def times(self, step: Step) -> tuple[float, list[float], list[int]]:
+        """Return the time of its end, and the times and the indexes of its explained events."""
         end = self._end(step.options.until)
-        marks = []
+        marks, events = [], []
         index = self.first
         for item, code in step.explanations():
             with at_line(item.map[0] + 1 if item.map else step.line):
                 index = self._find(code.content, index, end)
             marks.append(min(end, self._just_after(index)))
+            events.append(index)
             index += 1
-        return end, marks
+        return end, marks, events
 
     def _end(self, until: str | None) -> float:
         horizon = self.log.catalog.horizon

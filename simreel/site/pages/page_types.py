@@ -124,6 +124,8 @@ class Words(_Documented):
     """By a place's name. The empty name is for every other station."""
     params: dict[str, str]
     """The label of each parameter."""
+    choices: dict[str, list[str]]
+    """For each parameter that is a switch, the words for its values from 0."""
     start: ClockStart | None
 
 
@@ -225,6 +227,8 @@ class StoryStep(_Documented):
     end: float
     marks: list[float]
     """The times of its explained events."""
+    events: list[int]
+    """Their indexes in the log."""
     highlight: list[str]
     actions: int
     """How many of the story's actions have been taken once it has begun."""

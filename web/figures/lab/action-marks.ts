@@ -34,16 +34,19 @@ export function drawActionMarks(
   row.replaceChildren(...marks);
 }
 
-function actionText({ action, args }: Action, wording: Wording, { catalog }: Log): string {
+/** Returns an action in the author's words. */
+export function actionText({ action, args }: Action, wording: Wording, { catalog }: Log): string {
   const place = catalog.places.findIndex(({ name }) => name === args[0]);
   const [first = "", second, third] = args.map((arg) =>
     typeof arg === "string" ? (wording.authorsLabel(arg) ?? arg) : String(arg),
   );
+  const choices = Object.entries(wording.presentation.words.choices).find(([name]) => name === args[0]);
+  const choice = choices?.[1][Number(args[1])];
   const texts: Record<string, string> = {
     crash: `Crash ${first}`,
     restore: `Restore ${first}`,
     set_servers: `Set the ${place < 0 ? "" : wording.serversAt(place, 2)} of ${first} to ${second}`,
-    set_param: `Set ${wording.presentation.words.params[String(args[0])]} to ${second}`,
+    set_param: `Set ${wording.presentation.words.params[String(args[0])]} to ${choice ?? second}`,
     publish: `Send ${second} from ${first}`,
     bind: `Bind ${first} → ${second}`,
     unbind: `Unbind ${first} → ${second}; its share goes to ${third}`,

@@ -2,6 +2,7 @@
 
 import { Fold } from "../../log/fold.ts";
 import type { Log } from "../../log/log.ts";
+import type { Span } from "../../timeline/step-player.ts";
 import { assign, html, part, write } from "../../ui/dom.ts";
 import { amount, capitalised } from "../../ui/format.ts";
 import { replaceRunChart, runChart, sampleRun } from "../replay/run-chart.ts";
@@ -12,6 +13,8 @@ interface Series {
   /** The name of its place, or "" for the whole system. */
   name: string;
   label: string;
+  /** Whether it counts what has gone wrong: a queue, or what is lost. */
+  isTrouble?: boolean;
   count(fold: Fold): number;
 }
 
@@ -30,6 +33,7 @@ export class BranchChart {
   private readonly branch: ChartedRun;
   private now = 0;
   private end = 0;
+  private span: Span | undefined;
 
   constructor(
     private readonly figure: HTMLElement,
@@ -62,6 +66,33 @@ export class BranchChart {
     this.draw();
   }
 
+  /** Charts only one span of time, or with none the whole run. */
+  narrowTo(span: Span | undefined): void {
+    this.span = span;
+    this.draw();
+  }
+
+  /**
+   * Charts what an action on `place` has done to the run that there was `before` it. That is the place's own
+   * count if it has changed, and otherwise the queue or the loss that has changed most.
+   */
+  chooseEffect(before: Log, place: string): void {
+    const [earlier = [], later = []] = [new Fold(before), this.branch.fold].map((fold) =>
+      sampleRun(fold, this.end, () => this.series.map(({ count }) => count(fold))),
+    );
+    const changed = this.series
+      .map((series, index) => ({
+        ...series,
+        change: Math.max(
+          ...later.map((counts, step) => Math.abs((counts[index] ?? 0) - (earlier[step]?.[index] ?? 0))),
+        ),
+      }))
+      .filter(({ name, change, isTrouble }) => change > 0 && (isTrouble || name === place))
+      .sort((a, b) => Number(b.name === place) - Number(a.name === place) || b.change - a.change);
+    this.choose(changed.map(({ name }) => name));
+    this.showCountsAt(this.now);
+  }
+
   /** Charts the first of these places that has a count. */
   choose(places: string[]): void {
     const chosen = places.find((place) => this.series.some(({ name }) => name === place));
@@ -72,6 +103,9 @@ export class BranchChart {
 
   showCountsAt(t: number): void {
     this.now = t;
+    const { start, end } = this.span ?? { start: 0, end: this.end };
+    const x = `${((t - start) / (end - start)) * 100}%`;
+    assign(part(this.figure, "cursor"), { x1: x, x2: x });
     for (const { fold, readout } of [this.original, this.branch]) {
       fold.seekTime(t);
       write(readout, amount(this.count(fold)));
@@ -86,26 +120,38 @@ export class BranchChart {
     const series = [this.original, this.branch].map(({ label, className, fold }) => ({
       label,
       className,
-      values: sampleRun(fold, this.end, () => this.count(fold)),
+      values: sampleRun(fold, this.span?.end ?? this.end, () => this.count(fold), this.span?.start),
     }));
     const title = this.series[this.select.selectedIndex]?.label ?? "";
-    const chart = runChart([{ title, series }], this.wording.clock(this.end));
-    const x = `${(this.now / this.end) * 100}%`;
-    assign(part(chart, "cursor"), { x1: x, x2: x });
+    const chart = runChart([{ title, series }], this.wording.clock(this.end), "", this.span);
     replaceRunChart(this.figure, chart);
     this.showCountsAt(this.now);
   }
 }
 
-function seriesOf(log: Log, { labelOf, items }: Wording): Series[] {
-  const series: Series[] = [
-    { name: "", label: `${capitalised(items)} in the system`, count: (fold) => fold.inSystem },
-  ];
-  for (const [place, { name, kind, is_unlimited }] of log.catalog.places.entries()) {
+function seriesOf(log: Log, { labelOf, items, isHidden }: Wording): Series[] {
+  const { places } = log.catalog;
+  const unseen = [...places.keys()].filter((place) => isHidden(place) && places[place]?.kind === "station");
+  const inSight = (fold: Fold) =>
+    unseen.reduce((count, place) => count - fold.at(place).waiting - fold.at(place).serving, fold.inSystem);
+  const series: Series[] = [{ name: "", label: `${capitalised(items)} in the system`, count: inSight }];
+  for (const [place, { name, kind, is_unlimited }] of places.entries()) {
+    if (isHidden(place)) continue;
     if (kind === "exit") {
-      series.push({ name, label: `Left at ${labelOf(place)}`, count: (fold) => fold.at(place).total });
+      const isTrouble = log.catalog.events.some((type) => type.place === place && type.is_lost);
+      series.push({
+        name,
+        label: `Left at ${labelOf(place)}`,
+        isTrouble,
+        count: (fold) => fold.at(place).total,
+      });
     } else if (kind === "station" && !is_unlimited) {
-      series.push({ name, label: `Waiting at ${labelOf(place)}`, count: (fold) => fold.at(place).waiting });
+      series.push({
+        name,
+        label: `Waiting at ${labelOf(place)}`,
+        isTrouble: true,
+        count: (fold) => fold.at(place).waiting,
+      });
     } else if (kind === "resource") {
       series.push({ name, label: `${labelOf(place)} in use`, count: (fold) => fold.at(place).busy });
     } else if (kind === "level") {

@@ -65,17 +65,19 @@ function wireUnbindButton(
 }
 
 function wireNumberForm(
-  form: HTMLElement,
+  form: HTMLFormElement,
   action: ActionName,
   [name = ""]: string[],
   simulation: Recorded<Simulation>,
 ): Update {
-  const box = find<HTMLInputElement>(form, "input");
-  let shown = box.valueAsNumber;
+  const box = find<HTMLInputElement | HTMLSelectElement>(form, "input, select");
+  let shown = Number(box.value);
+  // A switch needs no button.
+  if (box instanceof HTMLSelectElement) box.onchange = () => form.requestSubmit();
   form.onsubmit = (event) => {
     event.preventDefault();
-    simulation[action](name, box.valueAsNumber);
-    shown = box.valueAsNumber;
+    shown = Number(box.value);
+    simulation[action](name, shown);
   };
   // What the reader has typed is kept until the simulation's own value changes.
   return ({ params, down }) => {

@@ -17,11 +17,19 @@ export class Journey {
   private readonly rows: (JourneyStep & { element: HTMLElement })[];
 
   /** Fills `list`. A press calls `goTo` with the number of events that have happened by then. */
-  constructor(list: HTMLElement, log: Log, id: number, wording: Wording, goTo: (count: number) => void) {
+  constructor(
+    private readonly list: HTMLElement,
+    log: Log,
+    id: number,
+    wording: Wording,
+    goTo: (count: number) => void,
+  ) {
     const steps = journeySteps(log, id);
     const clock = wording.clock(log.end);
     const firstTimes = new Map<number, number>();
-    this.rows = steps.slice(0, MOST_ROWS).map((step) => {
+    list.dataset.title = `The journey of ${wording.item} ${wording.idOf(id)}`;
+    const times = steps.slice(0, MOST_ROWS).map(({ index }) => clock.text(log.time(index)));
+    this.rows = steps.slice(0, MOST_ROWS).map((step, row) => {
       const { index, copy, depth } = step;
       const opensBranch = !firstTimes.has(copy);
       if (opensBranch) firstTimes.set(copy, log.time(index));
@@ -30,7 +38,7 @@ export class Journey {
       const button = html(
         "button",
         { type: "button" },
-        html("time", {}, clock.text(log.time(index))),
+        html("time", {}, withoutRepeatedDay(times[row] ?? "", times[row - 1] ?? "")),
         words,
         html("small", {}, timeSpent(log, step, firstTimes.get(copy) ?? 0)),
       );
@@ -50,10 +58,23 @@ export class Journey {
 
   /** Marks the rows that the item and each of its copies have reached after `count` events. */
   markCurrent(count: number): void {
+    let reached: HTMLElement | undefined;
     for (const { index, end = Infinity, element } of this.rows) {
-      element.ariaCurrent = index < count && count <= end ? "step" : null;
+      const isCurrent = index < count && count <= end;
+      if (isCurrent && !element.ariaCurrent) reached = element;
+      element.ariaCurrent = isCurrent ? "step" : null;
     }
+    if (!reached) return;
+    // Only the list scrolls, and never the page.
+    const [row, frame] = [reached.getBoundingClientRect(), this.list.getBoundingClientRect()];
+    if (row.top < frame.top || row.bottom > frame.bottom)
+      this.list.scrollBy(0, row.top - frame.top - frame.height / 2);
   }
+}
+
+function withoutRepeatedDay(time: string, before: string): string {
+  const [day, ofDay] = time.split(", ");
+  return ofDay && before.startsWith(`${day}, `) ? ofDay : time;
 }
 
 /** Returns how long one step lasts or, if it ends an item or a copy, the time `since` that began. */

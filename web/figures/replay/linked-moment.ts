@@ -13,6 +13,7 @@ export function momentKeys({
   log,
   count,
   following,
+  picking,
   tools,
   wording,
 }: Playback): Record<MomentKey, string | undefined> {
@@ -23,6 +24,7 @@ export function momentKeys({
     t: clock.playing ? undefined : String(clock.now()),
     event: isWithinAnInstant ? String(count) : undefined,
     follow: following.item === undefined ? undefined : wording.idOf(following.item),
+    place: picking.name,
     zoom:
       magnified &&
       [magnified.scale.toFixed(3), magnified.place, ...magnified.offset.map(Math.round)].join("*"),
@@ -37,12 +39,15 @@ export function linkedMoment(address: Address): LinkedMoment {
 }
 
 /** Goes to the moment of a link. Returns a sentence for each part of it that cannot be honoured. */
-export function goToMoment(playback: Playback, { t, event, follow, zoom, routes }: LinkedMoment): string[] {
+export function goToMoment(playback: Playback, moment: LinkedMoment): string[] {
+  const { t, event, follow, zoom, routes } = moment;
   const { clock, face, log, tools, wording } = playback;
   const faults = [];
   const isUpTo = (text: string, most: number) =>
     text.trim() !== "" && Number(text) >= 0 && Number(text) <= most;
   if (t !== null && isUpTo(t, clock.end)) playback.seek(Number(t));
+  else if (t !== null && Number.isNaN(Number(t)))
+    faults.push(`The link’s time, “${t}”, is not a number. A link counts time from the start of the run.`);
   else if (t !== null)
     faults.push(`The link’s time, “${t}”, is not in this run, which ends at ${face.text(clock.end)}.`);
   if (event !== null && isUpTo(event, log.length) && Number.isInteger(Number(event)))
@@ -51,6 +56,8 @@ export function goToMoment(playback: Playback, { t, event, follow, zoom, routes 
   const item = follow === null ? undefined : wording.findItem(follow);
   if (item !== undefined) playback.following.pick(item);
   else if (follow !== null) faults.push(`This run has no ${wording.item} “${follow}” to follow.`);
+  if (moment.place !== null && !playback.picking.pick(moment.place))
+    faults.push(`This picture has no place “${moment.place}”.`);
   const isFilter = routes !== null && (routes === "main" || isUpTo(routes, Number.MAX_VALUE));
   if (routes !== null && !(isFilter && tools.filter(routes === "main" ? Infinity : Number(routes))))
     faults.push(`This picture cannot filter its routes by “${routes}”.`);

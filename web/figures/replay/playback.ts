@@ -12,19 +12,25 @@ import type { Playhead } from "../../timeline/step-player.ts";
 import type { ClockFace } from "../../ui/clock-text.ts";
 import { assign, html, optionalPart, part, write } from "../../ui/dom.ts";
 import { decimal, stopwatch } from "../../ui/format.ts";
+import { pauseWhileHeld } from "../../ui/held-thumb.ts";
 import { prefersReducedMotion } from "../../ui/viewport.ts";
 import { eventText, placeText } from "./event-text.ts";
 import { Following } from "./following.ts";
+import { Picking } from "./picking.ts";
 import { type Presentation, Wording } from "./wording.ts";
 
 /** How long after the last trip the dots go on easing into their spots. */
 const SETTLING_SECONDS = 0.3;
 /** A wide layout that is wider than this makes its figure wider than the others. */
 const BROAD_WIDTH = 990;
+/** On a stage that is drawn smaller than this, a press means a place and not an item, even if it just misses. */
+const SMALL_SCALE = 0.6;
+const FINGER_RADIUS = 14;
 
 export class Playback implements Playhead {
   readonly clock: Clock;
   readonly following: Following;
+  readonly picking: Picking;
   readonly tools: StageTools;
   wording: Wording;
   face: ClockFace;
@@ -34,10 +40,10 @@ export class Playback implements Playhead {
   onFinish: () => void = () => {};
   /** It is called with the time of each frame. */
   onDraw: (now: number) => void = () => {};
+  /** The items that are outlined, from the next log on. */
+  published: ReadonlySet<number> = new Set();
+  stage: Stage;
   private fold: Fold;
-  private stage: Stage;
-  /** The place that the reader has picked, whose state the ticker gives. */
-  private picked: number | undefined;
   private highlighted: string[] = [];
   private relabelled: Record<string, string> = {};
   private onReachingStop: (() => void) | undefined;
@@ -57,7 +63,14 @@ export class Playback implements Playhead {
     this.wording = new Wording(log, presentation);
     this.face = this.wording.clock(log.end);
     this.clock = new Clock(log.end, () => performance.now());
-    this.tools = new StageTools(figure, part(figure, "stage"));
+    this.picking = new Picking(log, this.wording, (name) => {
+      this.tools.picked = name;
+      this.stage.diagram.mark([name ?? ""], "picked");
+      this.draw();
+      this.onChange();
+    });
+    this.picking.finder.onchange = () => this.tools.showPicked();
+    this.tools = new StageTools(figure, part(figure, "stage"), this.picking.finder);
     this.tools.onChange = () => this.onChange();
     this.following = new Following(figure, this, () => {
       this.stage.follow(this.following.item);
@@ -111,9 +124,9 @@ export class Playback implements Playhead {
   /** Pauses just after the first `count` events, even among several at one instant. */
   goTo(count: number): void {
     this.pause();
-    this.picked = undefined;
+    if (this.picking.name) this.picking.pick(undefined);
     const target = Math.min(this.log.length, Math.max(0, count));
-    const isOneStepOn = target === this.fold.count + 1;
+    const isOneStepOn = target === this.toldAfter(this.count, 1);
     this.fold.seek(target);
     this.clock.seek(target === 0 ? 0 : this.log.time(target - 1));
     this.pausedAt = isOneStepOn ? performance.now() : -Infinity;
@@ -142,12 +155,10 @@ export class Playback implements Playhead {
     write(optionalPart(this.figure, "end"), this.face.text(end));
   }
 
-  /** Lights these places, and brings the first of them into view. */
+  /** Lights these places, and no others. */
   highlight(places: string[]): void {
     this.highlighted = places;
-    this.stage.diagram.highlight(places);
-    const card = this.stage.diagram.cardElement(places[0]);
-    if (card) this.tools.bringIntoView(card);
+    this.stage.diagram.mark(places, "lit");
   }
 
   /** Gives routes other labels, which are by the names at their ends. */
@@ -178,7 +189,9 @@ export class Playback implements Playhead {
 
   private dressed(stage: Stage): Stage {
     stage.follow(this.following.item);
-    stage.diagram.highlight(this.highlighted);
+    stage.published = this.published;
+    stage.diagram.mark(this.highlighted, "lit");
+    stage.diagram.mark([this.picking.name ?? ""], "picked");
     stage.diagram.relabel(this.relabelled);
     return stage;
   }
@@ -212,24 +225,41 @@ export class Playback implements Playhead {
       else this.play();
       this.onChange();
     };
-    part(figure, "back").onclick = () => this.goTo(this.fold.count - 1);
-    part(figure, "forward").onclick = () => this.goTo(this.fold.count + 1);
+    part(figure, "back").onclick = () => this.goTo(this.toldAfter(this.toldAfter(this.count + 1, -1), -1));
+    part(figure, "forward").onclick = () => this.goTo(this.toldAfter(this.count, 1));
     const scrubber = part<HTMLInputElement>(figure, "scrubber");
+    pauseWhileHeld(scrubber, {
+      isPlaying: () => clock.playing,
+      pause: () => this.pause(),
+      play: () => {
+        this.play();
+        this.onChange();
+      },
+    });
     scrubber.oninput = () => {
       this.seek(scrubber.valueAsNumber < clock.end ? clock.snap(scrubber.valueAsNumber) : clock.end);
       this.onChange();
     };
   }
 
+  /** Returns the next count of events, forwards or backwards, whose last event is told, or else either end. */
+  private toldAfter(count: number, direction: 1 | -1): number {
+    let next = count + direction;
+    while (next > 0 && next <= this.log.length && !this.wording.isTold(next - 1)) next += direction;
+    return Math.min(this.log.length, Math.max(0, next));
+  }
+
   /** A click on an item follows it, and one on a card picks that place. */
   private pick(click: MouseEvent): void {
-    if (this.tools.hasDragged) return;
-    const item = this.stage.itemAt(click);
-    const name = (click.target as Element).closest<SVGElement>("[data-place]")?.dataset.place;
-    const place = this.log.catalog.places.findIndex((each) => each.name === name);
-    this.picked = item === undefined && place >= 0 && place !== this.picked ? place : undefined;
+    const { stage, picking, tools } = this;
+    if (tools.hasDragged) return;
+    const isSmall = tools.scale < SMALL_SCALE;
+    const name = stage.diagram.placeAt(click, isSmall ? FINGER_RADIUS : 0);
+    const item = isSmall && name ? undefined : stage.itemAt(click);
+    // The second click of a double click zooms, and leaves the place picked.
+    const isLetGo = name === picking.name && click.detail < 2;
+    picking.pick(item === undefined && !isLetGo ? name : undefined);
     if (item !== this.following.item) this.following.pick(item);
-    else this.draw();
   }
 
   /**
@@ -260,6 +290,7 @@ export class Playback implements Playhead {
     this.drawControls(now);
     this.drawTicker();
     this.following.markCurrent(fold.count);
+    if (this.stage.halo && !this.picking.name) this.tools.keepInView(this.stage.halo);
     this.onDraw(now);
     cancelAnimationFrame(this.nextFrame);
     if (clock.playing || isMoving) this.nextFrame = requestAnimationFrame(() => this.draw());
@@ -280,7 +311,8 @@ export class Playback implements Playhead {
   }
 
   private drawTicker(): void {
-    const { log, count, wording } = this;
+    const { log, wording } = this;
+    const count = this.toldAfter(this.count + 1, -1);
     const ticker = part(this.figure, "event");
     // A screen reader hears each step, but not the stream of a replay.
     ticker.ariaLive = this.clock.playing ? "off" : "polite";
@@ -291,7 +323,8 @@ export class Playback implements Playhead {
       const copy = event.copy > 0 ? `copy ${event.copy} of ` : "";
       text += `: ${copy}${subject}${eventText(log, count - 1, wording)}`;
     }
-    write(ticker, this.picked === undefined ? text : placeText(this.fold, this.picked, wording));
+    const { place } = this.picking;
+    write(ticker, place === undefined ? text : placeText(this.fold, place, wording));
   }
 }
 

@@ -88,6 +88,6 @@ function plainPresentation({ catalog, header }: Log): Presentation {
   return {
     title: "",
     look: { ...look, labels: Object.fromEntries(labels) },
-    words: { item, servers: {}, params: {}, start: null },
+    words: { item, servers: {}, params: {}, choices: {}, start: null },
   };
 }

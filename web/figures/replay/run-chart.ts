@@ -1,6 +1,7 @@
 /** A chart of some counts over a whole run. `templates/figures/charts.html` has the same elements. */
 
 import type { Fold } from "../../log/fold.ts";
+import type { Span } from "../../timeline/step-player.ts";
 import type { ClockFace } from "../../ui/clock-text.ts";
 import { html, svg } from "../../ui/dom.ts";
 import { amount } from "../../ui/format.ts";
@@ -29,21 +30,23 @@ export interface Strip {
   highest?: number;
 }
 
-/** Returns what `read` finds at evenly spaced times, from the start to `end`. It moves the fold. */
-export function sampleRun<Value>(fold: Fold, end: number, read: () => Value): Value[] {
+/** Returns what `read` finds at evenly spaced times, from `start` to `end`. It moves the fold. */
+export function sampleRun<Value>(fold: Fold, end: number, read: () => Value, start = 0): Value[] {
   return Array.from({ length: STEPS + 1 }, (_, step) => {
-    fold.seekTime((end * step) / STEPS);
+    fold.seekTime(start + ((end - start) * step) / STEPS);
     return read();
   });
 }
 
 /** Returns a chart with a cursor, which is the part `cursor`. */
-export function runChart(strips: Strip[], clock: ClockFace, note = ""): HTMLElement {
+export function runChart(strips: Strip[], clock: ClockFace, note = "", span?: Span): HTMLElement {
+  const { start, end } = span ?? { start: 0, end: clock.end };
+  const name = span ? "This step" : "The whole run";
   const cursor = svg("line", { class: "cursor", "data-part": "cursor", y2: "100%" });
   const overlay = svg("svg", { class: "overlay", "aria-hidden": "true" }, cursor);
   const pointAt = (step: number): ReadoutPoint => ({
     x: (step / STEPS) * 100,
-    heading: clock.text((clock.end * step) / STEPS),
+    heading: clock.text(start + ((end - start) * step) / STEPS),
     values: strips.flatMap(({ title, series }) =>
       series.map(({ label, values }): [string, string] => [
         label ? `${title}, ${label}` : title,
@@ -54,11 +57,14 @@ export function runChart(strips: Strip[], clock: ClockFace, note = ""): HTMLElem
   const points = Array.from({ length: STEPS + 1 }, (_, step) => pointAt(step));
   const chart = html(
     "div",
-    { class: "run-chart", "data-chart": "", tabindex: 0, role: "group", "aria-label": "The whole run" },
+    { class: "run-chart", "data-chart": "", tabindex: 0, role: "group", "aria-label": name },
     html("div", { class: "strips", "data-plot": "" }, ...strips.flatMap(stripElements), overlay),
-    ticks(clock.ticks().map(([share, text]) => [share * 100, text])),
+    ticks(clock.ticks(start, end).map(([share, text]) => [share * 100, text])),
     ...(note ? [html("p", { class: "axis-title" }, note)] : []),
-    table(points.filter((_, step) => step % STEPS_IN_A_ROW === 0)),
+    table(
+      name,
+      points.filter((_, step) => step % STEPS_IN_A_ROW === 0),
+    ),
   );
   addReadout(chart, () => points);
   return chart;
@@ -121,16 +127,18 @@ function lineLabels(series: Series[], y: (value: number) => number): SVGElement[
       const hasRoomUnder = index === 0 && lines.length > 1 && height < 100 - 1.5 * LABEL_HEIGHT;
       const middle = Math.min(floor - LABEL_HEIGHT / 2, height + (hasRoomUnder ? 0.8 : -0.7) * LABEL_HEIGHT);
       floor = middle - LABEL_HEIGHT / 2;
+      // The strip's title is just above it.
+      const inside = Math.max(middle, LABEL_HEIGHT * (lines.length - index - 0.5));
       const position = {
         x: `${(step / STEPS) * 100}%`,
-        y: `${middle}%`,
+        y: `${inside}%`,
         "text-anchor": step > STEPS / 2 ? "end" : "start",
       };
       return svg("text", { class: `line-label ${className}`, ...position }, label);
     });
 }
 
-function table(points: ReadoutPoint[]): HTMLElement {
+function table(caption: string, points: ReadoutPoint[]): HTMLElement {
   const names = ["Time", ...(points[0]?.values ?? []).map(([name]) => name)];
   const rows = points.map(({ heading, values }) =>
     html(
@@ -144,6 +152,6 @@ function table(points: ReadoutPoint[]): HTMLElement {
   return html(
     "div",
     { class: "unseen" },
-    html("table", {}, html("caption", {}, "The whole run"), head, html("tbody", {}, ...rows)),
+    html("table", {}, html("caption", {}, caption), head, html("tbody", {}, ...rows)),
   );
 }

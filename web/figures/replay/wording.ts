@@ -33,6 +33,16 @@ export class Wording {
     return this.authorsLabel(name) ?? label ?? name;
   };
 
+  /** Returns whether the author has left the place with this index out of the picture. */
+  readonly isHidden = (place: number): boolean =>
+    this.presentation.look.hidden?.includes(this.log.place(place).name) ?? false;
+
+  /** Returns whether an event is worth telling. One at a hidden place is not, unless it is a crash or the like. */
+  isTold(index: number): boolean {
+    const { place, effect } = this.log.eventType(index);
+    return effect === "capacity" || effect === "end" || !this.isHidden(place);
+  }
+
   /** Returns the word for this many of a place's servers or units. */
   serversAt(place: number, count: number): string {
     const { name, kind } = this.log.place(place);

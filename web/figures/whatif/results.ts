@@ -162,13 +162,17 @@ export function showSummary(
     );
   }
   const [before, after] = [baseline, scenario].map((estimates) => manyUnfinished(options, estimates));
-  if (after)
-    sentences.push(`${decimal(after, 1)} ${items} a run are unfinished, and the times leave them out.`);
+  if (after) sentences.push(`${unfinishedText(after, words.item)}, and the times leave them out.`);
   if (before && before !== after)
     sentences.push(
-      `As it stands, ${decimal(before, 1)} ${items} a run are unfinished, so its times are too low.`,
+      `As it stands, ${unfinishedText(before, words.item).replace("A", "a")}, so its times are too low.`,
     );
   write(part(figure, "summary"), sentences.join(" "));
+}
+
+function unfinishedText(mean: number, [item, items]: string[]): string {
+  const count = Math.max(1, Math.round(mean));
+  return `A run leaves about ${decimal(count)} ${count === 1 ? item : items} unfinished`;
 }
 
 /** Returns how many items a run leaves unfinished, or 0 if they are too few to matter. */
