@@ -226,3 +226,45 @@ def test_positions_are_in_the_floor_plans_own_units_wherever_its_corner_is(tmp_p
     }
     with pytest.raises(InputError, match=r"m.toml:\d+: the position .* is off the floor plan"):
         positions("0 0 5 5")
+
+
+LEDGER = (
+    DESK.replace('next = "done"', 'on_end = { written = "written + 1", seen = 1 }\nnext = "done"')
+    + """
+[variables]
+written = 0
+checked = 3
+seen = 0
+
+[view]
+hide = ["se*"]
+route_labels = { "desk done" = "filed" }
+log = [{ variable = "written", label = "Ledger", marks = [{ below = "checked", label = "audited" }] }]
+"""
+)
+
+
+def test_a_log_is_drawn_as_cells_and_what_is_hidden_is_not(tmp_path):
+    page = built(tmp_path, "::: replayer at=100\n:::\n", desk=LEDGER)
+    still = page.partition("</svg>\n<svg")[0]
+    done = [event for event in api.run(model_from(LEDGER), seed=42).events if event["type"] == "desk_to_done"]
+    written = sum(event["t"] <= 100 for event in done)
+    assert 3 < written <= 14
+    wide = re.findall(r'class="(cell(?: mark-0)?)"', still)[:written]
+    assert wide == ["cell mark-0"] * 3 + ["cell"] * (written - 3)
+    assert all(f">{words}<" in page for words in ("Ledger", "filed", "audited"))
+    assert set(re.findall(r'data-place="(\w+)"', page)) == {"door", "desk", "done", "written"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"se*"', '"sa*"', "there is no place `sa*`"),
+        ('"desk done"', '"desk dome"', "did you mean `done`?"),
+        ('below = "checked"', 'below = "desk"', "there is no variable `desk`"),
+    ],
+)
+def test_a_view_names_only_what_the_model_has(old, new, message):
+    with pytest.raises(InputError) as raised:
+        model_from(LEDGER.replace(old, new))
+    assert message in str(raised.value)

@@ -173,6 +173,28 @@ def test_the_address_holds_the_zoom_and_the_filter(open_page, site):
     expect(stale).to_contain_text("This picture cannot zoom to “1*gone*0*0”")
 
 
+def test_a_place_is_found_by_name_or_by_a_tap_and_its_link_shows_it(open_page, site):
+    def is_in_view(figure, name):
+        card, stage = place(figure, name).bounding_box(), part(figure, "stage").bounding_box()
+        spans = (("x", "width"), ("y", "height"))
+        return all(0 <= card[axis] - stage[axis] <= stage[size] - card[size] for axis, size in spans)
+
+    page = open_page(site + "large.html?t=60", width=1280, height=800)
+    shown = replayer(page)
+    part(shown, "go-to").select_option("s93")
+    page.wait_for_url("**place=s93&zoom=*s93*")
+    assert is_in_view(shown, "s93")
+    phone = replayer(open_page(page.url, width=390, height=844, has_touch=True))
+    expect(place(phone, "s93")).to_contain_class("picked")
+    assert is_in_view(phone, "s93")
+    part(phone, "zoom-fit").click()
+    place(phone, "s12").tap(force=True)
+    expect(part(phone, "go-to")).to_have_value("s12")
+    for _ in range(4):
+        part(phone, "zoom-in").click()
+    assert is_in_view(phone, "s12")
+
+
 def test_long_lines_side_by_side_wrap_one_under_another(open_page, site):
     shown = replayer(open_page(site + "plant.html", width=1280, height=800))
     heights = [place(shown, f"{line}{step}").bounding_box()["y"] for line in "ABC" for step in (0, 9, 18)]
