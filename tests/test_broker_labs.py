@@ -30,7 +30,7 @@ def run(name, seed, engine="rust"):
 
 def kafka_actions(random):
     choices = [("publish", "producer", random.randint(1, 9)) for _ in range(5)]
-    choices += [("set_param", "acks", value) for value in (0, 1, 1)]
+    choices += [("set_param", "acks", value) for value in (1, "all", "all")]
     choices += [("set_param", "minInSync", value) for value in (1, 2, 3)]
     return [*BROKERS, "consumer_a", "consumer_b"], choices, [("set_param", "handleTime", 0.3)]
 
@@ -39,7 +39,7 @@ def rabbitmq_actions(random):
     choices = [("publish", source, random.randint(1, 15)) for source in ("shop", "shop", "notices")]
     choices += [("unbind", "direct", queue, "unroutable") for queue in ("orders", "emails")]
     choices += [("bind", "direct", queue) for queue in ("orders", "emails")]
-    choices += [("set_param", "prefetch", random.randint(1, 6)) for _ in range(2)]
+    choices += [("set_param", "prefetch", value) for value in (1, 3, 10)]
     choices += [
         ("set_param", "maxLength", random.randint(1, 20)),
         ("set_param", "ttl", random.randint(2, 20)),
@@ -96,7 +96,7 @@ def test_what_is_acknowledged_under_acks_all_is_on_every_replica_that_could_lead
             ends = [state[f"end_{partition}_{number}"] for number in replicas(state, partition, 1)]
             is_short = len(ends) < param_at(log, "minInSync", event["t"])
             if verb in ("append", "refuse"):
-                acks[event["id"]] = "all" if param_at(log, "acks", event["t"]) else "1"
+                acks[event["id"]] = "all" if param_at(log, "acks", event["t"]) < 0 else "1"
                 assert (verb == "refuse") == (is_short and acks[event["id"]] == "all")
                 [leader] = replicas(state, partition, 2)
                 offsets[event["id"]] = state[f"end_{partition}_{leader}"] - 1
@@ -112,7 +112,7 @@ def test_what_is_acknowledged_under_acks_all_is_on_every_replica_that_could_lead
 
 def test_the_group_commits_every_offset_once_and_in_order(logs):
     for log in logs["kafka"]:
-        positions, commits = {}, Counter()
+        positions, commits, latest = {}, Counter(), Counter()
         for event, _, state in with_state(log):
             verb, _, partition = event["type"].rpartition("_")
             if verb == "append":
@@ -121,6 +121,9 @@ def test_the_group_commits_every_offset_once_and_in_order(logs):
             elif event["type"].endswith("_commits"):
                 partition, offset = positions[event["id"]]
                 assert offset == commits[partition]
+                # Items are numbered as they are produced, so a retry must not have changed their order.
+                assert event["id"] > latest[partition]
+                latest[partition] = event["id"]
                 commits[partition] += 1
         assert all(commits[partition] > state[f"watermark_{partition}"] - 20 for partition in "01")
 

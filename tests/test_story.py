@@ -6,7 +6,7 @@ import re
 import pytest
 
 import simreel as api
-from tests.helpers import write_site
+from tests.helpers import model_from, write_site
 from tests.test_actions import LINE
 
 
@@ -72,3 +72,41 @@ def test_steps_end_at_their_times_and_events(tmp_path):
 def test_a_story_that_cannot_be_told_fails_the_build(tmp_path, lab, steps, message):
     with pytest.raises(api.InputError, match=f"index.md:{message}"):
         build(tmp_path, steps, lab)
+
+
+def test_a_mark_can_stay_with_the_item_above_it(tmp_path):
+    def marks(second):
+        dist = build(tmp_path, f"::: step title=A until=19\n1. `door_to_desk x3` A\n2. `{second}` B\n:::")
+        data = re.search('id="simreel-data">(.*?)</script>', (dist / "index.html").read_text())[1]
+        return json.loads(data)["figures"]["figure-lab"]["steps"][0]["marks"]
+
+    # The third item comes at 6, starts when the first leaves at 7, and leaves at 12.
+    assert marks("desk_to_done") == [6.00001, 7.00001]
+    assert marks("desk_to_done same") == [6.00001, 12.00001]
+
+
+SWITCH = LINE.replace("work = 5", "work = { value = 5, choices = { slow = 5, quick = 1 } }")
+
+
+def test_a_choice_is_set_by_its_word_and_expected_as_it_then_is(tmp_path):
+    def build_with(options):
+        article = f'::: lab controls="set_param work"\n:::\n::: step title=A until=9 {options}\n:::'
+        return api.build(write_site(tmp_path / "site", article, line=SWITCH), tmp_path / "dist")
+
+    page = build_with('do="set_param work quick" expect="work == 1; left.done - before.left.done == 4"')
+    assert '<option value="5" selected>slow</option>' in (page / "index.html").read_text()
+    for options, message in [
+        ('do="set_param work quick" expect="work == 5"', "but work is 1"),
+        ('do="set_param work 3"', "`work` has no choice 3"),
+    ]:
+        with pytest.raises(api.InputError, match=message):
+            build_with(options)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [("slow = 5", "slow = 4", "none of its `choices`"), ("quick = 1", "2 = 1", "or its own value")],
+)
+def test_choices_hold_the_value_and_cannot_be_misread(old, new, message):
+    with pytest.raises(api.InputError, match=message):
+        model_from(SWITCH.replace(old, new))

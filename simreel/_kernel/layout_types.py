@@ -82,6 +82,8 @@ class Cells(TypedDict):
     """Those of all the log's rows. The greatest decides which cells are in view."""
     marks: list[int]
     """A cell has the class `mark-N` for the first of these whose value is above its number."""
+    stray_from: int | None
+    """Cells from this variable's value on have the class `stray` instead."""
     count: int
     """How many are in view, the distance between them, and the corner of the first."""
     pitch: int

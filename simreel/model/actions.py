@@ -155,11 +155,22 @@ class ActionList:
         for kind, value in zip(kinds, args, strict=True):
             self._check_argument(kind, value, args[0])
         if name == "set_param":
+            args = [args[0], self._chosen(*args)]
             self._model = self._model.with_params({args[0]: args[1]})
         plain_args = [value if isinstance(value, str) else plain_number(value) for value in args]
         action = {"action": name, "args": plain_args, "at": plain_number(at)}
         self._check_compiles(action)
         self.actions.append(action)
+
+    def _chosen(self, param: str, value: Any) -> Any:
+        """Return the value that is meant. A parameter that has choices takes only those, or their words."""
+        choices = self._model.presentation.param_choices(param)
+        if not choices or value in choices.values():
+            return value
+        if isinstance(value, str) and value in choices:
+            return choices[value]
+        message = f"`{param}` has no choice {shown(value)}"
+        raise InputError(message, kind="bad_value", value=value, hint=list_choices(choices))
 
     def _check_argument(self, kind: str, value: Any, first: Any) -> None:
         if kind in _COUNTS:

@@ -58,11 +58,15 @@ class Presentation:
         spaced = re.sub(r"(?<=[a-z])[A-Z](?=[a-z])", lambda capital: f" {capital[0].lower()}", name)
         return self.params.get(name, {}).get("label") or wording.capitalised(spaced.replace("_", " "))
 
+    def param_choices(self, name: str) -> dict[str, float]:
+        """Return the only values that a parameter may have, by their words. It is empty if any will do."""
+        return dict(self.params.get(name, {}).get("choices", {}))
+
     def param_value(self, name: str, value: float) -> str:
         """Return a value of a parameter with its unit. With the unit `%`, 0.25 is 25%."""
-        unit, choices = (self.params.get(name, {}).get(key) for key in ("unit", "choices"))
-        if choices and value in range(len(choices)):
-            return str(choices[int(value)])
+        unit = self.params.get(name, {}).get("unit")
+        if words := [word for word, choice in self.param_choices(name).items() if choice == value]:
+            return words[0] if words[0][0].isalpha() or not unit else f"{words[0]} {unit}"
         return (
             f"{wording.exact(value * 100)}%"
             if unit == "%"

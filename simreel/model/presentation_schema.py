@@ -55,6 +55,8 @@ class LogRow(Table):
     """The station or the resource that it is on, whose label it bears and whose crash it shows."""
     state: str | None = None
     """A variable whose value, from 0, picks one of the log's `states`."""
+    stray_from: str | None = None
+    """A variable that says from which cell on this copy differs from the log."""
 
 
 class LogMark(Table):
@@ -79,6 +81,8 @@ class ShownLog(Table):
     """A cell takes the first that it is below."""
     rest: str = ""
     """What the key calls the other cells."""
+    stray: str = ""
+    """What it calls those in which a copy differs."""
 
 
 class RecordedView(Table):
@@ -112,10 +116,8 @@ class ParamWords(Table):
     unit: str | None = None
     source: str | None = None
     """Where its value came from."""
-    choices: list[Annotated[str, Field(pattern=r"^[\w.-]{1,30}$")]] | None = Field(
-        default=None, min_length=2, max_length=10
-    )
-    """A word for each of the values 0, 1 and so on, if it is a switch."""
+    choices: dict[str, float] | None = Field(default=None, min_length=2, max_length=10)
+    """The only values that it may have, each by its word."""
 
 
 class ShownPlace(Table):

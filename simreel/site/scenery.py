@@ -67,7 +67,7 @@ class Scenery:
             item=list(shown.item),
             servers={name: list(noun) for name, noun in shown.servers.items()},
             params={name: shown.param_label(name) for name in self.model.params},
-            choices={name: words["choices"] for name, words in shown.params.items() if "choices" in words},
+            choices={name: choices for name in shown.params if (choices := shown.param_choices(name))},
             start=shown.start and {"seconds": shown.start.seconds, "hasDate": shown.start.has_date},
         )
 
@@ -78,7 +78,9 @@ def _hidden(model: Subject) -> list[str]:
     names = {name for pattern in shown.hidden for name in fnmatch.filter(model.labels, pattern)}
     for log in shown.logs:
         names.update(mark["below"] for mark in log.get("marks", ()))
-        names.update(row[key] for row in log.get("rows", ()) for key in ("end", "state") if key in row)
+        names.update(
+            row[key] for row in log.get("rows", ()) for key in ("end", "state", "stray_from") if key in row
+        )
     routes = (entry for entry in shown.hidden if " " in entry)
     return sorted({*names, *routes} - {log["variable"] for log in shown.logs})
 
@@ -99,6 +101,7 @@ def _log_look(log: Json) -> Json:
         "current_from": log.get("current_from", 0),
         "marks": [[mark["below"], mark["label"]] for mark in log.get("marks", ())],
         "rest": log.get("rest", ""),
+        "stray": log.get("stray", ""),
     }
 
 

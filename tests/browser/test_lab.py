@@ -137,7 +137,7 @@ def test_the_lock_holds_all_that_changes_the_simulation_and_nothing_else(crash):
     free += ", [data-part=save-picture], [data-part=full-screen]"
     assert crash.locator(f":is(button, input, select):enabled:visible:not({free})").count() == 0
     assert crash.locator(f":is({free}):disabled").count() == 0
-    expect(part(crash, "journey")).to_contain_text("starts at Desk")
+    expect(part(crash, "journey")).to_contain_text("joins the queue at Desk")
     place(crash, "done").locator(".name").click()
     expect(part(crash, "series")).to_have_value("done")
     crash.locator("form[data-action=publish]").evaluate("form => form.requestSubmit()")
@@ -178,7 +178,7 @@ def test_a_branch_is_undone_shared_and_verified(open_page, address, tmp_path):
         expect(part(shown, "source")).to_contain_text(f"{count} actions")
 
     act(20, "Direct exchange → Emails: Ready", "Bind", 2)
-    act(50, "Prefetch", "Set", 3, "5")
+    act(50, "TTL of Orders (s)", "Set", 3, "5")
     act(100, "Mailer: Unacked", "Crash", 4)
     expect(place(shown, "mailer")).to_contain_text("down")
     expect(part(shown, "series")).to_have_value(re.compile("emails|mailer"))

@@ -55,6 +55,8 @@ def test_each_step_and_each_mark_shows_what_it_says(open_page, address, tmp_path
             expect(part(shown, "follow")).to_have_value(str(event["id"] or ""))
             meaning = log.catalog.meanings[kind]
             expect(place(shown, meaning.place).first).to_contain_class("lit")
+            assert shown.evaluate(HIDDEN_PARTS) == []
+            assert bool(shown.locator(".halo").count()) == bool(event["id"])
             has_moved = event["id"] and meaning.effect in ("queue", "exit")
             assert shown.locator(".way.lit").count() == bool(has_moved)
 
@@ -79,7 +81,7 @@ def test_the_terminal_takes_the_controls_actions(open_page, address, tmp_path):
     command.press("Enter")
     expect(place(shown, "broker_3").first).to_contain_class("down")
     enter(shown, "set_param acks all; publish producer 4")
-    expect(shown.get_by_role("combobox", name="acks")).to_have_value("1")
+    expect(shown.get_by_role("combobox", name="acks")).to_have_value("-1")
     expect(lines).to_contain_text("Send 4 from Producer")
     for key in ("ArrowUp", "ArrowUp", "ArrowUp", "ArrowDown"):
         command.press(key)
@@ -87,7 +89,7 @@ def test_the_terminal_takes_the_controls_actions(open_page, address, tmp_path):
     actions = json.loads(saved(shown, "save-actions", tmp_path / "actions.json").read_text())
     assert [(action["at"], action["action"], *action["args"]) for action in actions] == [
         (10, "crash", "broker_3"),
-        (10, "set_param", "acks", 1),
+        (10, "set_param", "acks", -1),
         (10, "publish", "producer", 4),
     ]
 

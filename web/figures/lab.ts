@@ -1,27 +1,23 @@
 /** The lab figure: a story, and then free play. It is a script of its own, loaded only where there is one. */
 
-import { problemOf } from "../errors.ts";
 import type { Action, FigureOptions, LabOptions, ModelInfo, StoryStep } from "../generated/page-types.ts";
-import { actionsText, inForceAt, parseActions, routeKey } from "../log/actions.ts";
+import { actionsText, parseActions, routeKey } from "../log/actions.ts";
 import type { PageContext } from "../page-context.ts";
 import { ActionHistory, MOST_ACTIONS } from "../timeline/action-history.ts";
-import { withRecordedActions } from "../timeline/action-recorder.ts";
 import { Address, copyLink } from "../ui/address.ts";
 import { button, html, optionalPart, part, write } from "../ui/dom.ts";
-import { clearLinkNotice, showLinkNotice } from "../ui/link-notice.ts";
+import { showLinkNotice } from "../ui/link-notice.ts";
 import { NO_MOMENT } from "../ui/moment-keys.ts";
 import { showStatus } from "../ui/status.ts";
 import { watchVisibility } from "../ui/viewport.ts";
-import { actionText, drawActionMarks } from "./lab/action-marks.ts";
+import { Acting, actionFailure } from "./lab/acting.ts";
+import { drawActionMarks } from "./lab/action-marks.ts";
 import { type Branch, runBranch, showBranchSource } from "./lab/branch.ts";
 import { BranchChart } from "./lab/branch-chart.ts";
 import { ControlLock } from "./lab/control-lock.ts";
-import { type Simulation, wireLabControls } from "./lab/lab-controls.ts";
-import { PlaceMenu } from "./lab/place-menu.ts";
 import { Published } from "./lab/published.ts";
 import { frameStep, scrollToStep } from "./lab/step-framing.ts";
 import { Story } from "./lab/story.ts";
-import { type Outcome, Terminal } from "./lab/terminal.ts";
 import { goToMoment, linkedMoment, momentKeys } from "./replay/linked-moment.ts";
 import { addPictureTools } from "./replay/picture-tools.ts";
 import { Playback } from "./replay/playback.ts";
@@ -50,8 +46,7 @@ class Lab {
   private pace = 1;
   private shown: Branch;
   private published: Published;
-  private readonly menu: PlaceMenu;
-  private readonly terminal: Terminal | undefined;
+  private readonly acting: Acting;
   /** Whether the reader has had a hand in the branch of free play. */
   private hasActed = false;
   /** The reader's own branch and their time in it, which are kept while they look at the story. */
@@ -85,18 +80,16 @@ class Lab {
     this.story = options.steps.length > 0 ? this.newStory() : undefined;
     this.shown = original;
     this.published = new Published(original.log, playback.wording);
-    const [deck, terminal] = [part(figure, "deck"), optionalPart(figure, "terminal")];
-    const pressed = withRecordedActions(this.simulation(), (action) => this.actAndTell(action));
-    const typed = withRecordedActions(this.simulation(), (action) => this.actAndConfirm(action));
-    const updateControls = wireLabControls(deck, pressed);
-    this.menu = new PlaceMenu(figure, (panel) => wireLabControls(panel, pressed));
-    this.terminal = terminal ? new Terminal(terminal, deck, typed) : undefined;
+    this.acting = new Acting(figure, options.header, playback, this.history, this.lock, (action, before) => {
+      this.hasActed = true;
+      this.chart.chooseEffect(before, String(action.args[0]));
+      this.updateAddress();
+    });
     const updateShares = routeShareUpdater(playback, page.producers);
     playback.onDraw = (now) => {
       updateShares(now);
-      updateControls();
+      this.acting.updateControls();
       this.chart.showCountsAt(now);
-      this.menu.update();
       this.story?.update(now, playback.count);
       write(optionalPart(figure, "step-time"), playback.face.text(now));
       const tally = this.published.tally(playback.count);
@@ -122,7 +115,7 @@ class Lab {
     if (this.story && (linkedActions === null || step !== null)) {
       if (linkedActions !== null)
         await this.attempt("The link’s actions cannot be kept", async () => {
-          this.setAside = { actions: parseActions(linkedActions), t: 0 };
+          this.setAside = { actions: parseActions(linkedActions), t: Number(moment.t) || 0 };
         });
       const index = Number(step) - 1;
       await this.story.open(this.options.steps[index] ? index : 0);
@@ -176,7 +169,7 @@ class Lab {
     const actions = this.options.story.slice(0, step.actions);
     if (!this.lock.isLocked && this.hasActed)
       this.setAside = { actions: this.history.actions, t: this.playback.now() };
-    this.setLocked(true);
+    this.acting.setLocked(true);
     write(part(this.figure, "leave"), this.setAside ? "Back to your branch" : "Free play");
     const hasRun = await this.attempt("This step cannot be run", () => this.history.overwrite(actions));
     if (!hasRun || !this.lock.isLocked) return false;
@@ -187,7 +180,8 @@ class Lab {
     this.light(step.highlight);
     if (!isOpening || this.address.get("step") !== null) scrollToStep(this.figure);
     const kept = this.setAside && actionsText(this.setAside.actions);
-    if (!isOpening) this.address.set({ step: String(index + 1), do: kept, ...NO_MOMENT });
+    if (!isOpening)
+      this.address.set({ step: String(index + 1), do: kept, ...NO_MOMENT, t: this.setAside?.t.toString() });
     return true;
   }
 
@@ -209,8 +203,7 @@ class Lab {
     if (index !== undefined) playback.goTo(index + 1);
     playback.following.pick(event?.id || undefined);
     playback.stage.diagram.lightRoute(routeKey(ends[0] ?? "", ends[1] ?? ""));
-    const isDrawn = playback.stage.diagram.elementsOf(ends).length > 0;
-    this.light(isDrawn ? ends : (this.step?.highlight ?? []));
+    this.light([...ends, ...(this.step?.highlight ?? [])]);
   }
 
   /** Brings back the branch that the reader had made before they looked at the story, if they had made one. */
@@ -234,51 +227,12 @@ class Lab {
     status.append(" ", fromStory);
   }
 
-  private setLocked(isLocked: boolean): void {
-    this.lock.setLocked(isLocked);
-    this.terminal?.showLock(isLocked);
-    this.menu.close();
-  }
-
   private startFreePlay(): void {
-    this.setLocked(false);
+    this.acting.setLocked(false);
     this.step = undefined;
     this.chart.narrowTo(undefined);
     this.light([]);
     this.setPace(this.playback.clock.end / this.options.seconds);
-  }
-
-  /** Takes an action. If that is done, the outcome tells only of the later actions that it has dropped. */
-  private async act(action: Action): Promise<Outcome> {
-    if (this.lock.isLocked) return { isDone: false, text: "The story has the controls." };
-    clearLinkNotice(this.figure);
-    if (this.playback.now() < action.at) this.playback.seek(action.at);
-    const before = this.shown.log;
-    const dropped = this.history.actions.filter(({ at }) => at > action.at).length;
-    try {
-      if (action.at >= this.playback.clock.end) throw new Error("the run is over; rewind it first");
-      await this.history.add(action);
-    } catch (error) {
-      return { isDone: false, text: actionFailure("That cannot be done", error) };
-    }
-    this.hasActed = true;
-    this.chart.chooseEffect(before, String(action.args[0]));
-    this.updateAddress();
-    const later =
-      dropped === 1 ? "1 later action. Undo brings it" : `${dropped} later actions. Undo brings them`;
-    return { isDone: true, text: dropped > 0 ? `Acting after a rewind has dropped ${later} back.` : "" };
-  }
-
-  private async actAndTell(action: Action): Promise<void> {
-    const { isDone, text } = await this.act(action);
-    showStatus(part(this.figure, "status"), text, isDone ? "plain" : "bad");
-  }
-
-  private async actAndConfirm(action: Action): Promise<Outcome> {
-    const { isDone, text } = await this.act(action);
-    const { face, wording, log } = this.playback;
-    const done = `${face.text(action.at)}  ${actionText(action, wording, log)}.`;
-    return { isDone, text: isDone ? `${done} ${text}`.trim() : text };
   }
 
   /** Returns whether a job succeeded. If it did not, the status says what failed and why. */
@@ -318,16 +272,6 @@ class Lab {
     showBranchSource(figure, branch, this.options);
   }
 
-  private simulation(): Simulation {
-    const { playback, history, options } = this;
-    return {
-      now: () => playback.clock.nextTick(),
-      inForce: () =>
-        inForceAt({ ...options.header, actions: [...history.actions] }, playback.clock.nextTick()),
-      servers: (station) => playback.serversOf(station),
-    };
-  }
-
   private wireTools(): void {
     const { figure, history } = this;
     const speed = part<HTMLSelectElement>(figure, "speed");
@@ -342,10 +286,10 @@ class Lab {
       this.updateAddress();
     };
     part(figure, "restart").onclick = async () => {
+      this.playback.seek(0);
       await this.attempt("The lab cannot start over", () =>
         history.replace(this.options.header.actions ?? []),
       );
-      this.playback.seek(0);
       this.hasActed = false;
       this.updateAddress();
     };
@@ -358,7 +302,7 @@ class Lab {
       if (this.playback.tools.hasDragged) return;
       const { diagram } = this.playback.stage;
       this.chart.choose([diagram.placeAt(click) ?? []].flat());
-      this.menu.open(click, diagram);
+      this.acting.menu.open(click, diagram);
     });
   }
 
@@ -375,10 +319,4 @@ class Lab {
       step: undefined,
     });
   }
-}
-
-/** A problem with an action is within the header and then the action's number. A reader sees neither. */
-function actionFailure(whatFailed: string, error: unknown): string {
-  const { within, message } = problemOf(error);
-  return `${[whatFailed, ...within.slice(2), message].join(": ")}.`;
 }

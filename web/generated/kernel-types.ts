@@ -1410,6 +1410,10 @@ export interface Cells {
    */
   marks: number[];
   /**
+   * Cells from this variable's value on have the class `stray` instead.
+   */
+  stray_from: number | null;
+  /**
    * How many are in view, the distance between them, and the corner of the first.
    */
   count: number;
@@ -1655,6 +1659,10 @@ export interface WrittenLog {
    * What the other cells are called.
    */
   rest: string;
+  /**
+   * What the cells are called in which a row differs from the log.
+   */
+  stray: string;
 }
 /**
  * Its fields are the names of places.
@@ -1669,4 +1677,8 @@ export interface LogRow {
    */
   host?: string | null;
   state?: string | null;
+  /**
+   * The variable that says from which cell on it differs from the log.
+   */
+  stray_from?: string | null;
 }

@@ -173,10 +173,12 @@ export interface Words {
     [k: string]: string;
   };
   /**
-   * For each parameter that is a switch, the words for its values from 0.
+   * For each parameter that has only some values, those values by their words.
    */
   choices: {
-    [k: string]: string[];
+    [k: string]: {
+      [k: string]: number;
+    };
   };
   start: ClockStart | null;
 }

@@ -16,6 +16,8 @@ export function cellElements(cells: Cells, levelOf: (place: number) => number): 
     if (number >= levelOf(end)) return [];
     const mark = cells.marks.findIndex((place) => number < levelOf(place));
     const outline = { x: x + 1, y, width: pitch - 2, height: pitch - 1, rx: 2 };
-    return [svg("rect", { class: mark < 0 ? "cell" : `cell mark-${mark}`, ...outline })];
+    const isStray = cells.stray_from !== null && number >= levelOf(cells.stray_from);
+    const look = isStray ? " stray" : mark < 0 ? "" : ` mark-${mark}`;
+    return [svg("rect", { class: `cell${look}`, ...outline })];
   }).flat();
 }

@@ -76,7 +76,10 @@ export class Diagram {
 
   showCells(levelOf: (place: number) => number): void {
     for (const row of this.cellRows) {
-      const levels = [...row.cells.ends, ...row.cells.marks].map(levelOf).join();
+      const levels = [...row.cells.ends, ...row.cells.marks, row.cells.stray_from ?? []]
+        .flat()
+        .map(levelOf)
+        .join();
       if (levels !== row.shown) row.element.replaceChildren(...cellElements(row.cells, levelOf));
       row.shown = levels;
     }

@@ -81,9 +81,11 @@ function seatedInView(fold: Fold, place: number, card: Card): ReturnType<Fold["s
 export function addFollowedDots(dots: Dots, { log, count }: Fold, layout: Layout, journey: number[]): void {
   for (const index of journey) {
     if (index >= count) break;
-    if ((log.columns.ends[index] as number) < count || !log.movesItem(index)) continue;
     const { effect, place } = log.eventType(index);
-    if (isLast(effect) || effect === "fork" || dots.has(log.visit(index))) continue;
+    // One that has only just left stays on its exit until the next event.
+    const hasJustLeft = effect === "exit" && index === count - 1;
+    const isThere = (log.columns.ends[index] as number) >= count && log.movesItem(index) && !isLast(effect);
+    if (!(isThere || hasJustLeft) || effect === "fork" || dots.has(log.visit(index))) continue;
     dots.set(log.visit(index), dotWithNoSpot(layout.places[place] as Card, effect));
   }
 }
@@ -142,7 +144,10 @@ function addMergingDot(dots: Dots, visit: number, { id, place }: LogEvent, layou
 
 function dotWithNoSpot(card: Card, effect: Effect): Dot {
   const state = effect === "gather" || effect === "preempt" ? "queue" : effect;
-  return { position: backOf(card), radius: card.item_radius, state, card };
+  // On an exit it keeps clear of the count.
+  const position: Point =
+    effect === "exit" ? [card.x + card.width - 5, card.y + card.height - 5] : backOf(card);
+  return { position, radius: card.item_radius, state, card };
 }
 
 /**

@@ -6,30 +6,30 @@ const whole = { least: 1, most: 9, isWhole: true };
 const commands = [
   { action: "crash", names: ["desk"] },
   { action: "crash", names: ["Desk"] },
-  { action: "crash", names: ["door"] },
+  { action: "crash", names: ["door"], label: "Gate" },
   { action: "unbind", names: ["desk", "done"], exit: "bin" },
   { action: "publish", names: ["door"], number: whole },
   { action: "set_param", names: ["failP"], number: { least: 0, most: 1, isWhole: false } },
   {
     action: "set_param",
     names: ["acks"],
-    number: { ...whole, least: 0 },
     choices: [
-      ["1", 0],
-      ["all", 1],
+      ["1", 1],
+      ["all", -1],
     ],
   },
-];
+].map((command) => ({ label: "", ...command }));
 
 test("a command is read in any letter case and spacing", () => {
   for (const [line, expected] of [
     ["  CRASH   door ", ["crash", ["door"]]],
+    ["crash gate", ["crash", ["door"]]],
     ["crash Desk", ["crash", ["Desk"]]],
     ["unbind desk done", ["unbind", ["desk", "done", "bin"]]],
     ["unbind desk done bin", ["unbind", ["desk", "done", "bin"]]],
     ["set_param failp .5", ["set_param", ["failP", 0.5]]],
-    ["set_param acks 1", ["set_param", ["acks", 0]]],
-    ["set_param acks ALL", ["set_param", ["acks", 1]]],
+    ["set_param acks 1", ["set_param", ["acks", 1]]],
+    ["set_param acks ALL", ["set_param", ["acks", -1]]],
   ]) {
     assert.deepEqual(parseCommand(line, commands), expected);
   }

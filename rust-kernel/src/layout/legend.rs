@@ -34,7 +34,9 @@ pub(super) fn of(subject: &Subject) -> Vec<Mark> {
     let mut marks: Vec<Mark> = shown.chain(worst.map(|text| Mark { kind: "worst", text })).collect();
     for log in subject.look.logs.values() {
         let named = ["mark-0", "mark-1", "mark-2"].into_iter().zip(log.marks.iter().map(|mark| &mark.1));
-        for (kind, text) in named.chain([("cell", &log.rest)]).filter(|(_, text)| !text.is_empty()) {
+        for (kind, text) in
+            named.chain([("cell", &log.rest), ("stray", &log.stray)]).filter(|(_, text)| !text.is_empty())
+        {
             let mark = Mark { kind, text: text.clone() };
             marks.extend((!marks.contains(&mark)).then_some(mark));
         }

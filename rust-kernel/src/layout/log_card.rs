@@ -27,10 +27,13 @@ pub(super) fn size(log: &WrittenLog) -> Point {
 /// The numbers of the cells in view, and then each row.
 pub(super) fn shapes(log: &WrittenLog, subject: &Subject) -> Vec<Shape> {
     let place_of = |name: &String| subject.catalog.places.iter().position(|place| place.name == *name);
-    let cells = |end: Option<usize>, y: u32| {
+    let cells = |row: Option<&LogRow>, y: u32| {
+        let end = row.and_then(|row| place_of(&row.end));
+        let stray_from = row.and_then(|row| place_of(row.stray_from.as_ref()?));
         let ends = log.rows.iter().filter_map(|row| place_of(&row.end)).collect();
         let marks = log.marks.iter().filter_map(|(variable, _)| place_of(variable)).collect();
-        let cells = Cells { end, ends, marks, count: CELL_COUNT, pitch: CELL_PITCH, x: CELLS_X, y };
+        let cells =
+            Cells { end, ends, marks, stray_from, count: CELL_COUNT, pitch: CELL_PITCH, x: CELLS_X, y };
         Shape { cells: Some(cells), ..Shape::new("g", "cells") }
     };
     let row_shape = |(number, row): (u32, &LogRow)| {
@@ -54,7 +57,7 @@ pub(super) fn shapes(log: &WrittenLog, subject: &Subject) -> Vec<Shape> {
             let stale = Rule { at_least: None, below, ..Rule::from(Reading::Total, 0.0, "stale") };
             contents = Shape { place: Some(state), children: states.collect(), ..contents.rule(stale) };
         }
-        contents.children.push(cells(place_of(&row.end), top + 2));
+        contents.children.push(cells(Some(row), top + 2));
         let Some(host) = row.host.as_ref().and_then(place_of) else { return contents };
         let place = &subject.catalog.places[host];
         let children = vec![

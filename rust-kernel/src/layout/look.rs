@@ -44,6 +44,8 @@ pub(super) struct WrittenLog {
     pub(super) marks: Vec<(String, String)>,
     /// What the other cells are called.
     pub(super) rest: String,
+    /// What the cells are called in which a row differs from the log.
+    pub(super) stray: String,
 }
 
 /// Its fields are the names of places.
@@ -55,6 +57,8 @@ pub(super) struct LogRow {
     /// The station or the resource that it is on.
     pub(super) host: Option<String>,
     pub(super) state: Option<String>,
+    /// The variable that says from which cell on it differs from the log.
+    pub(super) stray_from: Option<String>,
 }
 
 #[derive(Debug, Deserialize)]

@@ -91,6 +91,8 @@ pub(super) struct Cells {
     pub(super) ends: Vec<usize>,
     /// A cell has the class `mark-N` for the first of these whose value is above its number.
     pub(super) marks: Vec<usize>,
+    /// Cells from this variable's value on have the class `stray` instead.
+    pub(super) stray_from: Option<usize>,
     /// How many are in view, the distance between them, and the corner of the first.
     pub(super) count: u32,
     pub(super) pitch: u32,

@@ -65,8 +65,9 @@ fn swatch(class: &str, x: f64, y: f64) -> Shape {
 fn place_shape(card: &Card, subject: &Subject, index: usize) -> Shape {
     let (catalog, style) = (subject.catalog, card.style);
     let place = &catalog.places[index];
-    let loses = |event: &EventType| event.is(Effect::Exit, index) && event.is_lost && event.detour.is_none();
-    let is_lost = !catalog.is_recorded && catalog.events.iter().any(loses);
+    let ways_out: Vec<&EventType> =
+        catalog.events.iter().filter(|event| event.is(Effect::Exit, index)).collect();
+    let is_lost = !catalog.is_recorded && !ways_out.is_empty() && ways_out.iter().all(|event| event.is_lost);
     let log = subject.look.logs.get(&place.name).filter(|_| place.kind == PlaceKind::Level);
     let kind = match place.kind {
         PlaceKind::Source => "source",

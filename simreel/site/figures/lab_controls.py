@@ -1,6 +1,6 @@
 """What a lab lets its reader do."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from simreel.model import Model
@@ -28,8 +28,8 @@ class Control:
     value: float = 0
     noun: str = "servers"
     """What `set_servers` sets: a station's servers, or a resource's units."""
-    choices: Sequence[str] = ()
-    """The words for a parameter's values from 0, if it is a switch."""
+    choices: Mapping[str, float] | None = None
+    """The values that a menu offers, by their words."""
 
 
 def default_controls(model: Model) -> str:
@@ -47,6 +47,9 @@ def read_controls(text: str, model: Model, trial: ActionList) -> Iterator[Contro
     for action, args in parse_actions(text):
         if action not in _FORMS:
             raise no_such("control", action, _FORMS)
+        if action == "set_param" and args and (choices := model.presentation.param_choices(str(args[0]))):
+            yield _menu(args, choices, model, trial)
+            continue
         if len(args) != len(_FORMS[action].split()):
             raise InputError(
                 f"write this control as `{action} {_FORMS[action]}`", kind="bad_value", value=action
@@ -81,8 +84,17 @@ def read_controls(text: str, model: Model, trial: ActionList) -> Iterator[Contro
             span,
             own,
             noun.many if noun else "units" if is_resource else "servers",
-            shown.params.get(name, {}).get("choices", ()) if is_param else (),
         )
+
+
+def _menu(args: list[str | float], choices: Mapping[str, float], model: Model, trial: ActionList) -> Control:
+    name = str(args[0])
+    if len(args) > 1:
+        message = f"`{name}` has choices, so write this control as `set_param {name}`"
+        raise InputError(message, kind="bad_value", value=name)
+    for value in (*choices.values(), model.params[name]):
+        trial.add(0, "set_param", [name, value])
+    return Control("set_param", [name], _param_label(model, name), value=model.params[name], choices=choices)
 
 
 def _param_label(model: Model, name: str) -> str:

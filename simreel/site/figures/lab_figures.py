@@ -27,6 +27,8 @@ def figures_of(scene: Scene, original: Log, site: Site) -> Json:
 def check_expectations(scene: Scene, figures: Json, params: Mapping[str, float]) -> None:
     """Raise InputError, with the numbers that it reads, unless all that a step expects is true."""
     values = dict(_flattened(figures))
+    changes = (action["args"] for action in scene.log.spec.actions if action["action"] == "set_param")
+    params = {**params, **dict(changes)}
     for claim in filter(None, map(str.strip, scene.step.options.expect.split(";"))):
         tree = measure_tree(claim, params, list(values))
         if not (isinstance(tree, list) and tree[0] in ("<", "<=", ">", ">=", "==", "!=", "and", "or", "not")):

@@ -137,7 +137,8 @@ class _Stretch:
         index = self.first
         for item, code in step.explanations():
             with at_line(item.map[0] + 1 if item.map else step.line):
-                index = self._find(code.content, index, end)
+                wanted, is_same = re.subn(r" +same$", "", code.content)
+                index = self._find(wanted, index, end, self._item_of(events[-1:]) if is_same else None)
             marks.append(min(end, self._just_after(index)))
             events.append(index)
             index += 1
@@ -158,8 +159,13 @@ class _Stretch:
             )
         return end
 
-    def _find(self, wanted: str, first: int, end: float) -> int:
-        """Return the index of an event, looking from `first` on."""
+    def _item_of(self, explained: list[int]) -> int:
+        if not explained or not self.log.events[explained[0]]["id"]:
+            raise InputError("`same` needs the event of an item above it", kind="bad_value", value="same")
+        return int(self.log.events[explained[0]]["id"])
+
+    def _find(self, wanted: str, first: int, end: float, item: int | None = None) -> int:
+        """Return the index of an event, looking from `first` on, and only at one item's if that is given."""
         events = self.log.events
         if emptied := re.fullmatch(r"empty +(\S+)", wanted):
             found = self._emptyings(emptied[1], first)
@@ -168,12 +174,14 @@ class _Stretch:
             if named[1] not in kinds:
                 raise no_such("event", named[1], kinds)
             found = [at for at in range(first, len(events)) if events[at]["type"] == named[1]]
+            found = [at for at in found if item in (None, events[at]["id"])]
             found = found[int(named[2] or 1) - 1 :]
         else:
             raise InputError(f"`{wanted}` is not {_UNTIL}", kind="bad_value", value=wanted)
         if not found or events[found[0]]["t"] > end:
+            whose = "for that item " if item else ""
             raise InputError(
-                f"`{wanted}` never comes between {exact(self.start)} and {exact(end)}",
+                f"`{wanted}` never comes {whose}between {exact(self.start)} and {exact(end)}",
                 kind="bad_value",
                 value=wanted,
             )

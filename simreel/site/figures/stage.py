@@ -271,7 +271,8 @@ def _cell_elements(cells: Cells, value_of: Callable[[int], float]) -> Iterator[E
         elif end is not None and number < value_of(end):
             marks = (f" mark-{index}" for index, mark in enumerate(cells["marks"]) if number < value_of(mark))
             outline = {"x": x + 1, "y": cells["y"], "width": pitch - 2, "height": pitch - 1, "rx": 2}
-            yield Element("rect", {"class": "cell" + next(marks, ""), **outline})
+            is_stray = cells["stray_from"] is not None and number >= value_of(cells["stray_from"])
+            yield Element("rect", {"class": "cell" + (" stray" if is_stray else next(marks, "")), **outline})
 
 
 def _bar_span(bar: Bar, readings: Readings) -> dict[str, str]:

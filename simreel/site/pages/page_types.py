@@ -124,8 +124,8 @@ class Words(_Documented):
     """By a place's name. The empty name is for every other station."""
     params: dict[str, str]
     """The label of each parameter."""
-    choices: dict[str, list[str]]
-    """For each parameter that is a switch, the words for its values from 0."""
+    choices: dict[str, dict[str, float]]
+    """For each parameter that has only some values, those values by their words."""
     start: ClockStart | None
 
 

@@ -40,8 +40,8 @@ export function actionText({ action, args }: Action, wording: Wording, { catalog
   const [first = "", second, third] = args.map((arg) =>
     typeof arg === "string" ? (wording.authorsLabel(arg) ?? arg) : String(arg),
   );
-  const choices = Object.entries(wording.presentation.words.choices).find(([name]) => name === args[0]);
-  const choice = choices?.[1][Number(args[1])];
+  const choices = Object.entries(wording.presentation.words.choices).find(([name]) => name === args[0])?.[1];
+  const choice = Object.keys(choices ?? {}).find((word) => choices?.[word] === args[1]);
   const texts: Record<string, string> = {
     crash: `Crash ${first}`,
     restore: `Restore ${first}`,

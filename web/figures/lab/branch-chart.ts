@@ -129,7 +129,7 @@ export class BranchChart {
   }
 }
 
-function seriesOf(log: Log, { labelOf, items, isHidden }: Wording): Series[] {
+function seriesOf(log: Log, { labelOf, items, isHidden, isLog }: Wording): Series[] {
   const { places } = log.catalog;
   const unseen = [...places.keys()].filter((place) => isHidden(place) && places[place]?.kind === "station");
   const inSight = (fold: Fold) =>
@@ -155,7 +155,8 @@ function seriesOf(log: Log, { labelOf, items, isHidden }: Wording): Series[] {
     } else if (kind === "resource") {
       series.push({ name, label: `${labelOf(place)} in use`, count: (fold) => fold.at(place).busy });
     } else if (kind === "level") {
-      series.push({ name, label: labelOf(place), count: (fold) => fold.at(place).total });
+      const label = isLog(place) ? `${labelOf(place)} (${name.replaceAll("_", " ")})` : labelOf(place);
+      series.push({ name, label, count: (fold) => fold.at(place).total });
     }
   }
   return series;

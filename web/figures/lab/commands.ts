@@ -14,7 +14,7 @@ export interface Command {
   exit?: string;
   /** The range of the number that it takes, if it takes one. */
   number?: { least: number; most: number; isWhole: boolean };
-  /** The words that stand for its numbers, if it is a switch. */
+  /** The only values that it takes, with their words. */
   choices?: [word: string, value: number][];
 }
 
@@ -23,6 +23,10 @@ const OWN_WORDS = ["help", "clear"];
 /** Returns the action and the arguments that a line asks for. Throws an Error that says what could be typed. */
 export function parseCommand(line: string, commands: Command[]): [ActionName, Action["args"]] {
   const words = wordsOf(line);
+  // A label of one word will do for a name.
+  const labelled = commands.find(({ names, label }) => names.length === 1 && isSame(label, words[1]));
+  if (labelled && !commands.some(({ names: [name = ""] }) => isSame(name, words[1])))
+    words.splice(1, 1, ...labelled.names);
   const fitting = commands.filter((each) => startsWith(words, openingOf(each)));
   // Names that differ only in their letter case are told apart by it.
   const command =
@@ -40,11 +44,16 @@ export function parseCommand(line: string, commands: Command[]): [ActionName, Ac
   const [last, ...surplus] = words.slice(1 + names.length);
   const misuse = new Error(`Write it as: ${usageOf(command)}`);
   if (surplus.length > 0) throw misuse;
+  if (choices) {
+    const choice = choices.find(([word, value]) => isSame(word, last) || value === numberIn(last ?? ""));
+    if (!choice) throw misuse;
+    return [action, [...names, choice[1]]];
+  }
   if (!number) {
     if (last !== undefined && !isSame(last, exit)) throw misuse;
     return [action, exit ? [...names, exit] : names];
   }
-  const value = choices ? choices.find(([word]) => isSame(word, last))?.[1] : numberIn(last ?? "");
+  const value = numberIn(last ?? "");
   if (value === undefined || value < number.least || value > number.most) throw misuse;
   if (number.isWhole && !Number.isInteger(value)) throw misuse;
   return [action, [...names, value]];

@@ -52,26 +52,30 @@ export class Terminal {
     this.recalled = { steps: 0, draft: "" };
     this.type("");
     this.print(`> ${line}`, "typed");
-    for (const command of line.split(";").filter((text) => text.trim())) {
-      const { isDone, text } = await this.run(command);
-      if (text) this.print(text, isDone ? "" : "refused");
-      if (!isDone) return;
+    let jobs: (() => unknown)[];
+    try {
+      // A mistake anywhere in a line stops all of it.
+      jobs = line
+        .split(";")
+        .filter((text) => text.trim())
+        .map((text) => this.jobFor(text));
+    } catch (error) {
+      return this.print(messageOf(error), "refused");
     }
+    for (const job of jobs) if ((await job()) === false) return;
   }
 
-  private async run(command: string): Promise<Outcome> {
+  /** Returns a function that carries out a command, and resolves to false if it was refused. */
+  private jobFor(command: string): () => unknown {
     const [first, topic] = wordsOf(command.toLowerCase());
-    if (first === "help") return { isDone: true, text: this.help(topic) };
-    if (first === "clear") {
-      this.lines.replaceChildren();
-      return { isDone: true, text: "" };
-    }
-    try {
-      const [action, args] = parseCommand(command, this.commands);
-      return await this.simulation[action](...args);
-    } catch (error) {
-      return { isDone: false, text: messageOf(error) };
-    }
+    if (first === "help") return () => this.print(this.help(topic), "");
+    if (first === "clear") return () => this.lines.replaceChildren();
+    const [action, args] = parseCommand(command, this.commands);
+    return async () => {
+      const { isDone, text } = await this.simulation[action](...args);
+      this.print(text, isDone ? "" : "refused");
+      return isDone;
+    };
   }
 
   private help(topic: string | undefined): string {
@@ -160,5 +164,5 @@ function commandsOf(control: HTMLElement): Command[] {
     text,
     Number(value),
   ]);
-  return [{ ...own, action, choices, number: { least: 0, most: Infinity, isWhole: true } }];
+  return [{ ...own, action, choices }];
 }

@@ -40,8 +40,12 @@ export class Wording {
   /** Returns whether an event is worth telling. One at a hidden place is not, unless it is a crash or the like. */
   isTold(index: number): boolean {
     const { place, effect } = this.log.eventType(index);
-    return effect === "capacity" || effect === "end" || !this.isHidden(place);
+    return effect === "capacity" || effect === "end" || !(this.isHidden(place) || this.isLog(place));
   }
+
+  /** Returns whether a place is a variable that is drawn as a log, and bears the whole log's label. */
+  readonly isLog = (place: number): boolean =>
+    Object.hasOwn(this.presentation.look.logs ?? {}, this.log.place(place).name);
 
   /** Returns the word for this many of a place's servers or units. */
   serversAt(place: number, count: number): string {
