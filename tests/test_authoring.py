@@ -145,9 +145,9 @@ def test_new_never_writes_over_anything(site):
 
 @pytest.mark.needs_node
 def test_check_warns_as_the_page_does(showcase):
-    warning = "Review is overloaded (load 120%), so its queue and its waits grow with the horizon."
-    assert f"warning: {warning}" in simreel("check", FACTORY).stdout
-    assert warning in (showcase / "index.html").read_text("utf-8")
+    warning = "Review is overloaded (load 120%), so its queue and its waits grow"
+    assert f"warning: {warning} with the horizon." in simreel("check", FACTORY).stdout
+    assert f"{warning} as the run goes on." in (showcase / "index.html").read_text("utf-8")
     assert json.loads(simreel("check", FACTORY, "--set", "reviewers=2", "--json").stdout)["warnings"] == []
 
 

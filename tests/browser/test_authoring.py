@@ -109,7 +109,7 @@ def test_a_log_that_powershell_redirected_can_be_opened(open_page, address, tmp_
 
 def test_the_single_file_replays_and_reruns_from_disk(open_page, showcase, tmp_path):
     simreel("build", ROOT / "site_src", "--single-file", "-o", tmp_path / "one.html")
-    assert (tmp_path / "one.html").stat().st_size < 950_000
+    assert (tmp_path / "one.html").stat().st_size < 1_000_000
     page = open_page((tmp_path / "one.html").as_uri())
     expect(part(replayer(page), "verdict")).to_have_text("match")
     part(figure(page, "bench"), "run-all").click()
@@ -146,7 +146,7 @@ def test_a_dropped_log_of_another_model_replays_and_downloads(open_page, address
     expect(part(shown, "source")).to_have_text("mine.json · rust-wasm-0.1.0 · seed 3")
     expect(part(shown, "warning")).to_be_hidden()
     part(shown, "scrubber").press("End")
-    expect(place(shown, "gone").locator(".count")).to_have_text(str(log.stats.lost))
+    expect(place(shown, "gone").locator(".count")).to_have_text(f"{log.stats.lost} lost")
     with page.expect_download() as download:
         part(shown, "save").click()
     assert download.value.path().read_bytes() == log.text

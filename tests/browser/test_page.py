@@ -78,7 +78,7 @@ def test_a_lab_is_accessible_in_its_story_and_in_free_play(open_page, address, w
     page = open_page(address + "rabbitmq.html?lab.step=4", width=width, color_scheme=scheme)
     shown = replayer(page, "lab")
     assert_accessible_and_fitting(page)
-    lit = shown.locator(".card.lit").bounding_box()
+    lit = shown.locator(".card.lit").last.bounding_box()
     assert lit["x"] + lit["width"] <= width
     part(shown, "leave").click()
     assert_accessible_and_fitting(page)

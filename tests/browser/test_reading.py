@@ -118,7 +118,7 @@ def test_an_address_opens_at_the_figure_that_was_used_last(open_page, address):
         ("?t=5&follow=99999", "replayer", "no change “99999” to follow"),
         ("?whatif.agents=99", "whatif", "Coding agents cannot be “99”"),
         ("?capacity.at=7", "capacity", "which the slider does not have"),
-        ("kafka.html?lab.step=9", "lab", "no step “9”"),
+        ("kafka.html?lab.step=99", "lab", "no step “99”"),
         ("kafka.html?lab.do=nonsense", "lab", "The link’s actions cannot be run"),
     ],
 )

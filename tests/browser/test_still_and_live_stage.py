@@ -158,7 +158,7 @@ def test_the_live_stage_starts_as_its_still(open_page, site, case, width):
     shown = replayer(open_page(site, width=width), name)
     if FIGURES[case][0] == "crashed":
         # The kernel works out the new shares, so they come a moment after the log.
-        shown.locator(".share", has_text="25%").wait_for()
+        shown.locator(".share", has_text="25%").wait_for(state="attached")
     assert part(shown, "stage").locator("svg").evaluate(DESCRIBE) == still
 
     elements = [*still["shapes"], *still["items"]]

@@ -31,7 +31,7 @@ def test_the_page_finds_what_compare_does(open_page, address, factory):
     slide(slider(whatif, "agents"), 5)
     expect_difference(whatif, factory, agents=6)
     expect(part(whatif, "summary")).to_contain_text("48.0 a day, of 57.6 arriving. The bottleneck is Review.")
-    expect(part(whatif, "summary")).to_contain_text("changes a run are unfinished")
+    expect(part(whatif, "summary")).to_contain_text("changes unfinished, and the times leave them out")
     part(whatif, "reset").click()
     slider(whatif, "reviewers").press("ArrowRight")
     expect_difference(whatif, factory, reviewers=2)

@@ -113,10 +113,12 @@ class Lab {
     const [linkedActions, step] = [this.address.get("do"), this.address.get("step")];
     const moment = linkedMoment(this.address);
     if (this.story && (linkedActions === null || step !== null)) {
-      if (linkedActions !== null)
-        await this.attempt("The link’s actions cannot be kept", async () => {
+      try {
+        if (linkedActions !== null)
           this.setAside = { actions: parseActions(linkedActions), t: Number(moment.t) || 0 };
-        });
+      } catch (error) {
+        this.showNotice(actionFailure("The link’s actions cannot be kept", error));
+      }
       const index = Number(step) - 1;
       await this.story.open(this.options.steps[index] ? index : 0);
       if (step !== null && !this.options.steps[index])
@@ -204,6 +206,7 @@ class Lab {
     playback.following.pick(event?.id || undefined);
     playback.stage.diagram.lightRoute(routeKey(ends[0] ?? "", ends[1] ?? ""));
     this.light([...ends, ...(this.step?.highlight ?? [])]);
+    if (event) scrollToStep(this.figure);
   }
 
   /** Brings back the branch that the reader had made before they looked at the story, if they had made one. */

@@ -133,7 +133,8 @@ class _Stretch:
     def times(self, step: Step) -> tuple[float, list[float], list[int]]:
         """Return the time of its end, and the times and the indexes of its explained events."""
         end = self._end(step.options.until)
-        marks, events = [], []
+        marks: list[float] = []
+        events: list[int] = []
         index = self.first
         for item, code in step.explanations():
             with at_line(item.map[0] + 1 if item.map else step.line):
