@@ -1,10 +1,15 @@
 """Where a crashed station sends what it holds."""
 
+from dataclasses import replace
+from random import Random
+
 import pytest
 
 import simreel as api
 from simreel.portable.errors import InputError
-from tests.helpers import model_from, simreel
+from tests.helpers import model_from, simreel, toml
+from tests.language.random_models import random_case
+from tests.language.test_properties import check_a_run_without_a_log_measures_the_same, events_text, outcome
 from tests.test_actions import BOTH, action_list
 
 SPARE = """\
@@ -47,3 +52,32 @@ def test_a_mistake_is_named(old, new, message):
     with pytest.raises(InputError) as raised:
         model_from(SPARE.replace(old, new))
     assert message in str(raised.value)
+
+
+def with_evacuations(number):
+    """Return a random case in which each station that can has an `on_crash`, and crashes once."""
+    case, random = random_case(number), Random(number)
+    places = [place["name"] for kind in ("station", "exit") for place in case.data.get(kind, ())]
+    actions = list(case.actions)
+    for station in case.data.get("station", ()):
+        station["on_crash"] = random.choice(places)
+        try:
+            model_from(toml(case.data))
+        except InputError:
+            del station["on_crash"]
+        else:
+            at = random.randrange(1, int(case.data["horizon"]) - 2)
+            actions += action_list((at, "crash", station["name"]), (at + 1, "restore", station["name"]))
+    return replace(case, actions=sorted(actions, key=lambda action: action["at"]))
+
+
+def test_it_mixes_with_the_rest_of_the_language_alike_on_both_engines():
+    evacuations = 0
+    for number in range(150):
+        case = with_evacuations(number)
+        log = outcome("rust", case)
+        assert events_text(log) == events_text(outcome("simpy", case)), case
+        if not isinstance(log, str):
+            check_a_run_without_a_log_measures_the_same(case, log)
+            evacuations += sum("_interrupted_to_" in event["type"] for event in log.events)
+    assert evacuations > 100
