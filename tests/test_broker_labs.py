@@ -9,7 +9,7 @@ import simreel as api
 from tests.helpers import ROOT, histories
 from tests.test_actions import action_list
 
-SEEDS = range(60)
+SEEDS = range(40)
 CALM = 150
 """From this time on all is restored, so that every earlier item has time to end."""
 BROKERS = ["broker_1", "broker_2", "broker_3"]

@@ -195,6 +195,20 @@ def test_a_place_is_found_by_name_or_by_a_tap_and_its_link_shows_it(open_page, s
     assert is_in_view(phone, "s12")
 
 
+def test_a_zoomed_view_keeps_up_with_a_followed_item_and_prints_whole(open_page, site):
+    shown = replayer(open_page(site + "large.html?t=0&follow=1&zoom=1.5*s93*0*0", width=1280, height=800))
+    rows = part(shown, "journey").get_by_role("button")
+    for row in (0, rows.count() // 2):
+        rows.nth(row).click()
+        ring, stage = shown.locator(".halo").first.bounding_box(), part(shown, "stage").bounding_box()
+        assert 0 < ring["x"] - stage["x"] < stage["width"] and 0 < ring["y"] - stage["y"] < stage["height"]
+    shown.page.emulate_media(media="print")
+    assert part(shown, "stage").locator("> svg").bounding_box()["width"] <= shown.bounding_box()["width"]
+    for name, side, words in (("stage", "after", "routes are left out"), ("journey", "before", "journey of")):
+        content = f"element => getComputedStyle(element, '::{side}').content"
+        assert words in part(shown, name).evaluate(content)
+
+
 def test_long_lines_side_by_side_wrap_one_under_another(open_page, site):
     shown = replayer(open_page(site + "plant.html", width=1280, height=800))
     heights = [place(shown, f"{line}{step}").bounding_box()["y"] for line in "ABC" for step in (0, 9, 18)]

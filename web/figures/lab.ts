@@ -6,7 +6,7 @@ import type { PageContext } from "../page-context.ts";
 import { ActionHistory, MOST_ACTIONS } from "../timeline/action-history.ts";
 import { Address, copyLink } from "../ui/address.ts";
 import { button, html, optionalPart, part, write } from "../ui/dom.ts";
-import { showLinkNotice } from "../ui/link-notice.ts";
+import { hasLinkNotice, showLinkNotice } from "../ui/link-notice.ts";
 import { NO_MOMENT } from "../ui/moment-keys.ts";
 import { showStatus } from "../ui/status.ts";
 import { watchVisibility } from "../ui/viewport.ts";
@@ -120,9 +120,9 @@ class Lab {
         this.showNotice(actionFailure("The link’s actions cannot be kept", error));
       }
       const index = Number(step) - 1;
-      await this.story.open(this.options.steps[index] ? index : 0);
       if (step !== null && !this.options.steps[index])
         this.showNotice(`The story has no step “${step}”. This is its first.`);
+      await this.story.open(this.options.steps[index] ? index : 0);
       return;
     }
     this.story?.close();
@@ -180,7 +180,9 @@ class Lab {
     this.chart.narrowTo(step.end > step.start ? step : undefined);
     this.step = step;
     this.light(step.highlight);
-    if (!isOpening || this.address.get("step") !== null) scrollToStep(this.figure);
+    // A link opens at its step, unless that would scroll away the notice of what is wrong with it.
+    const isLinkedTo = this.address.get("step") !== null && !hasLinkNotice(this.figure);
+    if (!isOpening || isLinkedTo) scrollToStep(this.figure);
     const kept = this.setAside && actionsText(this.setAside.actions);
     if (!isOpening)
       this.address.set({ step: String(index + 1), do: kept, ...NO_MOMENT, t: this.setAside?.t.toString() });

@@ -245,7 +245,7 @@ export class StageTools {
     }
     const fittingScale = this.scale;
     this.zoom = Math.max(1, Math.min(this.zoom * factor, LARGEST_SCALE / fittingScale));
-    box.style.height = `${box.offsetHeight}px`;
+    box.style.setProperty("--fitted-height", `${box.offsetHeight}px`);
     root.style.width = `${layout.width * fittingScale * this.zoom}px`;
     box.classList.add("zoomed");
     const moved = held.matrixTransform(root.getScreenCTM() ?? undefined);
