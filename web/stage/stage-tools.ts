@@ -111,8 +111,9 @@ export class StageTools {
     if (this.zoom === 1 || !this.diagram || !toScreen) return undefined;
     const middle = this.middle.matrixTransform(toScreen.inverse());
     const [picked] = this.diagram.elementsOf([this.picked ?? ""]);
+    const isPickedInView = picked !== undefined && this.isInView(picked);
     const cards = this.diagram.layout.places.filter(({ name, is_hidden }) =>
-      picked && this.isInView(picked) ? name === this.picked : !is_hidden,
+      isPickedInView ? name === this.picked : !is_hidden,
     );
     const views = cards.map((card): Magnified => {
       const [x, y] = middleOf(card);

@@ -155,10 +155,12 @@ export class Playback implements Playhead {
     write(optionalPart(this.figure, "end"), this.face.text(end));
   }
 
-  /** Lights these places, and no others. */
+  /** Lights these places and no others. An enlarged stage pans to the first of them. */
   highlight(places: string[]): void {
     this.highlighted = places;
     this.stage.diagram.mark(places, "lit");
+    const [first] = this.stage.diagram.elementsOf(places);
+    if (first) this.tools.keepInView(first);
   }
 
   /** Gives routes other labels, which are by the names at their ends. */
