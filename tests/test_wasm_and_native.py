@@ -16,6 +16,20 @@ from simreel.log import reading
 from tests.helpers import DESK, FACTORY, simreel, tree, write_files, write_site
 
 KERNELS = ["wasm"] if sys.platform == "win32" else ["wasm", "native"]
+SCRIPT = """
+import simpy
+
+def customer():
+    with till.request() as turn:
+        yield turn
+        yield env.timeout(2)
+
+env = simpy.Environment()
+till = simpy.Resource(env)
+for _ in range(3):
+    env.process(customer())
+env.run()
+"""
 
 
 @pytest.fixture(params=KERNELS)
@@ -59,6 +73,9 @@ def test_every_command_gives_the_same_bytes_either_way(tmp_path):
         "compare src/models/desk.toml -n 30 --scenario clerks=3 --json",
         "sweep src/models/desk.toml -n 9 --grid clerks=1:3 --no-cache",
         "build src --no-cache",
+        "export log.json -o visits.csv",
+        "import visits.csv -o imported.json",
+        "trace script.py -o traced.json",
     ]
 
     def outputs(kernel):
@@ -66,6 +83,7 @@ def test_every_command_gives_the_same_bytes_either_way(tmp_path):
         options = {"cwd": folder, "env": {"SIMREEL_KERNEL": kernel}}
         write_site(folder / "src", article)
         write_files(folder, {"bad.toml": DESK.replace("servers", "severs"), "bad.json": '{"events":[1]}'})
+        write_files(folder, {"script.py": SCRIPT})
         printed = [simreel(*command.split(), **options).data for command in commands]
         errors = [
             simreel(*command.split(), status=2, **options).stderr

@@ -4,6 +4,7 @@
 //! but for a log, which is canonical text, and a table, which is little-endian doubles, row after row.
 //! A failure crosses as the JSON of a [`KernelProblem`](crate::KernelProblem).
 
+use std::borrow::Cow;
 use std::io::{Read, Seek, Write};
 
 use serde::{Deserialize, Serialize};
@@ -80,17 +81,21 @@ impl<T: Read + Seek> Stream for T {}
 pub enum Input<'a> {
     /// All of it.
     Bytes(&'a [u8]),
-    /// Only [`Request::Read`] takes a stream, and it seeks only to the start.
+    /// [`Request::Read`] takes it a piece at a time, and seeks only to the start. Others read it whole.
     #[cfg(feature = "tools")]
     Stream(&'a mut dyn Stream),
 }
 
 impl<'a> Input<'a> {
-    fn bytes(self) -> Result<&'a [u8]> {
+    fn bytes(self) -> Result<Cow<'a, [u8]>> {
         match self {
-            Self::Bytes(bytes) => Ok(bytes),
+            Self::Bytes(bytes) => Ok(Cow::Borrowed(bytes)),
             #[cfg(feature = "tools")]
-            Self::Stream(_) => Err(Error::new(Kind::Unsupported, "this request does not take a stream")),
+            Self::Stream(stream) => {
+                let mut bytes = Vec::new();
+                stream.read_to_end(&mut bytes)?;
+                Ok(Cow::Owned(bytes))
+            }
         }
     }
 }
@@ -117,7 +122,7 @@ impl Request {
             }
             Self::Estimate { width: 0, .. } => Err(Error::new(Kind::BadValue, "a table has no columns")),
             Self::Estimate { width, confidence, paired, quantities } => {
-                let numbers = read_table(input.bytes()?);
+                let numbers = read_table(&input.bytes()?);
                 let (table, baseline) = numbers.split_at(numbers.len() / if paired { 2 } else { 1 });
                 write_json(
                     &crate::estimate(table, paired.then_some(baseline), width, confidence, &quantities),
@@ -125,7 +130,7 @@ impl Request {
                 )
             }
             Self::ClosedForm { header } => write_json(&crate::closed_form(&Header::parse(&header)?)?, output),
-            Self::Activity {} => write_json(&crate::activity(input.bytes()?)?, output),
+            Self::Activity {} => write_json(&crate::activity(&input.bytes()?)?, output),
             Self::Layout { header, look, runs, like } => {
                 write_json(&crate::layout(&header, &look, &runs, &like)?, output)
             }
@@ -139,16 +144,18 @@ impl Request {
             #[cfg(feature = "tools")]
             Self::Metrics { header, options } => write_json(&crate::metrics(&header, &options)?, output),
             #[cfg(feature = "tools")]
-            Self::SampleLog { options } => write_table(&crate::sample_log(input.bytes()?, &options)?, output),
+            Self::SampleLog { options } => {
+                write_table(&crate::sample_log(&input.bytes()?, &options)?, output)
+            }
             #[cfg(feature = "tools")]
-            Self::StatsAfter { warmup } => write_json(&crate::stats_after(input.bytes()?, warmup)?, output),
+            Self::StatsAfter { warmup } => write_json(&crate::stats_after(&input.bytes()?, warmup)?, output),
             #[cfg(feature = "tools")]
             Self::EventsText { templates } => {
-                crate::log::writer::templates::write_events(&templates, input.bytes()?, output)
+                crate::log::writer::templates::write_events(&templates, &input.bytes()?, output)
             }
             #[cfg(feature = "tools")]
             Self::TomlLines {} => {
-                write_json(&crate::toml_lines::toml_lines(&String::from_utf8_lossy(input.bytes()?)), output)
+                write_json(&crate::toml_lines::toml_lines(&String::from_utf8_lossy(&input.bytes()?)), output)
             }
             #[cfg(feature = "tools")]
             Self::Fingerprint {} => write_json(&env!("SIMREEL_FINGERPRINT"), output),
