@@ -32,7 +32,7 @@ use std::collections::BTreeMap;
 use std::io::{BufReader, Write};
 
 use serde_json::Value;
-use serde_json::de::{IoRead, Read, SliceRead};
+use serde_json::de::IoRead;
 
 pub use error::{Error, KernelProblem, Kind, Result};
 pub use interface::{Input, Request, Stream, call};
@@ -102,7 +102,10 @@ pub fn measure(log: &[u8]) -> Result<Stats> {
 
 /// Checks a log, and returns its header and its statistics.
 pub fn read(log: &[u8]) -> Result<(Value, Stats)> {
-    measure_events(reader::header_of(SliceRead::new(log))?, SliceRead::new(log))
+    let header = reader::header_in(log)?;
+    let rules = Rules::of_log(&header)?;
+    let (tally, deadlock) = reader::replay_whole(log, &rules, || Ok(Tally::new(&rules.catalog)))?;
+    Ok((header, tally.finish(deadlock)))
 }
 
 /// As [`read`], in memory that does not grow with the log.
@@ -120,14 +123,10 @@ pub fn read_stream(log: &mut dyn Stream) -> Result<(Value, Stats)> {
     }
     log.rewind()?;
     let header = reader::header_of(IoRead::new(BufReader::with_capacity(BUFFER, &mut *log)))?;
-    log.rewind()?;
-    measure_events(header, IoRead::new(BufReader::with_capacity(BUFFER, log)))
-}
-
-fn measure_events<'a>(header: Value, log: impl Read<'a>) -> Result<(Value, Stats)> {
     let rules = Rules::of_log(&header)?;
     let mut tally = Tally::new(&rules.catalog);
-    let deadlock = reader::replay(log, &rules, &mut tally)?;
+    log.rewind()?;
+    let deadlock = reader::replay(IoRead::new(BufReader::with_capacity(BUFFER, log)), &rules, &mut tally)?;
     Ok((header, tally.finish(deadlock)))
 }
 
@@ -149,22 +148,22 @@ pub fn sample(header: &Header, seeds: &[u32], options: &MeasureOptions, max_even
 
 /// The row that [`sample`] would give for the run in a log, whichever engine wrote it.
 pub fn sample_log(log: &[u8], options: &MeasureOptions) -> Result<Vec<f64>> {
-    let (header, mut row) = (reader::header_of(SliceRead::new(log))?, Vec::new());
+    let (header, mut row) = (reader::header_in(log)?, Vec::new());
     let written = header["params"].as_object().into_iter().flatten();
     let params = written.filter_map(|(name, value)| Some((name.clone(), value.as_f64()?))).collect();
     let rules = Rules::of_log(&header)?;
-    let mut metrics = Metrics::new(&rules.catalog, options, &params)?;
-    let deadlock = reader::replay(SliceRead::new(log), &rules, &mut metrics)?;
+    let (metrics, deadlock) =
+        reader::replay_whole(log, &rules, || Metrics::new(&rules.catalog, options, &params))?;
     metrics.finish(deadlock, &mut row);
     Ok(row)
 }
 
 /// A log's statistics from the end of a warm-up, as a study measures them.
 pub fn stats_after(log: &[u8], warmup: f64) -> Result<Stats> {
-    let rules = Rules::of_log(&reader::header_of(SliceRead::new(log))?)?;
+    let rules = Rules::of_log(&reader::header_in(log)?)?;
     let (options, params) = (MeasureOptions { warmup, ..MeasureOptions::default() }, Params::new());
-    let mut metrics = Metrics::new(&rules.catalog, &options, &params)?;
-    let deadlock = reader::replay(SliceRead::new(log), &rules, &mut metrics)?;
+    let (metrics, deadlock) =
+        reader::replay_whole(log, &rules, || Metrics::new(&rules.catalog, &options, &params))?;
     Ok(metrics.into_stats(deadlock))
 }
 

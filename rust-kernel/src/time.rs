@@ -16,8 +16,8 @@ pub(crate) fn ticks(t: f64) -> Ticks {
     let product = t * TICKS_PER_UNIT as f64;
     let rounded = product + NO_FRACTIONS;
     let whole = rounded.to_bits().wrapping_sub(NO_FRACTIONS.to_bits());
-    // Below 2^40 the product is off by under a thousandth, which matters only beside a tie.
-    if whole < 1 << 40 && (product - (rounded - NO_FRACTIONS)).abs() < 0.499 { whole } else { exact_ticks(t) }
+    // A double of this size holds a tie exactly, so the product may be rounded onto one, but never past it.
+    if whole < 1 << 51 && (product - (rounded - NO_FRACTIONS)).abs() < 0.5 { whole } else { exact_ticks(t) }
 }
 
 #[cold]
@@ -66,7 +66,7 @@ mod tests {
     #[test]
     fn the_quick_rounding_is_the_exact_one() {
         for n in 0..200_000u64 {
-            let near_a_tie = ((n * n * 31) as f64 + 0.5) / 1e6;
+            let near_a_tie = (((n * n * 31) << (n % 12)) as f64 + 0.5) / 1e6;
             for t in [near_a_tie.next_down(), near_a_tie, near_a_tie.next_up(), near_a_tie * 1.000_000_1] {
                 assert_eq!(ticks(t), exact_ticks(t));
             }

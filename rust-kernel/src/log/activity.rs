@@ -1,6 +1,8 @@
 //! What a picture needs to know of a whole run: how busy each route was, and how long each queue grew.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::de::SliceRead;
@@ -59,7 +61,7 @@ impl Queue {
 struct Counter<'a> {
     catalog: &'a Catalog,
     /// The latest event of each open visit, by item and copy.
-    open: HashMap<(u64, u32), Vec<&'a EventType>>,
+    open: FxHashMap<(u64, u32), Vec<&'a EventType>>,
     latest_fork: Option<usize>,
     moves: BTreeMap<(usize, usize), u64>,
     queues: Vec<Queue>,
@@ -69,7 +71,14 @@ struct Counter<'a> {
 impl<'a> Counter<'a> {
     fn new(catalog: &'a Catalog) -> Self {
         let queues = vec![Queue::default(); catalog.places.len()];
-        Self { catalog, open: HashMap::new(), latest_fork: None, moves: BTreeMap::new(), queues, now: 0.0 }
+        Self {
+            catalog,
+            open: FxHashMap::default(),
+            latest_fork: None,
+            moves: BTreeMap::new(),
+            queues,
+            now: 0.0,
+        }
     }
 
     fn add(&mut self, event: ItemEvent) {

@@ -3,7 +3,7 @@
 //! A model compiles to a catalog beside its program, and the header of a traced or imported log already is
 //! one.
 
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -190,7 +190,7 @@ impl Catalog {
     }
 
     /// The index of each type of event, by its name.
-    pub(crate) fn event_types_by_name(&self) -> BTreeMap<&str, usize> {
+    pub(crate) fn event_types_by_name(&self) -> FxHashMap<&str, usize> {
         self.events.iter().enumerate().map(|(index, event)| (event.name.as_str(), index)).collect()
     }
 

@@ -2,20 +2,21 @@
 
 pub(crate) mod long_logs;
 mod model_moves;
+mod plain_events;
 mod recorded_moves;
 #[cfg(test)]
 mod tests;
 mod units;
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::fmt;
 use std::num::{NonZeroU32, NonZeroU64};
 
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
-use serde_json::de::Read;
+use serde_json::de::{Read, SliceRead};
 
 use super::catalog::{Catalog, Effect, PlaceKind};
 use super::recorded;
@@ -76,6 +77,27 @@ pub(crate) fn header_of<'de>(log: impl Read<'de>) -> Result<Value> {
     outline.map_err(|error| {
         if error.is_io() { error.into() } else { Error::new(Kind::Syntax, format!("not a log: {error}")) }
     })
+}
+
+/// The header of a log that is held whole. If that is in the canonical layout, its events are not looked at.
+pub(crate) fn header_in(log: &[u8]) -> Result<Value> {
+    long_logs::header(log)?.map_or_else(|| header_of(SliceRead::new(log)), Ok)
+}
+
+/// As [`replay`], for a log that is held whole. It returns the sink that took the events.
+pub(crate) fn replay_whole<'a, S: TallySink<'a>>(
+    log: &[u8],
+    rules: &'a Rules,
+    new_sink: impl Fn() -> Result<S>,
+) -> Result<(S, Option<Deadlock>)> {
+    let mut sink = new_sink()?;
+    if let Some(deadlock) = long_logs::replay(log, rules, &mut sink)? {
+        return Ok((sink, deadlock));
+    }
+    // A fault in the syntax comes before any in what the events say.
+    header_of(SliceRead::new(log))?;
+    let mut sink = new_sink()?;
+    replay(SliceRead::new(log), rules, &mut sink).map(|deadlock| (sink, deadlock))
 }
 
 /// Checks each event and passes it on, and returns any deadlock that they end in. Fails at the first that is
@@ -142,11 +164,12 @@ enum Moves<'a> {
 
 struct Reader<'a, 'b> {
     catalog: &'a Catalog,
-    event_types: BTreeMap<&'a str, usize>,
+    event_types: FxHashMap<&'a str, usize>,
     moves: Moves<'a>,
     sink: &'b mut dyn TallySink<'a>,
     arrived: u64,
     now: Ticks,
+    end: Ticks,
     accepted: u64,
     has_ended: bool,
 }
@@ -166,8 +189,8 @@ impl<'a, 'b> Reader<'a, 'b> {
             Some(program) => Moves::Model(Box::new(ModelMoves::new(program, catalog))),
             None => Moves::Recorded(RecordedMoves::new(catalog)),
         };
-        let event_types = catalog.event_types_by_name();
-        Self { catalog, event_types, moves, sink, arrived: 0, now: 0, accepted: 0, has_ended: false }
+        let (event_types, end) = (catalog.event_types_by_name(), ticks(catalog.horizon));
+        Self { catalog, event_types, moves, sink, arrived: 0, now: 0, end, accepted: 0, has_ended: false }
     }
 
     fn read_to_the_end<'de>(&mut self, log: impl Read<'de>) -> Result<Option<Deadlock>> {
@@ -243,19 +266,21 @@ impl<'a, 'b> Reader<'a, 'b> {
 
     fn advance(&mut self, t: f64) -> Result<()> {
         let horizon = self.catalog.horizon;
-        if !(0.0..=MAX_TIME).contains(&t) || ticks(t) > ticks(horizon) {
+        let now = if (0.0..=MAX_TIME).contains(&t) { ticks(t) } else { Ticks::MAX };
+        if now > self.end {
             return Err(
                 impossible(format!("time {t} is outside the run, which ends at {horizon}")).with_value(t)
             );
         }
-        if ticks(t) < self.now {
+        if now < self.now {
             return Err(impossible(format!("time {t} is earlier than the event before it")).with_value(t));
         }
-        self.now = ticks(t);
+        self.now = now;
         self.sink.advance(self.now);
         Ok(())
     }
 
+    #[inline]
     fn details(&self, written: &WrittenEvent) -> Result<Details> {
         let index_of = |name: &String| {
             let unknown = || {
@@ -268,6 +293,7 @@ impl<'a, 'b> Reader<'a, 'b> {
     }
 
     /// The index of an item's source, if this is its first event.
+    #[inline]
     fn source_if_arriving(&mut self, written: &WrittenEvent) -> Result<Option<usize>> {
         let (id, next) = (written.id, self.arrived + 1);
         let wrong = |cause: &str| impossible(format!("item {id} {cause}")).with_value(id);

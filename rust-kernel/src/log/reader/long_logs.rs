@@ -8,6 +8,7 @@ use std::io::{self, Read};
 use serde_json::Value;
 use serde_json::de::SliceRead;
 
+use super::plain_events::plain_event;
 use super::{Reader, Rules, TallySink, WrittenEvent, header_of};
 use crate::stats::deadlock::Deadlock;
 
@@ -35,8 +36,10 @@ pub(crate) fn replay<'a>(
 fn accept_all(list: &[u8], reader: &mut Reader) -> Option<()> {
     let mut text = str::from_utf8(list).ok()?.strip_prefix('[')?;
     loop {
-        let (event, rest) = plain_event(text).or_else(|| any_event(text))?;
-        reader.accept(&event).ok()?;
+        let rest = match plain_event(text) {
+            Some((event, rest)) => reader.accept(&event).ok().map(|()| rest)?,
+            None => any_event(text).and_then(|(event, rest)| reader.accept(&event).ok().map(|()| rest))?,
+        };
         if rest == "]" {
             return Some(());
         }
@@ -45,36 +48,9 @@ fn accept_all(list: &[u8], reader: &mut Reader) -> Option<()> {
 }
 
 /// The event at the start of some text, and the text after it.
-fn any_event(text: &str) -> Option<(WrittenEvent<'_>, &str)> {
+pub(super) fn any_event(text: &str) -> Option<(WrittenEvent<'_>, &str)> {
     let mut events = serde_json::Deserializer::from_str(text).into_iter();
     Some((events.next()?.ok()?, &text[events.byte_offset()..]))
-}
-
-/// As `any_event` for most events, which have only an id, a time and a type with no escape in it.
-fn plain_event(text: &str) -> Option<(WrittenEvent<'_>, &str)> {
-    let (id, text) = whole_number(text.strip_prefix("{\"id\":")?)?;
-    let (units, text) = whole_number(text.strip_prefix(",\"t\":")?)?;
-    let (decimals, text) = text.strip_prefix('.')?.split_at_checked(6)?;
-    let text = text.strip_prefix(",\"type\":\"")?;
-    let (kind, text) =
-        text.split_at(text.bytes().position(|byte| byte < b' ' || byte == b'"' || byte == b'\\')?);
-    // Both numbers are exact as doubles, so their quotient is the one that a parser would round to.
-    let t = (units * 1_000_000 + value_of(decimals)?) as f64 / 1e6;
-    Some((
-        WrittenEvent { id, t, type_name: kind.into(), ..WrittenEvent::default() },
-        text.strip_prefix("\"}")?,
-    ))
-}
-
-/// One of up to nine digits, as JSON writes it.
-fn whole_number(text: &str) -> Option<(u64, &str)> {
-    let (digits, rest) = text.split_at(text.bytes().take(10).position(|byte| !byte.is_ascii_digit())?);
-    let is_json = digits.len() == 1 || digits.starts_with(|first| first != '0');
-    Some((value_of(digits).filter(|_| is_json)?, rest))
-}
-
-fn value_of(digits: &str) -> Option<u64> {
-    digits.bytes().try_fold(0, |sum, byte| byte.is_ascii_digit().then(|| sum * 10 + u64::from(byte - b'0')))
 }
 
 /// Gives `take` the events as a series of JSON lists, and returns the last few and the header as a log.
@@ -112,27 +88,6 @@ mod tests {
         assert_eq!(rest, br#"{"events":[{"id":199999}],"header":{}}"#);
         assert!(lists.len() > 2);
         assert!(lists.concat().iter().map(|event| event["id"].as_u64().unwrap()).eq(0..199_999));
-    }
-
-    #[test]
-    fn a_plain_event_is_read_as_the_parser_reads_it() {
-        let fields = |(event, rest): (WrittenEvent, &str)| {
-            (event.id, event.t, event.type_name.into_owned(), rest.len())
-        };
-        for n in (0..20_000u64).map(|n| n * n * n * 123 % 10u64.pow(15)) {
-            let text =
-                format!(r#"{{"id":{},"t":{}.{:06},"type":"é"}},"#, n % 977, n / 1_000_000, n % 1_000_000);
-            assert_eq!(fields(plain_event(&text).unwrap()), fields(any_event(&text).unwrap()));
-        }
-        let others = [
-            ("01", "1.000000", "a"),
-            ("", "1.000000", "a"),
-            ("1", "1.0000e1", "a"),
-            ("1", "1.000000", "a\\"),
-        ];
-        for (id, t, kind) in others {
-            assert!(plain_event(&format!(r#"{{"id":{id},"t":{t},"type":"{kind}"}}"#)).is_none());
-        }
     }
 
     #[test]

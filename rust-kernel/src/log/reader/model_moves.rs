@@ -1,6 +1,6 @@
 //! The moves in an engine's log, each of which the program must allow.
 
-use std::collections::HashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::units::Holders;
 use super::{TallySink, already_left, impossible};
@@ -40,14 +40,16 @@ pub(super) struct ModelMoves<'a> {
     pub(super) program: &'a Program,
     pub(super) catalog: &'a Catalog,
     /// The items and the copies that are still in the system.
-    present: HashMap<Key, Present>,
+    present: FxHashMap<Key, Present>,
     /// For each item that has copies, how many.
-    copies: HashMap<u64, u32>,
+    copies: FxHashMap<u64, u32>,
     pub(super) holders: Holders,
     latest_fork: Option<LatestFork>,
     /// The item and the type of the event before this one, among those that move items.
     previous: Option<(u64, &'a EventType)>,
     made: Vec<u64>,
+    /// The types of item, each with two types of event of which the second is known to follow the first.
+    known_moves: FxHashSet<(u32, u32, u32)>,
 }
 
 impl<'a> ModelMoves<'a> {
@@ -55,12 +57,13 @@ impl<'a> ModelMoves<'a> {
         Self {
             program,
             catalog,
-            present: HashMap::new(),
-            copies: HashMap::new(),
+            present: FxHashMap::default(),
+            copies: FxHashMap::default(),
             holders: Holders::default(),
             latest_fork: None,
             previous: None,
             made: vec![0; program.sources.len()],
+            known_moves: FxHashSet::default(),
         }
     }
 
@@ -94,7 +97,8 @@ impl<'a> ModelMoves<'a> {
         let latest = present.history.latest_event_type().map(|index| &self.catalog.events[index]);
         let has_order =
             meaning.effect == Effect::Queue && self.program.step_at(meaning.place).order.is_some();
-        if !self.allows(&present, copy, latest, event.event_type) || has_order != details.order.is_some() {
+        if !self.remembers_or_allows(&present, copy, event.event_type) || has_order != details.order.is_some()
+        {
             return Err(self.refusal(&present, latest, meaning));
         }
         let takes_a_server = meaning.effect == Effect::Serve
@@ -116,7 +120,7 @@ impl<'a> ModelMoves<'a> {
         Ok(())
     }
 
-    /// Takes the item or the copy that an event happens to out of those present, or makes it if it is new.
+    /// The item or the copy that an event happens to, which is made if it is new.
     fn subject(&mut self, event: &Event, Details { copy, class, .. }: Details) -> Result<Present> {
         let (id, event_types) = (event.id, self.catalog.events.len());
         let wrong = |cause: &str| impossible(format!("item {id} {cause}")).with_value(id);
@@ -139,7 +143,7 @@ impl<'a> ModelMoves<'a> {
         if class.is_some() || copy >= 1 << 28 {
             return Err(wrong("names a class after its first event, or a copy that it cannot have"));
         }
-        if let Some(present) = self.present.remove(&key(id, copy)) {
+        if let Some(&present) = self.present.get(&key(id, copy)) {
             return Ok(present);
         }
         let is_next = |fork: &&mut LatestFork| {
@@ -158,6 +162,7 @@ impl<'a> ModelMoves<'a> {
     }
 
     fn forget(&mut self, id: u64, copy: u32) -> Result<()> {
+        self.present.remove(&key(id, copy));
         if let Some(copies) = self.copies.get_mut(&id).filter(|_| copy > 0) {
             *copies -= 1;
             if *copies == 0 {
@@ -205,6 +210,23 @@ impl<'a> ModelMoves<'a> {
             Some(source) => &source.routes,
             None => &self.program.step_at(origin).work[item_type as usize].routes,
         }
+    }
+
+    /// As `allows`, which is slow. Only a first event, or one after a fork, depends on what others have done.
+    fn remembers_or_allows(&mut self, present: &Present, copy: u32, event_type: usize) -> bool {
+        let Some(before) = present.history.latest_event_type() else {
+            return self.allows(present, copy, None, event_type);
+        };
+        let (latest, step) =
+            (&self.catalog.events[before], (present.item_type, before as u32, event_type as u32));
+        if self.known_moves.contains(&step) {
+            return true;
+        }
+        let is_allowed = self.allows(present, copy, Some(latest), event_type);
+        if is_allowed && latest.effect != Effect::Fork {
+            self.known_moves.insert(step);
+        }
+        is_allowed
     }
 
     /// Whether an event can come next for an item or a copy.

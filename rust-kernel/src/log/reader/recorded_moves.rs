@@ -1,6 +1,6 @@
 //! The moves in a traced or imported log, where an item may go anywhere and be at several stations at once.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::{TallySink, already_left, impossible};
 use crate::Result;
@@ -15,19 +15,19 @@ const MOST_OPEN_VISITS: usize = 255;
 pub(super) struct RecordedMoves<'a> {
     catalog: &'a Catalog,
     /// The open visits of each item in the system, in the order of their latest events.
-    visits: HashMap<u64, Vec<(&'a EventType, ItemHistory)>>,
+    visits: FxHashMap<u64, Vec<(&'a EventType, ItemHistory)>>,
 }
 
 impl<'a> RecordedMoves<'a> {
     pub(super) fn new(catalog: &'a Catalog) -> Self {
-        Self { catalog, visits: HashMap::new() }
+        Self { catalog, visits: FxHashMap::default() }
     }
 
     pub(super) fn accept(&mut self, event: Event, sink: &mut dyn TallySink<'a>) -> Result<()> {
         let (id, now, meaning) = (event.id, event.t, &self.catalog.events[event.event_type]);
-        let mut open = match event.source {
-            Some(_) => Vec::new(),
-            None => self.visits.remove(&id).ok_or_else(|| already_left(id))?,
+        let open = match event.source {
+            Some(_) => self.visits.entry(id).or_default(),
+            None => self.visits.get_mut(&id).ok_or_else(|| already_left(id))?,
         };
         let mut history = match (continuation(open.iter().map(|visit| visit.0), meaning), event.source) {
             (Some(Continuation::MovesOn), Some(source)) => {
@@ -53,11 +53,10 @@ impl<'a> RecordedMoves<'a> {
         };
         sink.record(event, &mut history);
         match meaning.effect {
-            Effect::Exit => return Ok(()),
+            Effect::Exit => drop(self.visits.remove(&id)),
             Effect::Release => sink.as_mut().end_extra_visit(),
             _ => open.push((meaning, history)),
         }
-        self.visits.insert(id, open);
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! The events of an engine's log that seize and free units, or say that they have failed or been repaired.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::model_moves::ModelMoves;
 use super::{WrittenEvent, impossible};
@@ -17,7 +17,7 @@ type Holder = (u64, Option<usize>);
 #[derive(Default)]
 pub(super) struct Holders {
     /// For each holder, the places of its pools, each with how many units.
-    held: HashMap<Holder, Vec<(usize, u64)>>,
+    held: FxHashMap<Holder, Vec<(usize, u64)>>,
 }
 
 impl Holders {
