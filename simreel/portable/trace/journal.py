@@ -238,6 +238,10 @@ class Journal:
     time_unit: str | None = None
     entries: Entries = field(default_factory=Entries)
     actors: list[Actor] = field(default_factory=list)
+    started: dict[str, int] = field(default_factory=dict)
+    """How many of SimPy's processes there have been of each kind."""
+    exposed: dict[Any, dict[str, Any]] = field(default_factory=dict)
+    """The state of each of SimPy's objects that the script has reached into, with its attributes."""
     facilities: list[Facility] = field(default_factory=list)
     """Those that are traced, in order of first use."""
     claims: list[Claim] = field(default_factory=list)

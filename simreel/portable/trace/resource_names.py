@@ -12,7 +12,7 @@ from pathlib import Path
 from types import FrameType, ModuleType
 
 from simreel.portable.trace.notebooks import python_source
-from simreel.portable.trace.script_objects import attributes_of
+from simreel.portable.trace.script_objects import attributes_of, may_have_a_dictionary, own_attribute
 
 _VAGUE = {"resource", "res", "server", "servers", "r", "queue"}
 _VAGUE_OWNERS = {
@@ -158,6 +158,8 @@ def _field_of(resource: object, holders: object) -> str | None:
     `holders` is that object, or a list of such objects.
     """
     for holder in holders[:_MOST_SEARCHED] if isinstance(holders, list) else [holders]:
+        if holder is resource:
+            continue
         fields: dict[str, object] = dict(attributes_of(holder))
         for name in getattr(type(holder), "_fields", None) or getattr(type(holder), "__slots__", ()):
             fields[name] = getattr(holder, name, None)
@@ -169,7 +171,7 @@ def _field_of(resource: object, holders: object) -> str | None:
 
 def _kind_of(value: object) -> str | None:
     """Return which kind of facility an object is, or None if it is none."""
-    state = attributes_of(value).get("_simreel")
+    state = own_attribute(value, "_simreel")
     facility = getattr(state, "facility", state)
     return getattr(facility, "kind", None) if hasattr(facility, "clues") else None
 
@@ -246,9 +248,8 @@ def _name_in(node: ast.AST | None) -> str | None:
 
 def _own_name(thing: object) -> str | None:
     """Return an object's `name` or `label` attribute, if it has one that is text."""
-    attributes = attributes_of(thing)
     for attribute in ("name", "label"):
-        text = attributes.get(attribute)
+        text = own_attribute(thing, attribute)
         if isinstance(text, str) and text:
             return text
     return None
@@ -259,6 +260,8 @@ def _keys_of(wanted: object, value: object, depth: int) -> Iterator[str]:
     if isinstance(value, type | ModuleType) or callable(value):
         return
     is_dictionary = isinstance(value, dict)
+    if not is_dictionary and not (depth and may_have_a_dictionary(value)):
+        return
     members = value if isinstance(value, dict) else attributes_of(value)
     for key, member in list(islice(members.items(), _MOST_SEARCHED)):
         if is_dictionary and isinstance(key, str) and member is wanted:

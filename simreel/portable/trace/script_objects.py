@@ -1,5 +1,6 @@
 """Looking at a script's objects without slowing it, or the tracer, down."""
 
+import gc
 from typing import Any
 
 
@@ -15,6 +16,21 @@ def attributes_of(thing: object) -> dict[Any, Any]:
     if attributes and type(attributes) is dict:
         attributes.update([attributes.popitem()])
     return attributes
+
+
+def own_attribute(thing: object, name: str) -> Any:
+    """Return what `attributes_of(thing).get(name)` would, if possible without asking for the `__dict__`."""
+    if hasattr(type(thing), name):
+        return attributes_of(thing).get(name)
+    try:
+        return object.__getattribute__(thing, name)
+    except AttributeError:
+        return None
+
+
+def may_have_a_dictionary(thing: object) -> bool:
+    """Return False if none of an object's attributes is a dictionary. It does not ask for the `__dict__`."""
+    return any(isinstance(each, dict) for each in gc.get_referents(thing))
 
 
 identity = object.__hash__

@@ -90,7 +90,7 @@ class Looks:
         if state is None or not state.facility.journal.is_kept:
             return
         env, facility = attributes.get("_env") or resource.env, state.facility
-        env._simreel_exposed[state] = attributes
+        env._simreel.exposed[state] = attributes
         state.looker = env.active_process and owner_of(env.active_process)._simreel
         if not state.looker:
             return
@@ -107,7 +107,7 @@ class Looks:
 def _checking_step(original: Method) -> Method:
     def hook(env: Any) -> None:
         original(env)
-        for state, attributes in env._simreel_exposed.items():
+        for state, attributes in env._simreel.exposed.items():
             if state.facility.entries is not None:
                 state.note_changes_by_hand(env._now - state.facility.journal.start, attributes)
 

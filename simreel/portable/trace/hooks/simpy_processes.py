@@ -20,8 +20,6 @@ def watch_processes(tracer: Tracer, patches: Patches) -> None:
     def new_environment(original: Method, env: Any, *args: Any, **options: Any) -> None:
         original(env, *args, **options)
         journal = env._simreel = tracer.new_journal(env.now)
-        # These count its processes of each kind, and list the objects that the script has reached into.
-        env._simreel_started, env._simreel_exposed = {}, {}
         if journal.is_kept:
             journal.now = lambda: env.now - journal.start
 
@@ -38,7 +36,7 @@ def watch_processes(tracer: Tracer, patches: Patches) -> None:
             actor = process._simreel = Actor(
                 kind, parent and owner_of(parent)._simreel, now, kind in downtime
             )
-            env._simreel_started[kind] = env._simreel_started.get(kind, 0) + 1
+            journal.started[kind] = journal.started.get(kind, 0) + 1
             journal.actors.append(actor)
             journal.entries.append((now, SPAWN, actor))
             process.callbacks.append(_note_end)
@@ -103,7 +101,7 @@ def _is_part_of(child: Any, parent: Any) -> bool:
 
 
 def _is_main(process: Any) -> bool:
-    return process._simreel_parent is None and process.env._simreel_started[process._simreel.kind] == 1
+    return process._simreel_parent is None and process.env._simreel.started[process._simreel.kind] == 1
 
 
 def _processes_in(condition: Condition) -> list[simpy.Process]:

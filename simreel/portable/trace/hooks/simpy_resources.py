@@ -41,7 +41,7 @@ def watch_simpy(tracer: Tracer, patches: Patches) -> Looks:
     hooks = _Hooks(tracer, patches, looks)
     watch_processes(tracer, patches)
     patches.around(BaseResource, "__init__", hooks.new_resource)
-    patches.set(BaseResource, "_capacity", _Capacity(hooks))
+    patches.set(simpy.Resource, "_capacity", _Capacity(hooks))
     patches.wrap(Put, "__init__", hooks.new_put)
     patches.set(Put, "succeed", _put_succeeds)
     patches.set(Get, "succeed", _get_succeeds)
@@ -182,7 +182,7 @@ class _Capacity:
         attributes = attributes_of(resource)
         attributes["_capacity"] = capacity
         state: State | None = attributes.get("_simreel")
-        if state is None or not state.is_resource or not state.facility.journal.is_kept:
+        if state is None or not state.facility.journal.is_kept:
             return
         facility = state.facility
         now = resource._env.now - facility.journal.start

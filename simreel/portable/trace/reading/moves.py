@@ -58,7 +58,7 @@ class Reader:
         self.roles = roles = findings.roles
         self.balks = findings.balks
         self.log = Recorder()
-        self.record = self.log.records.append
+        self.records = self.log.records
         self.places = Places()
         self.stations = self.places.stations
         self.assumptions = Counter[Problem]()
@@ -138,7 +138,7 @@ class Reader:
             self._arrivals[kind] = self.log.action("arrive", self.log.place("source", kind))
         self._item_count += 1
         item = Item(kind, self._item_count, self._leaving)
-        self.record((t, item.number, self._arrivals[kind]))
+        self.records.append((t, item.number, self._arrivals[kind]))
         return item
 
     def item_of(self, t: float, actor: Actor | None) -> Item:
@@ -167,7 +167,7 @@ class Reader:
         if t > item.let_go_at:
             item.let_go_at = t
         if not item.holds:
-            self.record((item.let_go_at, item.number, item.ending))
+            self.records.append((item.let_go_at, item.number, item.ending))
 
     def _declare(self, t: float, facility: Facility) -> None:
         if facility not in self.stations and facility not in self.places.levels:
@@ -185,7 +185,7 @@ class Reader:
     def set_level(self, t: float, change: tuple[Facility, float]) -> None:
         """Take a change of level."""
         if action := self.places.levels.get(change[0]):
-            self.record((t, round(float(change[1]), 6), action))
+            self.records.append((t, round(float(change[1]), 6), action))
 
     def spawn(self, t: float, actor: Actor) -> None:
         """Take the start of a process."""
@@ -245,7 +245,7 @@ class Reader:
     def _never_started(self, t: float, subject: tuple[Actor, Balk]) -> None:
         actor, (facility, source) = subject
         self._differs()
-        self.record((t, self.new_item(t, source).number, self.station(t, facility).balk))
+        self.records.append((t, self.new_item(t, source).number, self.station(t, facility).balk))
         label = self.labels[facility]
         self.assume(
             f"each time that `{actor.kind}` finds `{label}` too full and adds nothing, an item has balked",
@@ -263,19 +263,19 @@ class Reader:
         station = self.stations[claim.facility]
         station.visits[item.kind] += 1
         if station.has_queue:
-            self.record((t, item.number, station.queue))
+            self.records.append((t, item.number, station.queue))
 
     def grant(self, t: float, claim: Claim) -> None:
         """Take the granting of a request."""
         if claim.item:
-            self.record((t, claim.item.number, self.stations[claim.facility].serve))
+            self.records.append((t, claim.item.number, self.stations[claim.facility].serve))
         else:
             self._take_away(t, claim, claim.amount)
 
     def release(self, t: float, claim: Claim) -> None:
         """Take the end of a service."""
         if item := claim.item:
-            self.record((t, item.number, self.stations[claim.facility].finish))
+            self.records.append((t, item.number, self.stations[claim.facility].finish))
             item.has_been_served = True
             self.let_go(t, item)
         else:
@@ -284,7 +284,7 @@ class Reader:
     def preempt(self, t: float, claim: Claim) -> None:
         """Take the end of a service that was cut off."""
         if item := claim.item:
-            self.record((t, item.number, self.stations[claim.facility].interrupt))
+            self.records.append((t, item.number, self.stations[claim.facility].interrupt))
             self.let_go(t, item)
         else:
             self._take_away(t, claim, -claim.amount)
@@ -292,7 +292,7 @@ class Reader:
     def withdraw(self, t: float, claim: Claim) -> None:
         """Take the end of a wait that was never served."""
         if item := claim.item:
-            self.record((t, item.number, self.stations[claim.facility].renege))
+            self.records.append((t, item.number, self.stations[claim.facility].renege))
             self.let_go(t, item)
 
     def _leave_behind(self, t: float, claim: Claim) -> None:

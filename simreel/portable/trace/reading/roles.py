@@ -226,17 +226,22 @@ def _find_ways_of_working(journal: Journal, roles: Roles) -> None:
     later: list[Actor | None] = []
     buffers = roles.workers
     for claim in journal.claims:
+        actor = claim.actor
         if claim.is_put:
-            before = got_at.pop(claim.actor, None)
-            if before is not None and claim.asked_at > before:
-                later.append(claim.actor)
+            if actor in got_at and (before := got_at.pop(actor)) is not None and claim.asked_at > before:
+                later.append(actor)
         elif claim.facility in buffers:
-            before = got_at.get(claim.actor)
-            got_at[claim.actor] = claim.done_at
-            if before is not None:
-                (later if claim.asked_at > before else at_once).append(claim.actor)
-    times_later, times_at_once = (
-        Counter(map(attrgetter("kind"), filter(None, each))) for each in (later, at_once)
-    )
+            if actor in got_at and (before := got_at[actor]) is not None:
+                (later if claim.asked_at > before else at_once).append(actor)
+            got_at[actor] = claim.done_at
+    times_later, times_at_once = _by_kind(later), _by_kind(at_once)
     roles.working_kinds = set(times_later)
     roles.gathering_kinds = {kind for kind, count in times_later.items() if 2 * times_at_once[kind] >= count}
+
+
+def _by_kind(actors: list[Actor | None]) -> Counter[str]:
+    counts = Counter[str]()
+    for actor, count in Counter(actors).items():
+        if actor:
+            counts[actor.kind] += count
+    return counts

@@ -109,7 +109,9 @@ class StoreReader(Reader):
             delays = {round(end.ended_at - end.served_at, 6) for end in ends}
             is_timer = kind in self._timer_kinds or len(ages) == 1 < len(delays)
             for end in ends:
-                self.record((end.served_at if is_timer else end.ended_at, end.item.number, end.item.ending))
+                self.records.append(
+                    (end.served_at if is_timer else end.ended_at, end.item.number, end.item.ending)
+                )
         return log
 
     def warnings(self) -> Iterator[Problem]:
@@ -173,16 +175,16 @@ class StoreReader(Reader):
             item = self._take_out(t, claim)
         station = self.stations[claim.facility]
         if buffer.workers is None:
-            self.record((t, item.number, station.serve))
-            self.record((t, item.number, station.finish))
+            self.records.append((t, item.number, station.serve))
+            self.records.append((t, item.number, station.finish))
             self.let_go(t, item)
         elif (actor := claim.actor) is not None and actor in buffer.workers:
-            self.record((t, item.number, station.serve))
+            self.records.append((t, item.number, station.serve))
             claim.item = item
             item.carrier = actor
             actor.loads.append(claim)
         else:
-            self.record((t, item.number, station.renege))
+            self.records.append((t, item.number, station.renege))
             self.let_go(t, item)
 
     def _take_out(self, t: float, get: Claim) -> Item:
@@ -193,7 +195,7 @@ class StoreReader(Reader):
             if not contents:
                 item = self.new_item(t, self.labels[get.facility])
                 item.holds += 1
-                self.record((t, item.number, self.stations[get.facility].queue))
+                self.records.append((t, item.number, self.stations[get.facility].queue))
                 return item
             key = next(iter(contents))
         held = contents[key]
@@ -250,7 +252,7 @@ class StoreReader(Reader):
         item.carrier = None
         self._passed_from[claim] = load
         if claim.done_at != t:
-            self.record((t, item.number, self.stations[load.facility].hold))
+            self.records.append((t, item.number, self.stations[load.facility].hold))
 
     def _load_made_into(self, t: float, put: Claim) -> Claim | None:
         """Return the load that a new thing stands for. What is made of several goes on as the first."""
@@ -281,8 +283,8 @@ class StoreReader(Reader):
             return
         item = claim.item
         if claim in self._passed_from:
-            self.record((t, item.number, self.stations[self._passed_from.pop(claim).facility].finish))
-        self.record((t, item.number, self.stations[claim.facility].queue))
+            self.records.append((t, item.number, self.stations[self._passed_from.pop(claim).facility].finish))
+        self.records.append((t, item.number, self.stations[claim.facility].queue))
         contents, key = claim.facility.buffer.contents, identity(claim.thing)
         if key not in contents:
             contents[key] = item
@@ -309,7 +311,7 @@ class StoreReader(Reader):
 
     def _end_service(self, t: float, load: Claim) -> None:
         item = load.item
-        self.record((t, item.number, self.stations[load.facility].finish))
+        self.records.append((t, item.number, self.stations[load.facility].finish))
         item.served_at = t
         item.has_been_served = True
         self.let_go(t, item)
