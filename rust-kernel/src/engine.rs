@@ -42,7 +42,7 @@ use crate::{Error, Result, time_text};
 use calendar::Calendar;
 use drawn_ahead::Series;
 use mode::{Extended, Keyed, Mode, OneStream, Plain};
-use random::{Streams, Uniform, fold};
+use random::{Streams, fold};
 use state::{Item, ResourceState, Slot, SourceState, StepState, Ticket, UnboundRoute};
 use tokens::ExtendedState;
 
@@ -277,11 +277,11 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
                 || Series { from: gap, purpose: source.stream_key, source_key: source.stream_key, visit: 0 };
             return self.now + state.gaps.get(number, &mut self.streams, series);
         }
-        let mut random = self.streams.stream(source.stream_key, fold(source.stream_key, number), 0);
+        let random = self.streams.stream(source.stream_key, fold(source.stream_key, number), 0);
         match &source.arrivals {
-            Arrivals::Every { gap } => self.now + gap.sample(&mut random),
+            Arrivals::Every { gap } => self.now + gap.sample(random),
             Arrivals::Rates { rates } => {
-                state.expected -= random.logarithm();
+                state.expected += rates.draw_gap(random);
                 rates.time_of(state.expected).max(self.now)
             }
             Arrivals::Timetable { times } => times.get(number as usize - 1).copied().unwrap_or(f64::INFINITY),

@@ -26,7 +26,7 @@ _PROCESS_LANGUAGE = frozenset(
     | {"classes", "by_class", "station priority", "order", "wait_until"}
     | {"state expressions", "variables", "set", "on_start", "on_end"}
     | {"when", "shortest", "fork", "join", "batch", "lost"}
-    | {"at", "initial", "first", "until", "limit", "group", "stop"}
+    | {"at", "initial", "first", "until", "limit", "group", "stop", "spread"}
 )
 SIMPY = SALABIM | {"queue_limit", "shifts", "actions"} | _PROCESS_LANGUAGE
 

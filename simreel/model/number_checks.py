@@ -28,6 +28,7 @@ _LARGEST = 1e15
 
 POSITIVE = Rule(lambda x: x > 0, "above 0")
 TIME = Rule(lambda x: x >= 0, "0 or more")
+SPREAD = Rule("from 0 to 10", lambda value: 0 <= value <= 10)
 PROBABILITY = Rule(lambda x: 0 <= x <= 1, "from 0 to 1")
 HORIZON = Rule(lambda x: 0 < x <= 1e12, "above 0 and at most 1e12")
 COUNT = Rule(lambda x: x >= 1 and x % 1 == 0, "a whole number of at least 1")
@@ -197,6 +198,7 @@ class Numbers:
         self.key(key, written, "step", POSITIVE)
         arrivals = written["arrivals"] or []
         self.key(key, written, "scale", POSITIVE)
+        self.key(key, written, "spread", SPREAD)
         values = self.times((*key, "arrivals"), arrivals, "expected arrivals")
         if values and not any(values):
             self._refuse(key, "`arrivals` must have a step with more than 0", shown(arrivals))

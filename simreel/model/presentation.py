@@ -163,7 +163,7 @@ def places_in(data: Json) -> Iterator[Json]:
 
 def remove_presentation(data: Json) -> None:
     """Leave in a model file's data only what its checks and its header know. Places keep their labels."""
-    for key in ("words", "start", "view", "targets", "measures", "accept"):
+    for key in ("words", "start", "view", "targets", "measures", "accept", "fitted"):
         data.pop(key, None)
     for name, entry in _tables_in(data.get("params")):
         data["params"][name] = entry.get("value")

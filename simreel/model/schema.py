@@ -131,6 +131,8 @@ class Rates(Table):
     """The expected arrivals in each step. The table repeats."""
     scale: Number | None = None
     """Multiplies the table."""
+    spread: Number | None = None
+    """The standard deviation of the gaps over their mean: 0 for even gaps, 1 for random, more for bursts."""
 
 
 class Column(Table):
@@ -319,6 +321,15 @@ class Station(Pool):
     """Where all that wait here or are in service go when an action crashes this station."""
 
 
+class Fitted(Table):
+    """What `simreel fit` learnt from, so that `simreel validate` can test the model on the rest."""
+
+    log: str
+    """A digest of that log's first cases."""
+    until: Value
+    """The time in that log up to which it was used."""
+
+
 class ModelFile(WrittenGoals):
     """A simreel process model."""
 
@@ -340,6 +351,7 @@ class ModelFile(WrittenGoals):
     """What the clock shows at time 0: a time of day, or a date and a time."""
     words: Words | None = None
     view: View | None = None
+    fitted: Fitted | None = None
     accept: list[Kind] = Field(default_factory=list)
     """The kinds of warning that the author has looked into."""
     resource: list[Resource] = Field(default_factory=list)

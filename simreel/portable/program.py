@@ -108,6 +108,8 @@ class Rates:
     step: float
     """The length of time that each entry covers."""
     arrivals: list[float]
+    spread: float | None
+    """The standard deviation of the gaps over their mean, unless the arrivals are a Poisson process."""
 
 
 @dataclass

@@ -504,6 +504,10 @@ export interface Rates {
    */
   step: number;
   arrivals: number[];
+  /**
+   * The standard deviation of the gaps over their mean, unless the arrivals are a Poisson process.
+   */
+  spread: number | null;
 }
 /**
  * At each of these times, which do not decrease.

@@ -323,6 +323,8 @@ pub(crate) struct Rates {
     /// The length of time that each entry covers.
     step: f64,
     arrivals: Vec<f64>,
+    /// The standard deviation of the gaps over their mean, unless the arrivals are a Poisson process.
+    spread: Option<f64>,
     /// The expected arrivals before each step, and last in the whole table.
     #[serde(skip)]
     before: Vec<f64>,
@@ -338,7 +340,13 @@ impl Rates {
             before.push(before[before.len() - 1] + expected);
         }
         let is_positive = step > 0.0 && arrivals.iter().all(|&expected| expected >= 0.0);
-        let rates = Self { step, arrivals, before };
+        let spread = header.optional_value(&written.spread)?;
+        require(
+            spread.is_none_or(|spread| (0.0..=10.0).contains(&spread)),
+            Kind::BadValue,
+            "spread is out of range",
+        )?;
+        let rates = Self { step, arrivals, spread, before };
         require(is_positive && rates.mean_gap().is_normal(), Kind::BadValue, "rates are out of range")?;
         Ok(rates)
     }
@@ -363,6 +371,14 @@ impl Rates {
     /// The arrivals expected in the repeats of the table that end by `time`.
     pub(crate) fn in_whole_cycles(&self, time: f64) -> f64 {
         (time / self.step / (self.before.len() - 1) as f64).floor() * self.total()
+    }
+
+    /// Draws a gap between arrivals, in the arrivals that are expected in it. Its mean is 1.
+    #[inline(always)]
+    pub(crate) fn draw_gap(&self, mut random: impl Uniform) -> f64 {
+        let Some(spread) = self.spread else { return -random.logarithm() };
+        let gamma = Sampler::new(DistributionKind::Gamma, &[1.0, spread], random.maths(), false);
+        gamma.map_or(1.0, |gamma| gamma.sample(&mut random))
     }
 
     /// When `expected` arrivals are due. Sums of unit exponentials put through this are an exact Poisson

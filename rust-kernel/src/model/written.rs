@@ -193,6 +193,7 @@ pub(crate) struct WrittenRates {
     pub(crate) step: Number,
     pub(crate) arrivals: Vec<Number>,
     pub(crate) scale: Option<Number>,
+    pub(crate) spread: Option<Number>,
 }
 
 #[derive(Debug, Deserialize)]

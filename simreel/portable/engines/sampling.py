@@ -102,18 +102,24 @@ def choose(routes: Routes, u: Uniform) -> Move:
 
 
 class RateClock:
-    """An exact Poisson process under a table of rates: unit exponentials, put through the table's inverse."""
+    """Arrivals under a table of rates: gaps with a mean of 1, put through the table's inverse."""
 
     def __init__(self, rates: Rates, maths: Maths = PLATFORM) -> None:
-        self._log = maths.log
+        self._maths = maths
+        self._spread = rates.spread
         self._step = rates.step
         self._before = [0.0, *accumulate(rates.arrivals)]
         self._expected = 0.0
 
+    def _gap(self, u: Uniform) -> float:
+        if self._spread is None:
+            return -self._maths.log(1 - u())
+        return sample_of("gamma", (1, self._spread), u, self._maths) if self._spread > 1e-9 else 1
+
     def next_time(self, u: Uniform) -> float:
         """Return the time of the next arrival."""
         before, steps = self._before, len(self._before) - 1
-        self._expected -= self._log(1 - u())
+        self._expected += self._gap(u)
         rest = fmod(self._expected, before[-1])
         cycles = round((self._expected - rest) / before[-1])
         index = bisect_right(before, rest, 1, steps) - 1

@@ -160,7 +160,8 @@ class _Process:
             )
             scale = f", times {self._number(rates.get('scale', 1))}".removesuffix(", times 1")
             step = f"{self._number(rates['step'])} {self._unit}"
-            yield f"at random, with means of {counts} in each {step}{scale}"
+            gaps = f", and gaps with a spread of {self._number(rates['spread'])}" if "spread" in rates else ""
+            yield f"at random, with means of {counts} in each {step}{scale}{gaps}"
         if "at" in source:
             yield f"a timetable of {len(source['at']):,} arrivals"
         if "initial" in source:
