@@ -101,6 +101,7 @@ class Actor:
         "is_part",
         "item",
         "kind",
+        "latest_put",
         "loads",
         "parent",
         "pause",
@@ -127,6 +128,7 @@ class Actor:
         # These are for whoever reads the journal.
         self.item: Any = None
         self.loads: Any = None
+        self.latest_put: Claim | None = None
         self.is_gone = False
 
 

@@ -10,7 +10,7 @@ import random
 import sys
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import chdir, contextmanager, suppress
+from contextlib import chdir, contextmanager, nullcontext, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from time import perf_counter
@@ -26,7 +26,7 @@ from simreel.portable.trace.hooks import watching
 from simreel.portable.trace.notebooks import in_its_cell, is_notebook, python_source
 from simreel.portable.trace.reading import Recording, read_journal
 from simreel.portable.trace.recorder import Recorder
-from simreel.portable.trace.script_errors import problems_of
+from simreel.portable.trace.script_errors import as_simreels_own_work, problems_of
 from simreel.portable.trace.script_files import FileWatch, SourceLine
 from simreel.portable.trace.simulation_function import declares_simulation, marked_simulation
 from simreel.portable.trace.tracer import Tracer
@@ -141,7 +141,9 @@ def _trace(
         if seed is not None and params is not None:
             used_params = _call_function(module, seed, params, functions_log)
 
-    return _make_log(script, _header(script, seed, used_params, watch.sources), tracer, functions_log)
+    header = _header(script, seed, used_params, watch.sources)
+    with nullcontext() if len(functions_log) else as_simreels_own_work():
+        return _make_log(script, header, tracer, functions_log)
 
 
 @collector_paused()

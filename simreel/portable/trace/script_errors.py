@@ -3,8 +3,10 @@
 import sys
 import traceback
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
-from simreel.portable.errors import Problem, SimreelError
+from simreel.portable.errors import Problem, RunError, SimreelError
 
 _MOST_CAUSES = 100
 
@@ -26,6 +28,24 @@ def problems_of(error: BaseException, script: str, relative: Callable[[str], str
             line = frame.lineno
     problems = error.problems if isinstance(error, SimreelError) else [_own_exception(error)]
     return [problem.in_file(file, line) for problem in problems]
+
+
+@contextmanager
+def as_simreels_own_work() -> Iterator[None]:
+    """Raise RunError for any failure that is not expected of reading a journal, since no script is to blame.
+
+    The tracer wrote the records, so an impossible event among them is such a failure too.
+    """
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, SimreelError) and error.problems[0].kind != "impossible_event":
+            raise
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        cause = f"{type(error).__name__} in its {Path(frame.filename).name}, line {frame.lineno}: {error}"
+        message = f"the script ran to its end, but simreel failed to make a log of it ({cause})"
+        hint = "this is a fault in simreel, so please report it with the script"
+        raise RunError(message, kind="failed", value=type(error).__name__, hint=hint) from None
 
 
 def _frames(error: BaseException) -> Iterator[traceback.FrameSummary]:

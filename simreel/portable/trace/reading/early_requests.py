@@ -21,17 +21,22 @@ def delay_early_requests(journal: Journal, roles: Roles) -> bool:
         return False
     entries: list[Entry] = []
     in_use: set[Claim] = set()
+    granted: set[Claim] = set()
     for t, kind, subject in journal.entries:
         if entry.REQUEST <= kind <= entry.WITHDRAW and subject in early and subject not in in_use:
             if kind == entry.REQUEST:
                 entries.append((t, entry.NEXT, (subject.actor, 0)))
+            elif kind == entry.GRANT:
+                granted.add(subject)
             continue
         entries.append((t, kind, subject))
         if kind == entry.GOT:
             for request in requests_for.get(subject, ()):
                 subject.asked_at = min(subject.asked_at, request.asked_at)
                 in_use.add(request)
-                entries += [(t, entry.REQUEST, request), (t, entry.GRANT, request)]
+                entries.append((t, entry.REQUEST, request))
+                if request in granted:
+                    entries.append((t, entry.GRANT, request))
     journal.entries.replace(entries)
     return True
 

@@ -34,7 +34,7 @@ class Findings(NamedTuple):
 class Item:
     """One item of the log. It leaves when nothing holds it: no process, no request and no store."""
 
-    __slots__ = ("carrier", "ending", "has_been_served", "holds", "kind", "let_go_at", "number", "served_at")
+    __slots__ = ("ending", "has_been_served", "holds", "kind", "let_go_at", "load", "number", "served_at")
 
     def __init__(self, kind: str, number: int, ending: Action) -> None:
         self.kind = kind
@@ -44,8 +44,8 @@ class Item:
         self.let_go_at: float = 0
         """When a hold on it last ended."""
         self.has_been_served = False
-        self.carrier: Actor | None = None
-        """The worker that is serving it."""
+        self.load: Claim | None = None
+        """The get by which a worker is serving it. Where several are, this is the latest."""
         self.served_at: float | None = None
         """When a worker finished with it, if its own process has done nothing since."""
 

@@ -181,7 +181,7 @@ class StoreReader(Reader):
         elif (actor := claim.actor) is not None and actor in buffer.workers:
             self.records.append((t, item.number, station.serve))
             claim.item = item
-            item.carrier = actor
+            item.load = claim
             actor.loads.append(claim)
         else:
             self.records.append((t, item.number, station.renege))
@@ -234,8 +234,9 @@ class StoreReader(Reader):
             station.note_servers(t)
 
     def _put(self, t: float, claim: Claim) -> None:
+        actor = claim.actor
         if claim.facility.buffer is not None:
-            may_pass_on = claim.passenger is not None or (claim.actor is not None and claim.actor.loads)
+            may_pass_on = claim.passenger is not None or (actor is not None and actor.loads)
             load = (_same_load(claim) or self._load_made_into(t, claim)) if may_pass_on else None
             if load is None:
                 item = claim.item = self._item_for(t, claim)
@@ -248,9 +249,10 @@ class StoreReader(Reader):
         elif self.roles.of[claim.facility] == "pool" or not (load := _same_load(claim)):
             return
         item = claim.item = load.item
-        item.carrier.loads.remove(load)
-        item.carrier = None
+        _unload(load)
         self._passed_from[claim] = load
+        if actor is not None:
+            actor.latest_put = claim
         if claim.done_at != t:
             self.records.append((t, item.number, self.stations[load.facility].hold))
 
@@ -273,9 +275,28 @@ class StoreReader(Reader):
         actor = put.actor
         if put.passenger:
             return self.item_of(t, put.passenger)
-        if actor and (actor.kind, put.facility) in self.roles.putting_themselves:
+        if actor is None:
+            return self.new_item(t, "there at the start")
+        if (actor.kind, put.facility) in self.roles.putting_themselves:
             return self.item_of(t, actor)
-        return self.new_item(t, actor.kind if actor else "there at the start")
+        before, actor.latest_put = actor.latest_put, put
+        if before is not None and (before.asked_at == t or before.done_at == t):
+            return self._item_put_again(actor, before, put) or self.new_item(t, actor.kind)
+        return self.new_item(t, actor.kind)
+
+    def _item_put_again(self, actor: Actor, before: Claim, put: Claim) -> Item | None:
+        """Return the item of the put that an actor has only just made, if this one is for that item too."""
+        kind, is_a_worker = actor.kind, actor.loads is not None
+        item: Item = before.item
+        if put.facility is not before.facility and put.thing is before.thing and item.holds:
+            # Two words or numbers may be the same object by chance, but a worker has only the one item.
+            if is_a_worker or not isinstance(put.thing, str | int | float | None):
+                self.assume(f"a thing that `{kind}` puts in several stores at once is one item", kind)
+                return item
+            self.assume(f"a value that `{kind}` puts in several stores at once is an item in each", kind)
+        elif is_a_worker:
+            self.assume(f"where `{kind}` makes several things of one, all but the first are new items", kind)
+        return None
 
     def _store(self, t: float, claim: Claim) -> None:
         if claim.facility.buffer is None:
@@ -296,7 +317,7 @@ class StoreReader(Reader):
     def _cancel(self, t: float, claim: Claim) -> None:
         if (load := self._passed_from.pop(claim, None)) and load.actor:
             load.actor.loads.append(load)
-            load.item.carrier = load.actor
+            load.item.load = load
         elif claim.facility.buffer is None:
             self.withdraw(t, claim)
         elif claim.is_put:
@@ -304,9 +325,7 @@ class StoreReader(Reader):
             self.let_go(t, claim.item)
 
     def _finish(self, t: float, load: Claim) -> None:
-        item = load.item
-        item.carrier.loads.remove(load)
-        item.carrier = None
+        _unload(load)
         self._end_service(t, load)
 
     def _end_service(self, t: float, load: Claim) -> None:
@@ -376,19 +395,19 @@ class StoreReader(Reader):
         self._finish_loads(t, actor)
         item = actor.item
         if item and not actor.is_gone and not (actor.parent and actor.parent.loads is not None):
-            if item.carrier and item.carrier.loads[0].done_at != t:
+            if item.load and item.load.done_at != t:
                 self._timer_kinds.add(actor.kind)
             if item.holds == 1 and item.served_at is not None and item.served_at < t:
                 item.holds, actor.is_gone = 0, True
-                self._lingering[actor.kind].append(_Lingering(item, item.served_at, actor.started_at, t))
+                # Its process may have held another server until after that service.
+                served_at = max(item.served_at, item.let_go_at)
+                self._lingering[actor.kind].append(_Lingering(item, served_at, actor.started_at, t))
         self.end(t, actor)
 
     def _wake(self, t: float, actor: Actor) -> None:
         """A salabim component is woken when its service ends, or else as it starts, to stop its waiting."""
-        if actor.item and actor.item.carrier:
-            load = next(load for load in actor.item.carrier.loads if load.item is actor.item)
-            if load.done_at != t:
-                self._finish(t, load)
+        if actor.item and (load := actor.item.load) and load.done_at != t:
+            self._finish(t, load)
 
     def _drop(self, t: float, subject: tuple[Actor, Facility]) -> None:
         actor, facility = subject
@@ -396,9 +415,19 @@ class StoreReader(Reader):
             load.item.ending = self.station(t, facility).balk
 
 
+def _unload(load: Claim) -> None:
+    """Take an item from one worker. Others may have it too, if it was put in several buffers."""
+    assert load.actor
+    load.actor.loads.remove(load)
+    if load.item.load is load:
+        load.item.load = None
+
+
 def _same_load(put: Claim) -> Claim | None:
     """Return the load that is the very thing being put."""
-    carrier = put.passenger.item.carrier if put.passenger and put.passenger.item else put.actor
+    carrier = put.actor
+    if put.passenger and (item := put.passenger.item):
+        carrier = item.load and item.load.actor
     if carrier and carrier.loads and put.facility.kind != "container":
         loads: list[Claim] = carrier.loads
         for load in loads:
