@@ -7,7 +7,18 @@ from importlib import import_module
 
 from bench.timing import print_rows
 
-PARTS = ("engines", "language", "commands", "recording", "builds", "kernels", "page", "studies", "server")
+PARTS = (
+    "engines",
+    "language",
+    "commands",
+    "recording",
+    "fitting",
+    "builds",
+    "kernels",
+    "page",
+    "studies",
+    "server",
+)
 ON_REQUEST = "determinism"
 """This part takes some minutes, so it runs only when it is named."""
 

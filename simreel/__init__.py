@@ -15,6 +15,7 @@ _LAYERS = {
     "cli",
     "engines",
     "files",
+    "fitting",
     "log",
     "model",
     "portable",

@@ -10,13 +10,14 @@ from typing import Any, Self, TypedDict, Unpack
 
 from typing_extensions import override
 
+from simreel import fitting, tracing
 from simreel import log as logs
-from simreel import tracing
 from simreel.cache import Cache
 from simreel.engines import get_engine
 from simreel.engines.script import Replicable
 from simreel.engines.verification import Verification, verify_file, verify_text
 from simreel.files import replacing
+from simreel.fitting import Fit, Validation
 from simreel.log import Stats
 from simreel.log import export as exporting
 from simreel.log.deadlock import deadlock_problems
@@ -28,6 +29,7 @@ from simreel.model.subject import Subject
 from simreel.model.warnings import model_warnings
 from simreel.portable.errors import CheckFailed, InputError, Problem, RunError, SimreelError
 from simreel.portable.spec import Json, Limits
+from simreel.portable.trace.notebooks import SCRIPT_SUFFIXES
 from simreel.portable.trace.recorder import Recorder
 from simreel.portable.trace.simulation_function import simulation
 from simreel.progress import Progress
@@ -50,6 +52,7 @@ __all__ = [
     "Comparison",
     "Difference",
     "Estimate",
+    "Fit",
     "InputError",
     "Log",
     "Model",
@@ -62,12 +65,14 @@ __all__ = [
     "Stats",
     "Study",
     "Sweep",
+    "Validation",
     "Verification",
     "build",
     "check",
     "compare",
     "diff",
     "export",
+    "fit",
     "import_csv",
     "load_model",
     "new",
@@ -80,6 +85,7 @@ __all__ = [
     "study",
     "sweep",
     "trace",
+    "validate",
     "verify",
 ]
 
@@ -207,6 +213,50 @@ def import_csv(path: AnyPath | Any, **choices: Any) -> Log:
     log.problems = warnings
     log.notes = [*(f"{what}: {guess}" for what, guess in guesses.items()), *map(str, warnings)]
     return log
+
+
+def _recorded(source: logs.Log | AnyPath | Any, options: dict[str, Any]) -> logs.Log:
+    """Return the log of a table, a script or a log's file, and pass its warnings to the logger."""
+    suffix = Path(source).suffix if isinstance(source, str | os.PathLike) else None
+    if isinstance(source, logs.Log) or (suffix or "").lower() == ".json":
+        if options:
+            message = f"`{next(iter(options))}` is for a table or a script, and this is a log"
+            raise InputError(message, kind="conflict", value=next(iter(options)))
+        return _log(source)
+    log = (trace if suffix in SCRIPT_SUFFIXES else import_csv)(source, **options)
+    for problem in log.problems:
+        _Logging().warn(problem)
+    return log
+
+
+def fit(source: logs.Log | AnyPath | Any, *, hold_out: float = fitting.HOLD_OUT, **options: Any) -> Fit:
+    """Return a model of the process in a table, a log or a script, tested on the last part of it.
+
+    The other keywords are those of `import_csv` or of `trace`. Reasons to distrust the model also go to the
+    logger `simreel`. Raises InputError if the source is wrong, or has too little to fit.
+    """
+    fitted = fitting.fit(_recorded(source, options), Progress(), hold_out)
+    for problem in fitted.problems:
+        if problem.kind != "assumed":
+            _Logging().warn(problem)
+    return fitted
+
+
+def validate(
+    model: Model | AnyPath,
+    log: logs.Log | AnyPath | Any,
+    *,
+    params: Params = None,
+    whole: bool = False,
+    seed: int = Design.seed,
+    **options: Any,
+) -> Validation:
+    """Return how far a model agrees with a table, a log or a script. Its `ok` is the verdict.
+
+    With the log that the model was fitted to, only the part that was kept aside counts, unless `whole`.
+    Raises InputError if either is wrong, and RunError if a run fails.
+    """
+    return fitting.validate(_model(model, params), _recorded(log, options), Progress(), whole, seed)
 
 
 def export(log: logs.Log | AnyPath, *, format: str = "events") -> str:

@@ -11,7 +11,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import simreel
-from simreel.cli import logs, models, scripts_and_tables, sites, studies
+from simreel.cli import fitting, logs, models, scripts_and_tables, sites, studies
 from simreel.portable.errors import InputError, RunError, SimreelError
 from simreel.processes import stop_cleanly_on_signals
 from simreel.standard_streams import prepare_streams
@@ -24,6 +24,7 @@ for command in (
     *(models.check, logs.run, logs.stats, logs.diff, logs.verify),
     *(studies.study, studies.compare, studies.sweep, studies.optimise),
     *(scripts_and_tables.trace, scripts_and_tables.import_, scripts_and_tables.export),
+    *(fitting.fit, fitting.validate),
     *(sites.fetch, models.schema),
 ):
     app.command(command.__name__.rstrip("_"))(command)

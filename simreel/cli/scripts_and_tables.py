@@ -2,15 +2,18 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from simreel.cli.options import LogPath, Output, Settings, overrides
+from simreel.cli.table_options import with_table_options
 from simreel.portable.errors import InputError
 
+if TYPE_CHECKING:
+    from simreel.log.importing import Choices
+
 TimeUnit = Annotated[str | None, typer.Option(help="s, min, h or day; by default min.")]
-Column = Annotated[str | None, typer.Option(metavar="COLUMN", help="A heading, or `none`.")]
 
 
 def _write_log(text: bytes, file: Path | None) -> None:
@@ -69,72 +72,20 @@ def trace(
     )
 
 
+@with_table_options
 def import_(
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="CSV, XES, a workbook or Parquet; perhaps gzipped.")
     ],
     output: Output = None,
-    case: Column = None,
-    activity: Column = None,
-    time: Column = None,
-    queued: Column = None,
-    start: Column = None,
-    end: Column = None,
-    duration: Column = None,
-    wait: Column = None,
-    resource: Column = None,
-    case_end: Column = None,
-    order: Column = None,
-    lifecycle: Column = None,
-    run_column: Column = None,
-    run: Annotated[str | None, typer.Option(help="Which of several runs; by default the first.")] = None,
-    last: Annotated[
-        list[str] | None, typer.Option(metavar="ACTIVITY", help="A case leaves after it; * is any.")
-    ] = None,
-    servers: Annotated[
-        list[str] | None, typer.Option(metavar="STATION=N", help="Gives it a utilisation.")
-    ] = None,
-    time_unit: Annotated[str | None, typer.Option(help="ms, s, min, h or day; by default min.")] = None,
-    duration_unit: Annotated[str | None, typer.Option(help="Of --duration and --wait.")] = None,
-    time_zone: Annotated[
-        str | None, typer.Option(help="Of times that name none, such as Europe/Paris.")
-    ] = None,
-    date_order: Annotated[str | None, typer.Option(help="dmy, mdy or ymd.")] = None,
-    date_format: Annotated[str | None, typer.Option(help="Such as %d-%m-%Y:%H.%M, or %H%M.")] = None,
-    decimal: Annotated[str | None, typer.Option(help="The decimal mark: . or ,")] = None,
-    encoding: Annotated[str | None, typer.Option(help="Such as cp1251 or shift_jis.")] = None,
-    sheet: Annotated[str | None, typer.Option(help="Which of a workbook's sheets.")] = None,
-    skip_bad_rows: Annotated[
-        bool, typer.Option("--skip-bad-rows", help="Leave out rows that make no sense, with a warning.")
-    ] = False,
-    number_cases: Annotated[
-        bool, typer.Option("--number-cases", help="Keep case ids and the names of staff out of the log.")
-    ] = False,
+    *,
+    choices: "Choices",
 ) -> None:
     """Read another tool's table of events as a log, and say what was guessed."""
     from simreel.cli.output import output_file
     from simreel.cli.terminal import TerminalProgress, printable
-    from simreel.log.importing import Choices, import_csv
+    from simreel.log.importing import import_csv
 
-    named = {"case": case, "activity": activity, "time": time, "start": start, "end": end}
-    named |= {"queued": queued, "duration": duration, "wait": wait, "resource": resource}
-    named |= {"case_end": case_end, "order": order, "lifecycle": lifecycle, "run": run_column}
-    choices = Choices(
-        columns={role: heading for role, heading in named.items() if heading},
-        run=run,
-        last=last or (),
-        servers=overrides(servers, "--servers"),
-        time_unit=time_unit,
-        time_zone=time_zone,
-        date_order=date_order,
-        decimal=decimal,
-        encoding=encoding,
-        number_cases=number_cases,
-        date_format=date_format,
-        duration_unit=duration_unit,
-        sheet=sheet,
-        skip_bad_rows=skip_bad_rows,
-    )
     target = output_file(output, file)
     log, guesses, warnings = import_csv(file, choices)
     for what, guess in guesses.items():

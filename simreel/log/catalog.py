@@ -104,6 +104,11 @@ class Catalog(answer_types.Catalog):
         """Whether an item can be at several stations at once."""
         return any(event.effect == "fork" or event.keeps for event in self.events)
 
+    def is_gap(self, station: str) -> bool:
+        """Return whether a station stands for the time that a recorded item spends at none."""
+        place = self.stations[station]
+        return self.is_recorded and place.is_unlimited and (place.label or "").startswith(("after ", "new "))
+
     def type_of(self, first_event: Json) -> int:
         """Return the index of an item's type, which is its source and its class."""
         return self._types_by_names[self.source_of(first_event), first_event.get("class")]

@@ -39,6 +39,8 @@ class Happening(NamedTuple):
     """As work starts or resumes, the resources that it holds."""
     staff: int | None = None
     """Who does the work of an imported log, numbered from 1."""
+    balked_at: str | None = None
+    """The station that had no room, if that is why the item has come here."""
 
 
 def happenings(log: Log) -> Iterator[Happening]:
@@ -51,6 +53,8 @@ def happenings(log: Log) -> Iterator[Happening]:
             continue
         for what, place in _steps(meaning, ended, has_processes):
             happening = Happening(event["id"], event.get("copy"), event["t"], what, place, meaning.is_lost)
+            if meaning.why == "full" and what in ("schedule", "depart"):
+                happening = happening._replace(balked_at=meaning.at)
             if has_processes:
                 happening = services.described(happening)
             elif what == "start" and "unit" in event:

@@ -28,7 +28,7 @@ _LARGEST = 1e15
 
 POSITIVE = Rule(lambda x: x > 0, "above 0")
 TIME = Rule(lambda x: x >= 0, "0 or more")
-SPREAD = Rule("from 0 to 10", lambda value: 0 <= value <= 10)
+SPREAD = Rule(lambda x: 0 <= x <= 10, "from 0 to 10")
 PROBABILITY = Rule(lambda x: 0 <= x <= 1, "from 0 to 1")
 HORIZON = Rule(lambda x: 0 < x <= 1e12, "above 0 and at most 1e12")
 COUNT = Rule(lambda x: x >= 1 and x % 1 == 0, "a whole number of at least 1")

@@ -24,6 +24,7 @@ Kind = Literal[
     "unsupported",
     "not_installed",
     "limit",
+    "too_little_data",
     "stalled",
     "file",
     "would_overwrite",
@@ -56,6 +57,8 @@ Kind = Literal[
     "skipped_rows",
     "similar_ids",
     "unclear",
+    "disagrees",
+    "unreliable",
 ]
 AnyPath = str | os.PathLike[str]
 
