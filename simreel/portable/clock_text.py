@@ -66,6 +66,13 @@ class ClockFace:
             return f"{self._day(seconds)}, {time}"
         return f"24{time[2:]}" if seconds >= _DAY else time
 
+    def from_time(self, t: float) -> "ClockFace":
+        """Return the clock of the part of its run from a time on."""
+        start = self.start or ClockStart(0, False)
+        return ClockFace(
+            self.unit, self.end - t, start._replace(seconds=start.seconds + t * SECONDS[self.unit])
+        )
+
     def shift_start(self, t: float, cycle: float | None) -> str:
         """Return when a shift starts. One that comes every day has only its time of day."""
         if cycle is None or not math.isclose(cycle * SECONDS[self.unit], _DAY):

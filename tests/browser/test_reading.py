@@ -11,7 +11,7 @@ from tests.browser.locators import figure, part, replayer, row, slide
 from tests.helpers import record, simreel
 
 
-@pytest.mark.parametrize("name", ["", "call-centre.html", "kafka.html"])
+@pytest.mark.parametrize("name", ["", "call-centre.html", "kafka.html", "one-more.html"])
 def test_every_chart_has_an_axis_a_table_and_values_on_hover_and_focus(open_page, address, name):
     page = open_page(address + name)
     for each in page.locator("[data-figure]").all():
@@ -22,6 +22,8 @@ def test_every_chart_has_an_axis_a_table_and_values_on_hover_and_focus(open_page
             expect(part(found, "queue-chart")).to_be_visible()
     charts = page.locator("[data-chart]").all()
     assert len(charts) >= (1 if name == "kafka.html" else 6)
+    for band in page.locator("[data-chart] .band").all()[:1]:
+        expect(band).not_to_have_css("fill", "rgba(0, 0, 0, 0)")
     for chart in charts:
         assert chart.locator(".ticks text").count() >= 2 and chart.locator("tbody tr").count() >= 2
         chart.hover()

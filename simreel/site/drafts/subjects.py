@@ -19,7 +19,7 @@ from simreel.site.drafts.staff_params import with_staff_as_params
 from simreel.site.scenery import usual_presentation
 from simreel.tracing import script_at, sources_of, trace, unseeded_in
 
-_FIRST_SEED = 42
+FIRST_SEED = 42
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def _script(path: Path, name: str, title: str) -> DraftSubject:
 def _model_file(path: Path, name: str, title: str) -> DraftSubject:
     model = load_model(path)
     with model.placing_errors():
-        log, _ = get_engine("rust").record(model.spec(_FIRST_SEED), Limits())
+        log, _ = get_engine("rust").record(model.spec(FIRST_SEED), Limits())
     model = with_staff_as_params(model, log)
     files = {f"{name}.toml": model.document.text.encode()}
     for written in _files_named_in(model):

@@ -26,6 +26,7 @@ from simreel.site.figures.stations import Stations
 from simreel.site.figures.study import StudyFigure
 from simreel.site.figures.sweep import SweepFigure
 from simreel.site.figures.tornado import Tornado
+from simreel.site.figures.validation import ValidationFigure
 from simreel.site.figures.whatif import WhatIf
 from simreel.site.pages.markdown import Directive
 
@@ -49,6 +50,7 @@ FIGURES: dict[str, type[Figure]] = {
     "study": StudyFigure,
     "sweep": SweepFigure,
     "tornado": Tornado,
+    "validation": ValidationFigure,
     "whatif": WhatIf,
 }
 
@@ -83,7 +85,12 @@ def read_figure(directive: Directive, files: Mapping[str, Path], previous: str |
             kind="unsupported",
             value=options["model"],
         )
-    return read_options(kind, options)
+    figure = read_options(kind, options)
+    for name in figure.other_models:
+        if name not in models:
+            message = f"there is no models/{name}.json"
+            raise InputError(message, kind="unknown_name", value=name, hint=suggestion(name, models))
+    return figure
 
 
 def read_options(kind: type[Options], options: dict[str, str]) -> Options:

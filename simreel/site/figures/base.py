@@ -50,6 +50,11 @@ class Figure(Table):
         """The engine that its options ask for, which the build then runs however slow it is."""
         return None
 
+    @property
+    def other_models(self) -> list[str]:
+        """Any that it needs beside its own."""
+        return []
+
     def shows(self, origin: Origin, results: Results) -> bool:
         """Return whether it shows an origin of its own model that a figure of its kind can show."""
         return True

@@ -59,7 +59,9 @@ class Page:
                 self.figures.append((directive, read_figure(directive, models, model)))
                 model = self.figures[-1][1].model
                 self._add_steps(*self.figures[-1])
-        self.models = dict.fromkeys(figure.model for _, figure in self.figures)
+        self.models = dict.fromkeys(
+            name for _, figure in self.figures for name in (figure.model, *figure.other_models)
+        )
         self.named: dict[str, Quotable] = {}
         """The figures whose results the prose can quote."""
         for directive, figure in self.figures:
