@@ -1,7 +1,8 @@
 """Finding who balked. A script never says so: it only looks at a queue, and then does not join it.
 
 A place in the code that looks is taken for a decision if some go on from it to join and others do not, and
-those who do not saw the longer queues.
+those who do not saw the longer queues. Where chance has a say too, a queue that is nearly always long may
+hide that. It is then enough that none left at the shortest queue, and that the code decides by what it saw.
 """
 
 from collections import Counter, defaultdict
@@ -12,6 +13,7 @@ from typing import Literal, NamedTuple
 
 from simreel.portable.trace import journal as entry
 from simreel.portable.trace.journal import Actor, Facility, Journal, Look, Site
+from simreel.portable.trace.reading.branches import decides_on_joining
 from simreel.portable.trace.reading.roles import Roles
 
 _Outcome = Literal["joins", "starts", "puts", "ends", "moves on", "goes on", "other"]
@@ -133,9 +135,10 @@ def _judge(site: Site, sights: list[_Sight], roles: Roles, balks: Balks) -> None
     is_item = way_in == "joins" or looker.is_item or len({_actor(sight) for sight in joiners[:3]}) > 2
     ways_out = ("moves on",) if is_worker else ("ends",) if is_item else ("goes on", "ends")
     leavers = [sight for sight in sights if sight.glance.outcome in ways_out]
-    if not leavers or not _saw_more(
-        [sight.crowding for sight in leavers], [sight.crowding for sight in joiners]
-    ):
+    if not leavers:
+        return
+    left_at, joined_at = [sight.crowding for sight in leavers], [sight.crowding for sight in joiners]
+    if not (_saw_more(left_at, joined_at) or (min(left_at) > min(joined_at) and decides_on_joining(site))):
         return
     [(source, _)] = Counter(sight.glance.source for sight in joiners).most_common(1)
     for sight in leavers:
