@@ -186,3 +186,97 @@ clinic = Clinic(simpy.Resource(env), simpy.Resource(env))
 env.process(use(clinic.nurse, 1)), env.process(use(clinic.doctor, 1))
 """
     assert list(traced(tmp_path, USE + text).stats.stations) == ["nurse", "doctor"]
+
+
+@pytest.mark.parametrize(
+    ("delivering", "items", "in_system"),
+    [("yield env.timeout(7)", 4, 4), ("yield from use(right, 1)", 12, 2)],
+    ids=["unseen", "at a station"],
+)
+def test_helpers_that_nobody_waits_for_do_not_extend_an_item(tmp_path, delivering, items, in_system):
+    lines = ("for _ in range(2):", "    yield from use(left, 2)", "    env.process(deliver())")
+    log = guests(tmp_path, *lines, before=f"def deliver():\n    {delivering}\n")
+    assert (counts(log), log.stats.time_in_system) == ((items, items, 0), in_system)
+    assert (log.header["engine"], kinds(log)) == ("trace-1", [("assumed", "deliver")])
+
+
+CROWD = """
+random.seed(4)
+booth, turned_away = simpy.Resource(env), []
+
+def is_long():
+    return len(booth.queue) > 1
+
+def voter():
+    {voter}
+    yield from use(booth, 3)
+
+def street():
+    for _ in range(90):
+        yield env.timeout(1)
+        {street}
+        env.process(voter())
+    yield env.timeout(1)
+    open("count.txt", "w").write(str(len(turned_away)))
+
+env.process(street())
+"""
+BY_CHANCE = "random.random() < 0.2"
+
+
+@pytest.mark.parametrize("decider", ["voter", "street"])
+@pytest.mark.parametrize(
+    "lines",
+    [
+        (f"if len(booth.queue) > 1 and {BY_CHANCE}:",),
+        (f"if is_long() and {BY_CHANCE}:",),
+        ("ahead = len(booth.queue)", "mood = 0", "if ahead > 1: mood = -1", f"if mood and {BY_CHANCE}:"),
+    ],
+    ids=["in the test", "in a function", "through variables"],
+)
+def test_balking_by_chance_is_found_while_the_queue_only_grows(tmp_path, decider, lines):
+    indent, leaving = ("\n    ", "return") if decider == "voter" else ("\n        ", "continue")
+    parts = {"voter": "", "street": "", decider: f"{indent.join(lines)} turned_away.append(1); {leaving}"}
+    log = traced(tmp_path, USE + CROWD.format(**parts))
+    assert (log.stats.arrived, log.stats.lost) == (90, int((tmp_path / "count.txt").read_text()))
+
+
+def test_a_look_that_decides_nothing_makes_no_balk_of_a_growing_queue(tmp_path):
+    voter = f"print(len(booth.queue))\n    if env.now > 5 and {BY_CHANCE}: return"
+    assert traced(tmp_path, USE + CROWD.format(voter=voter, street="")).stats.lost == 0
+
+
+LOOMS = """
+fitter, oiler = simpy.PreemptiveResource(env), simpy.Resource(env)
+
+def loom(running):
+    while True:
+        yield env.timeout(running)
+        yield from use(fitter, 2, priority=0)
+        {then}
+
+def chores():
+    while True:
+        try:
+            yield from use(fitter, 7, priority=1)
+        except simpy.Interrupt:
+            pass
+"""
+
+
+def test_each_repair_of_a_machine_that_never_ends_is_an_item(tmp_path):
+    log = traced(tmp_path, USE + LOOMS.format(then="") + "env.process(loom(18)), env.process(loom(18))", 90)
+    assert (counts(log), kinds(log)) == ((8, 8, 0), [("assumed", "loom")])
+    assert (log.stats.time_in_system, log.stats.stations["fitter"].mean_wait) == (2.25, 0.25)
+
+
+def test_a_chore_that_a_repair_cuts_off_goes_on_as_the_same_item(tmp_path):
+    log = traced(tmp_path, USE + LOOMS.format(then="") + "env.process(loom(18)), env.process(chores())", 90)
+    assert (log.stats.lost, log.stats.stations["fitter"].interrupted) == (0, 4)
+    assert (log.stats.sources["loom"].completed, log.stats.sources["loom"].time_in_system) == (4, 2)
+
+
+def test_rounds_of_several_stations_stay_one_item_and_the_warning_says_why(tmp_path):
+    log = traced(tmp_path, USE + LOOMS.format(then="yield from use(oiler, 1)") + "env.process(loom(18))")
+    assert (counts(log), log.header["engine"]) == ((1, 0, 0), "trace-1")
+    assert ("not_traced", "loom") in kinds(log)

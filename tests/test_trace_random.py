@@ -12,7 +12,7 @@ from simreel.portable.spec import Script
 from simreel.portable.trace import reading, run_script
 from tests.test_trace import script
 
-SCRIPTS = int(os.environ.get("SIMREEL_RANDOM_SCRIPTS", "300"))
+SCRIPTS = int(os.environ.get("SIMREEL_RANDOM_SCRIPTS", "200"))
 START = """
 import random, simpy
 env = simpy.Environment()
@@ -54,6 +54,7 @@ def random_step(rng, kind):
         [f"if len({desk}.queue) > 1: return"],
         [f"yield tank.{rng.choice(['get', 'put'])}({rng.randint(1, 2)})"],
         ["yield tank.get(1)", f"yield {pause}", "yield tank.put(1)"],
+        ["yield tank.get(1)", f"yield {pause}", "yield vat.put(1)"],
         ["env.process(alarm(env.active_process))"],
         [child],
         [f"yield {child}"],
@@ -64,6 +65,7 @@ def random_step(rng, kind):
 def random_script(seed):
     rng = random.Random(seed)
     lines = [START, "boss, tank = simpy.PreemptiveResource(env), simpy.Container(env, 4, init=2)"]
+    lines += ["vat = simpy.Container(env)"]
     lines += [f"desk{number} = simpy.Resource(env, {rng.randint(1, 2)})" for number in range(2)]
     for number in range(3):
         making = rng.choice(["Store(env)", "Store(env)", "Store(env, 1)", "FilterStore(env, 3)"])

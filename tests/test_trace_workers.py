@@ -1,5 +1,7 @@
 """When a buffer's worker has finished with an item, and what it takes for the next."""
 
+import json
+
 import pytest
 
 import simreel as api
@@ -93,6 +95,64 @@ def test_a_pause_that_comes_before_every_get_is_no_service(tmp_path):
 def test_idleness_that_cannot_be_seen_is_told(tmp_path, lines, kind, words):
     log = worked(tmp_path, *lines)
     assert kinds(log) == [(kind, "worker")] and words in log.problems[0].message
+
+
+SHELF = """
+import json
+random.seed(2)
+shelf, stays = simpy.Store(env), []
+
+def maker():
+    while True:
+        yield env.timeout(random.uniform(1, 5))
+        yield shelf.put([env.now])
+
+def take():
+    return (yield shelf.get())
+
+def buyer():
+    {first}
+    while True:
+        {body}
+        stays.append(env.now - made)
+        json.dump(stays, open("stays.json", "w"))
+
+env.process(maker()), env.process(buyer())
+"""
+PAUSE = "yield env.timeout(random.uniform(0, 4))"
+GET = "[made] = yield shelf.get()"
+
+
+def bought(folder, lines, first="pass"):
+    """Return the log, and each time in the system as the script measured it."""
+    log = traced(folder, SHELF.format(first=first, body="\n        ".join(lines)))
+    return log, json.loads((folder / "stays.json").read_text())
+
+
+@pytest.mark.parametrize(
+    ("first", "lines", "told"),
+    [
+        ("pass", (PAUSE, GET), True),
+        ("pass", ("yield env.timeout(2)", GET), True),
+        (PAUSE, (PAUSE, GET), True),
+        ("pass", (PAUSE, GET, PAUSE), True),
+        ("pass", (PAUSE, "if not shelf.items: continue", GET), True),
+        (PAUSE, (GET, PAUSE), False),
+    ],
+    ids=["random", "fixed", "after a late start", "and work", "and a look", "only a late start"],
+)
+def test_a_pause_that_the_loop_has_before_its_get_is_no_service(tmp_path, first, lines, told):
+    log, stays = bought(tmp_path, lines, first)
+    # If a worker pauses for both, nothing shows which of the two the run ended in.
+    completed = log.stats.completed
+    assert completed == len(stays) or (lines.count(PAUSE) == 2 and completed == len(stays) - 1)
+    assert log.stats.time_in_system == pytest.approx(sum(stays[:completed]) / completed)
+    assert kinds(log) == [("assumed", "buyer")] * told
+
+
+@pytest.mark.parametrize("lines", [(PAUSE, "[made] = yield from take()"), (f"if shelf: {PAUSE}", GET)])
+def test_a_pause_that_may_come_before_each_get_is_warned_of(tmp_path, lines):
+    assert kinds(bought(tmp_path, lines)[0]) == [("not_traced", "buyer")]
 
 
 ROBOT = """

@@ -93,6 +93,7 @@ class Actor:
 
     __slots__ = (
         "ended_at",
+        "get_after_pause",
         "has_asked",
         "is_awaited",
         "is_downtime",
@@ -123,6 +124,8 @@ class Actor:
         """In salabim, the length of its latest wait, if that was for a set time."""
         self.has_asked = False
         """Whether it has made a request or a get of its own."""
+        self.get_after_pause: FirstGet | None = None
+        """In SimPy, its first get, if that came straight after a pause."""
         self.is_item = False
         """Whether it goes to a station. For all but resources, that is known only afterwards."""
         # These are for whoever reads the journal.
@@ -209,6 +212,14 @@ class Site(NamedTuple):
     """Its first and last lines, and then its columns."""
     called_from: int | None
     """The line that called its function, if that is the author's too."""
+
+
+class FirstGet(NamedTuple):
+    """The line that a process's own function had reached when it first asked a store for something."""
+
+    file: str
+    line: int
+    store: Facility
 
 
 class Look(NamedTuple):

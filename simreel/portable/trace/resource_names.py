@@ -2,7 +2,7 @@
 
 import ast
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -48,6 +48,8 @@ class NameClues:
     """Whether its variable says more than its owner's name, however vague a word that is."""
     was_searched_for: bool = False
     """Whether the source did not show its variable, as when that is set with `setattr`."""
+    config_names: dict[str, str] = field(default_factory=dict)
+    """The `name` of each object that its owner has or was given, by the variable that holds that object."""
 
     @classmethod
     def gather(cls, resource: object, is_authors: Callable[[str], bool]) -> "NameClues":
@@ -95,7 +97,12 @@ class NameClues:
             clues = replace(clues, variable=found[0], was_searched_for=found[0] != self.variable)
         resources = {id(value) for value in attributes.values() if _is_a_resource(value)}
         is_one_of_several = id(resource) in resources and len(resources) > 1
-        return replace(clues, has_own_variable=is_one_of_several or clues.qualifier in _VAGUE_OWNERS)
+        held = {} if owner is None or owners_name else scopes[0] | attributes
+        return replace(
+            clues,
+            has_own_variable=is_one_of_several or clues.qualifier in _VAGUE_OWNERS,
+            config_names={key: name for key, value in held.items() if (name := _config_name(value))},
+        )
 
 
 def labels(all_clues: Sequence[NameClues]) -> list[str]:
@@ -109,6 +116,22 @@ def labels(all_clues: Sequence[NameClues]) -> list[str]:
         seen[label] += 1
         numbered.append(f"{label} {seen[label]}" if label_counts[label] > 1 else label)
     return numbered
+
+
+def with_config_names(all_clues: Sequence[NameClues]) -> list[NameClues]:
+    """Return the clues, where any that would be numbered take the names in their owners' settings."""
+    groups = defaultdict[tuple[str, str | None], list[int]](list)
+    for index, clues in enumerate(all_clues):
+        groups[clues.variable, clues.qualifier].append(index)
+    named = list(all_clues)
+    for group in groups.values():
+        for key in all_clues[group[0]].config_names if len(group) > 1 else ():
+            names = [all_clues[index].config_names.get(key) for index in group]
+            if all(names) and len(set(names)) == len(names):
+                for index, name in zip(group, names, strict=True):
+                    named[index] = replace(named[index], qualifier=name)
+                break
+    return named
 
 
 def would_differ_in_first_tracer(all_clues: Sequence[NameClues]) -> bool:
@@ -253,6 +276,19 @@ def _own_name(thing: object) -> str | None:
         if isinstance(text, str) and text:
             return text
     return None
+
+
+def _config_name(thing: object) -> str | None:
+    """Return the name in an object or a dictionary of settings. One with a resource is no such object."""
+    if isinstance(thing, dict):
+        name = thing.get("name")
+    elif "name" in (getattr(type(thing), "_fields", None) or getattr(type(thing), "__slots__", ())):
+        name = getattr(thing, "name", None)
+    else:
+        name = _own_name(thing)
+        if name and (_kind_of(thing) or any(map(_kind_of, attributes_of(thing).values()))):
+            return None
+    return name if isinstance(name, str) else None
 
 
 def _keys_of(wanted: object, value: object, depth: int) -> Iterator[str]:

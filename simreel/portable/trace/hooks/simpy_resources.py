@@ -15,7 +15,13 @@ from simreel.portable.trace.hooks.patching import Method, Patches
 from simreel.portable.trace.hooks.simpy_looks import Looks
 from simreel.portable.trace.hooks.simpy_processes import asking_actor, owner_of, watch_processes
 from simreel.portable.trace.hooks.simpy_states import State, is_being_closed
-from simreel.portable.trace.hooks.simpy_waits import is_cut_off, latest_pause, note_choice, note_giving_back
+from simreel.portable.trace.hooks.simpy_waits import (
+    is_cut_off,
+    latest_pause,
+    note_choice,
+    note_get_after_pause,
+    note_giving_back,
+)
 from simreel.portable.trace.journal import (
     GET,
     GOT,
@@ -157,6 +163,8 @@ class _Hooks:
                 actor = None if process is None else process._simreel
                 if actor is not None and not actor.has_asked:
                     actor = asking_actor(process)
+                    if state.is_store and type(process._target) is Timeout:
+                        note_get_after_pause(process, facility)
                 claim = state.getting[get] = Claim(actor, facility, now)
                 if not state.is_store:
                     claim.amount = get.amount

@@ -7,7 +7,7 @@ from simpy.events import Condition, Event, Timeout
 from simpy.resources.base import Get
 from simpy.resources.resource import Request
 
-from simreel.portable.trace.journal import ASLEEP, Claim
+from simreel.portable.trace.journal import ASLEEP, Claim, Facility, FirstGet
 
 
 def latest_pause(process: Any) -> float:
@@ -16,6 +16,12 @@ def latest_pause(process: Any) -> float:
     if type(target) is Timeout and target.callbacks is None:
         return target._delay
     return ASLEEP if type(target) is Event else 0
+
+
+def note_get_after_pause(process: Any, store: Facility) -> None:
+    """Write down where a process is in its code, as it makes its first get straight after a pause."""
+    if frame := getattr(process._generator, "gi_frame", None):
+        process._simreel.get_after_pause = FirstGet(frame.f_code.co_filename, frame.f_lineno, store)
 
 
 def is_cut_off(process: Any) -> bool:

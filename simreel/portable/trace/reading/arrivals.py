@@ -91,12 +91,17 @@ def repeat_visit_warnings(items: ItemsByKind, users: Mapping[str, Mapping[str, i
     """
     for kind, members in items.items() if users else ():
         label = max(users, key=lambda label: users[label].get(kind, 0))
-        if (
-            users[label].get(kind, 0) >= _MANY_VISITS * len(members)
-            and len({actor.started_at for actor in members}) == 1
-            and any(actor.ended_at is not None for actor in members)
-            and not any(actor.loads is not None for actor in members)
-        ):
+        visits = users[label].get(kind, 0)
+        if visits < 2 * len(members) or any(actor.loads is not None for actor in members):
+            continue
+        if all(actor.ended_at is None for actor in members):
+            message = (
+                f"each `{kind}` is one item that never leaves, so its rounds count at the stations, but not"
+                " as completed or in the time in the system"
+            )
+            hint = "if each round is an item, start it as a process that nothing waits for"
+            yield Problem("not_traced", message, value=kind, hint=hint)
+        elif visits >= _MANY_VISITS * len(members) and len({actor.started_at for actor in members}) == 1:
             message = f"each `{kind}` is one item, whose time in the system spans all its visits to `{label}`"
             hint = "if each visit is an item, start it as a process that nothing waits for"
             yield Problem("not_traced", message, value=kind, hint=hint)

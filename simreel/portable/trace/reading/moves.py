@@ -13,7 +13,7 @@ from simreel.portable.trace.reading.roles import Roles
 from simreel.portable.trace.reading.stations import Places, Station
 from simreel.portable.trace.recorder import Recorder
 from simreel.portable.trace.records_to_events import Action
-from simreel.portable.trace.resource_names import labels, would_differ_in_first_tracer
+from simreel.portable.trace.resource_names import labels, with_config_names, would_differ_in_first_tracer
 from simreel.portable.wording import counted
 
 Handler = Callable[[float, Any], None]
@@ -71,10 +71,12 @@ class Reader:
         self._item_count = 0
         facilities = sorted(journal.facilities, key=lambda facility: facility.number)
         clues = [facility.clues for facility in facilities]
+        has_other_stations = bool(set(roles.of.values()) - {"resource", "level"})
+        self._differs(would_differ_in_first_tracer(clues) or has_other_stations)
+        # A better name is no reason to change the hash of a log that the first tracer made rightly.
+        if has_other_stations:
+            clues = with_config_names(clues)
         self.labels = dict(zip(facilities, labels(clues), strict=True))
-        self._differs(
-            would_differ_in_first_tracer(clues) or bool(set(roles.of.values()) - {"resource", "level"})
-        )
 
     def handlers(self) -> dict[int, Handler]:
         """Return the method that takes each kind of entry."""

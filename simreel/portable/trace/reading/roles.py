@@ -1,7 +1,8 @@
 """What each facility is to a reader: a station, or only a level."""
 
+import math
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from itertools import chain
 from operator import attrgetter
@@ -30,6 +31,8 @@ class Roles:
     """The kinds of worker that get several things for one piece of work."""
     putting_themselves: set[tuple[str, Facility]] = field(default_factory=set)
     """The kinds of process that are each one item, with the buffer that they put it in."""
+    source_puts: list[Claim] = field(default_factory=list)
+    """The puts into buffers of a limited size, by processes that are neither workers nor items."""
 
     def servers_at(self, buffer: Facility) -> int | None:
         """Return how many work at a buffer, or None if they are not its own servers, one item at a time."""
@@ -58,7 +61,7 @@ class _Use:
         )
 
 
-def find_roles(journal: Journal) -> Roles:
+def find_roles(journal: Journal, container_buffers: Collection[Facility] = ()) -> Roles:
     """Return the roles, and mark each actor that they make an item."""
     roles = Roles()
     claims: dict[Facility, tuple[list[Claim], list[Claim]]] = {
@@ -71,6 +74,9 @@ def find_roles(journal: Journal) -> Roles:
     for facility in journal.facilities:
         if facility.kind == "resource":
             roles.of[facility] = "resource"
+        elif facility in container_buffers:
+            roles.of[facility] = "buffer"
+            workers[facility] = set(filter(None, uses[facility].getters))
         elif not workers[facility] and _is_collected_from(facility):
             roles.of[facility] = "waiting place"
         elif pool := _pool(journal, facility, uses[facility], bool(workers[facility])):
@@ -100,6 +106,9 @@ def find_roles(journal: Journal) -> Roles:
     for facility, role in roles.of.items():
         if role == "counter":
             _mark_items(uses[facility].getters)
+    for buffer in roles.workers:
+        if buffer.capacity < math.inf and not buffer.has_passengers:
+            roles.source_puts += _source_puts(uses[buffer], all_workers)
     if roles.workers:
         _find_ways_of_working(journal, roles)
     return roles
@@ -108,6 +117,11 @@ def find_roles(journal: Journal) -> Roles:
 def _mark_items(actors: Iterable[Actor | None]) -> None:
     for actor in filter(None, actors):
         actor.is_item = True
+
+
+def _source_puts(use: _Use, workers: set[Actor]) -> list[Claim]:
+    sources = {actor for actor in use.putters if actor and not actor.is_item and actor not in workers}
+    return [put for put in use.puts if put.actor in sources] if sources else []
 
 
 def _workers(use: _Use) -> set[Actor]:

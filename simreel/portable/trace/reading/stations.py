@@ -68,6 +68,7 @@ class Places:
             place.label = label
             self.stations[facility] = Station(log, place, size, unit)
         has_level = role in ("level", "counter") or (role == "pool" and size is None)
+        has_level |= role == "buffer" and facility.kind == "container"
         # An endless supply has no level to show.
         if has_level and facility.first_level < math.inf:
             place = log.place("level", facility.number)

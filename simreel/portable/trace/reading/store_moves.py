@@ -1,6 +1,5 @@
 """What items did at pools, buffers and stocks."""
 
-import math
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,15 +7,17 @@ from typing import NamedTuple
 from simreel.portable.errors import Problem
 from simreel.portable.trace import journal as entry
 from simreel.portable.trace.journal import Actor, Claim, Facility, Journal, Look
+from simreel.portable.trace.reading.buffers import Buffer, name_early_exits
+from simreel.portable.trace.reading.levels import level_warnings
 from simreel.portable.trace.reading.moves import Findings, Handler, Item, Reader
 from simreel.portable.trace.reading.polling import find_polls, unseen_sleep_warnings
+from simreel.portable.trace.reading.rests import REST_HINT, Rests
 from simreel.portable.trace.recorder import Recorder
 from simreel.portable.trace.script_objects import identity
 from simreel.portable.wording import listed
 
 _SLACK = 1e-12
 """The share of a time by which adding and subtracting may have moved it."""
-_REST_HINT = "to show when a service ends, put the finished thing in a `Store`"
 _ASSEMBLY_HINT = "to count only the products, keep the other parts in a `Container`"
 
 
@@ -27,17 +28,6 @@ class _Lingering(NamedTuple):
     served_at: float
     started_at: float
     ended_at: float
-
-
-class _Buffer:
-    """What a buffer holds, and who takes from it. A waiting place is one with no workers."""
-
-    __slots__ = ("contents", "workers")
-
-    def __init__(self, workers: set[Actor] | None) -> None:
-        self.workers = workers
-        self.contents: dict[int, Item | deque[Item]] = {}
-        """Its items, by the identity of their things. Several may share one."""
 
 
 class StoreReader(Reader):
@@ -53,7 +43,7 @@ class StoreReader(Reader):
         self._item_kinds = {actor.kind for actor in journal.actors if actor.is_item} if workers else set()
         for facility, role in roles.of.items():
             if role in ("buffer", "waiting place"):
-                facility.buffer = _Buffer(roles.workers.get(facility))
+                facility.buffer = Buffer(roles.workers.get(facility))
         self._passed_from: dict[Claim, Claim] = {}
         """For a worker's put that is not yet done, the get whose item it passes on."""
         self._returns = {
@@ -62,13 +52,12 @@ class StoreReader(Reader):
         self._lingering = defaultdict[str, list[_Lingering]](list)
         self._timer_kinds: set[str] = set()
         self._polls = find_polls(journal, workers)
-        self._idle_pauses: dict[Actor, float] = {}
-        """How long each worker paused before it first went to its buffer."""
+        self._rests = Rests(workers, self.assumptions)
+        self._first_pauses = self._rests.first_pauses
         self._supplied_at: dict[Actor | None, float] = {}
         """When each worker last had something else that it had asked for."""
         self._woken_with_loads: list[Claim] = []
         """The gets that workers made on waking, before they were seen to finish with their last items."""
-        self._noted_pauses: set[tuple[str, bool]] = set()
         self._saw_more_at: dict[Actor, float] = {}
         """When each worker ended a service by looking, and saw things waiting. It should get one at once."""
         self._handed_on: dict[Actor, Claim] = {}
@@ -104,6 +93,11 @@ class StoreReader(Reader):
         only a timer for its patience. Timers show themselves by ending during a service, or all at one age.
         """
         log = super().read()
+        # The run may end in the pause of a worker that never takes time over a thing.
+        for worker, has_worked in self._rests.has_worked.items():
+            if worker.loads and not has_worked and worker not in self._supplied_at:
+                self._finish_loads(worker.loads[-1].done_at, worker)
+        self.assumptions.update(name_early_exits(log, self.labels))
         for kind, ends in self._lingering.items():
             ages = {round(end.ended_at - end.started_at, 6) for end in ends}
             delays = {round(end.ended_at - end.served_at, 6) for end in ends}
@@ -116,15 +110,7 @@ class StoreReader(Reader):
 
     def warnings(self) -> Iterator[Problem]:
         """Yield what was assumed, and what could not be shown."""
-        claims = self.journal.claims if "level" in self.roles.of.values() else ()
-        waits = (claim for claim in claims if claim.done_at != claim.asked_at)
-        facilities = dict.fromkeys(claim.facility for claim in waits)
-        if levels := [self.labels[each] for each in facilities if self.roles.of[each] == "level"]:
-            names = listed([*(f"`{label}`" for label in levels[:4]), *(["others"] if levels[4:] else [])])
-            what = "their levels" if levels[1:] else "its level"
-            yield Problem(
-                "not_traced", f"those who wait at {names} are not shown, only {what}", value=levels[0]
-            )
+        yield from level_warnings(self.journal, self.roles, self.labels)
         yield from unseen_sleep_warnings(self.journal, self._woken_with_loads)
         yield from super().warnings()
 
@@ -146,14 +132,14 @@ class StoreReader(Reader):
                     message = (
                         f"an item counts as completed when `{actor.kind}` is interrupted and gets the next"
                     )
-                    self.warn(message, actor.kind, _REST_HINT)
+                    self.warn(message, actor.kind, REST_HINT)
                 if claim.pause == entry.ASLEEP:
                     self._woken_with_loads.append(claim)
             if self._saw_more_at and self._saw_more_at.pop(actor, t) != t:
                 message = f"`{actor.kind}` has finished with an item as soon as it looks at its buffer again"
-                self.assume(message, actor.kind, _REST_HINT)
-            if actor.loads or actor not in self._idle_pauses:
-                self._go_on_to_next(t, actor, claim.pause)
+                self.assume(message, actor.kind, REST_HINT)
+            if actor.loads or actor not in self._first_pauses:
+                self._go_on_to_next(t, actor, claim.pause, claim.facility)
 
     def _check_for_assembly(self, t: float, worker: Actor, buffer: Facility) -> None:
         load = worker.loads[-1]
@@ -225,7 +211,10 @@ class StoreReader(Reader):
         elif facility in self.roles.pools and t > facility.created_at:
             self._resize(t, facility, claim.amount)
         elif claim in self._passed_from:
-            self._end_service(t, self._passed_from.pop(claim))
+            load = self._passed_from.pop(claim)
+            if load.item.holds == 1 and load.item.ending is self._leaving:
+                load.item.ending = load.facility.buffer.endings[facility]
+            self._end_service(t, load)
 
     def _resize(self, t: float, pool: Facility, change: float) -> None:
         station = self.stations[pool]
@@ -304,7 +293,9 @@ class StoreReader(Reader):
             return
         item = claim.item
         if claim in self._passed_from:
-            self.records.append((t, item.number, self.stations[self._passed_from.pop(claim).facility].finish))
+            origin = self._passed_from.pop(claim).facility
+            origin.buffer.passes_to.add(claim.facility)
+            self.records.append((t, item.number, self.stations[origin].finish))
         self.records.append((t, item.number, self.stations[claim.facility].queue))
         contents, key = claim.facility.buffer.contents, identity(claim.thing)
         if key not in contents:
@@ -336,8 +327,17 @@ class StoreReader(Reader):
         self.let_go(t, item)
 
     def _finish_loads(self, t: float, actor: Actor) -> None:
+        """Take a worker's finishing with the things that it has not put anywhere."""
         while actor.loads:
-            self._finish(t, actor.loads[0])
+            load = actor.loads[0]
+            item, buffer = load.item, load.facility.buffer
+            if item.holds > 1:
+                if self._handed_on.get(actor) is load:
+                    buffer.passes_to.add(None)
+            elif item.ending is self._leaving:
+                item.ending = buffer.endings[None]
+            _unload(load)
+            self._end_service(t, load)
 
     def _grant_with_load(self, t: float, claim: Claim) -> None:
         if claim.actor and claim.actor.loads:
@@ -350,36 +350,25 @@ class StoreReader(Reader):
             return
         if actor.loads and look.content and look.facility is actor.loads[-1].facility:
             self._saw_more_at[actor] = t
-        self._go_on_to_next(t, actor, look.pause)
+        self._go_on_to_next(t, actor, look.pause, look)
 
-    def _go_on_to_next(self, t: float, actor: Actor, pause: float) -> None:
-        """Take a worker's turning to its buffer, after a pause of this length."""
+    def _go_on_to_next(
+        self, t: float, actor: Actor, pause: float, turn: Facility | Look | None = None
+    ) -> None:
+        """Take a worker's turning to its buffer, or its look at it, after a pause of this length."""
         if not actor.loads:
-            if actor.loads is not None and actor not in self._idle_pauses:
-                is_its_first = math.isclose(t, actor.started_at + pause)
-                self._idle_pauses[actor] = pause if is_its_first else 0
+            if actor.loads is not None and actor not in self._first_pauses:
+                self._rests.note_first_turn(t, actor, pause)
             return
         got_at = actor.loads[-1].done_at
         if got_at == t and actor.kind in self.roles.gathering_kinds:
             return
         began_at = t - pause - _SLACK * t
-        if pause > 0 and began_at > got_at and began_at > self._supplied_at.get(actor, 0):
-            t -= self._rest_within(actor, pause)
-        while actor.loads:
-            self._finish(t, actor.loads[0])
-
-    def _rest_within(self, worker: Actor, pause: float) -> float:
-        """Return how much of the last of a worker's several pauses was no work, as far as that shows."""
-        kind = worker.kind
-        is_rest = math.isclose(pause, self._idle_pauses.get(worker, 0))
-        if (kind, is_rest) not in self._noted_pauses:
-            self._noted_pauses.add((kind, is_rest))
-            if is_rest:
-                self.assume(f"the pause that `{kind}` takes before each get counts as no service", kind)
-            else:
-                message = f"`{kind}` pauses more than once for an item, and all of it counts as service"
-                self.assume(message, kind, _REST_HINT)
-        return pause if is_rest else 0
+        follows_work = began_at > got_at and began_at > self._supplied_at.get(actor, 0)
+        may_be_rest = pause > 0 and (follows_work or actor in self._rests.early_pausers)
+        if may_be_rest and self._rests.is_rest(actor, pause, turn, follows_work):
+            t = t - pause if follows_work else max(got_at, self._supplied_at.get(actor, 0))
+        self._finish_loads(t, actor)
 
     def _spawn_with_load(self, t: float, actor: Actor) -> None:
         """A worker may hand its item to a new process, and it may do nothing else."""
