@@ -13,6 +13,7 @@ from simreel.portable.trace import reading, run_script
 from tests.test_trace import script
 
 SCRIPTS = int(os.environ.get("SIMREEL_RANDOM_SCRIPTS", "200"))
+ONCE_FAILED = (3566, 3834)
 START = """
 import random, simpy
 env = simpy.Environment()
@@ -106,7 +107,7 @@ def traced_here(path):
 
 def test_any_script_gives_a_log_that_can_be_read(tmp_path):
     failures = {}
-    for seed in range(SCRIPTS):
+    for seed in [*range(SCRIPTS), *ONCE_FAILED]:
         try:
             stats = traced_here(script(tmp_path, random_script(seed), name=f"model{seed}.py")).stats
             assert stats.arrived == stats.completed + stats.lost + stats.in_system

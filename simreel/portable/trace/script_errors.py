@@ -5,10 +5,12 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from textwrap import shorten
 
 from simreel.portable.errors import Problem, RunError, SimreelError
 
 _MOST_CAUSES = 100
+_LONGEST_CAUSE = 100
 
 
 def problems_of(error: BaseException, script: str, relative: Callable[[str], str | None]) -> list[Problem]:
@@ -42,7 +44,8 @@ def as_simreels_own_work() -> Iterator[None]:
         if isinstance(error, SimreelError) and error.problems[0].kind != "impossible_event":
             raise
         frame = traceback.extract_tb(error.__traceback__)[-1]
-        cause = f"{type(error).__name__} in its {Path(frame.filename).name}, line {frame.lineno}: {error}"
+        words = shorten(str(error), _LONGEST_CAUSE, placeholder="…")
+        cause = f"{type(error).__name__} in its {Path(frame.filename).name}, line {frame.lineno}: {words}"
         message = f"the script ran to its end, but simreel failed to make a log of it ({cause})"
         hint = "this is a fault in simreel, so please report it with the script"
         raise RunError(message, kind="failed", value=type(error).__name__, hint=hint) from None

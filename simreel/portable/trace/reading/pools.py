@@ -90,9 +90,14 @@ def _adding_up(claim: Claim, out: dict[Hashable, list[Claim]], returned: set[Cla
 def _add_onward_returns(pool: Pool, onward_puts: Iterable[Claim]) -> None:
     returned = {taken for claims in pool.returns.values() for taken in claims}
     out = {(claim.actor, identity(claim.thing)): claim for claim in pool.taken if claim not in returned}
+    order: dict[Claim, int] = {}
     for put in onward_puts:
-        if taken := out.pop((put.actor, identity(put.thing)), None):
-            pool.returns[put] = [taken]
+        key = put.actor, identity(put.thing)
+        if taken := out.get(key):
+            order = order or {claim: index for index, claim in enumerate(put.facility.journal.claims)}
+            # What a process put before it took anything gives nothing back.
+            if order[taken] < order[put] and (taken.done_at or 0) <= put.asked_at:
+                pool.returns[put] = [out.pop(key)]
 
 
 def _is_given_back(facility: Facility, pool: Pool, is_worked: bool) -> bool:
