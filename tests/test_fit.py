@@ -360,6 +360,7 @@ def test_a_small_sample_gives_a_model_that_says_not_to_rely_on_it():
     fitted = simreel.fit(table(process(("desk", desk(2, 9)), horizon=1200)))
     assert "unreliable" in kinds(fitted) and not fitted.is_trusted
     assert "DO NOT RELY" in fitted.text.splitlines()[1]
+    assert "unreliable" in [each.kind for each in simreel.study(fitted.model, replications=2).problems]
 
 
 def test_a_backlog_that_is_all_there_at_the_start_gives_no_model():
@@ -410,3 +411,87 @@ def test_the_log_of_any_model_gives_a_model_that_runs(number):
         assert refusal.problems[0].kind == "too_little_data"
     else:
         assert simreel.run(fitted.model).stats.arrived > 0
+
+
+def test_a_quiet_last_hour_is_not_mistaken_for_closing_time():
+    roster = weekdays((540, 4), (1020, 0))
+    rates = {"step": 60, "arrivals": ([0] * 9 + [10] * 7 + [0] * 8) * 5 + [0] * 48}
+    servers = {"shifts": roster, "cycle": WEEK}
+    true = process(("desk", desk(servers, 22, off_shift="pause")), source={"rates": rates}, horizon=12 * WEEK)
+    fitted = simreel.fit(table(true))
+    assert shifts(fitted, "desk") == roster
+    assert mean_time(fitted, "desk") == pytest.approx(22, rel=0.03)
+
+
+def served(servers, minutes, gap=4, after=0, choose=None, cases=4000):
+    """One step, whose servers take `after` minutes between cases. `choose` picks one for a case."""
+    rng, arrival, free_at, rows = random.Random(2), 0, [0] * servers, []
+    for case in range(cases):
+        arrival += rng.expovariate(1 / gap)
+        server = choose(case) if choose else free_at.index(min(free_at))
+        start = max(arrival, free_at[server])
+        end = start + rng.gammavariate(4, minutes / 4)
+        free_at[server] = end + rng.gammavariate(9, after / 9) if after else end
+        rows.append((case, "serve", arrival, start, end, f"Agent {server}"))
+    return pl.DataFrame(rows, ["case", "activity", "queued", "start", "end", "resource"], orient="row")
+
+
+def test_notes_that_staff_write_after_a_case_take_their_time_and_not_the_cases():
+    fitted = simreel.fit(served(4, 10, after=3))
+    assert mean_time(fitted, "changeover_serve") == pytest.approx(3, rel=0.05)
+    for agents in (4, 5):
+        true = (
+            served(agents, 10, after=3, cases=30_000).select(pl.col("end") - pl.col("queued")).mean().item()
+        )
+        assert stay(fitted.model, agent=agents) == pytest.approx(true, rel=0.1)
+
+
+def test_those_who_finish_a_case_after_their_shift_are_not_on_the_rota():
+    rows = served(12, 30, gap=9)
+    crew = (pl.col("start") // 480 % 3).cast(pl.Int8)
+    # Each shift has four people of its own, who start at once although those before them are still at work.
+    rng, free_at, made = random.Random(1), {}, []
+    for case, queued in rows.select("case", "queued").iter_rows():
+        start = queued
+        while (free := min((max(start, free_at.get((start // 480, n), 0)), n) for n in range(4)))[
+            0
+        ] // 480 > start // 480:
+            start = (start // 480 + 1) * 480
+        free_at[start // 480, free[1]] = end = free[0] + rng.gammavariate(4, 7.5)
+        made.append((case, "serve", queued, free[0], end, free[1]))
+    rows = pl.DataFrame(made, rows.columns, orient="row").with_columns(
+        resource=pl.format("Nurse {}", 4 * crew + pl.col("resource"))
+    )
+    assert simreel.fit(rows).pools == {"nurse": 4}
+
+
+def test_holidays_are_absences():
+    rows = served(4, 10, gap=5, cases=12_000)
+    number, day = pl.col("resource").str.tail(1).cast(int), (pl.col("start") // 1440).cast(int)
+    fitted = simreel.fit(rows.filter((day + 3 * number) % 10 > 0), hold_out=0)
+    failures = place(fitted, "serve")["failures"]
+    assert failures["down"]["fixed"] == pytest.approx(1440, rel=0.05)
+    assert failures["up"]["exponential"] == pytest.approx(9 * 1440, rel=0.15)
+
+
+def test_what_a_pool_cannot_stand_for_is_said():
+    def doubts(rows):
+        return " ".join(each.message for each in simreel.fit(rows).problems if each.kind == "unreliable")
+
+    juggling = served(9, 25).with_columns(resource=pl.col("resource").str.tail(1).cast(int) % 3)
+    assert "several cases in hand at once" in doubts(juggling)
+    owned = served(4, 13, choose=lambda case: case * case // 7 % 4)
+    first = owned.with_columns(activity=pl.lit("open"), start="queued", end="queued")
+    assert "goes back to the person who had it before" in doubts(pl.concat([first, owned]))
+    assert not doubts(served(4, 13))
+
+
+def test_dates_with_no_times_and_a_rise_in_demand_are_said(office_table):
+    dates = office_table.with_columns(pl.col("Start", "End").str.head(10))
+    assert "only to the nearest 24 h" in simreel.fit(dates).text
+    rates = {"step": 4 * WEEK, "arrivals": [600, 600, 800]}
+    fitted = simreel.fit(
+        table(process(("desk", desk(3, 20)), source={"rates": rates}, horizon=12 * WEEK + 600))
+    )
+    [rise] = (each for each in fitted.problems if "more cases came" in each.message)
+    assert float(rise.hint.rpartition("=")[2]) == pytest.approx(800 / 633, rel=0.08)

@@ -1,13 +1,14 @@
 """From a log of what happened to a model of what would. docs/fitting.md gives the method."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from simreel.files import replacing
 from simreel.fitting.comparison import validate
-from simreel.fitting.doubts import doubts
+from simreel.fitting.doubts import changing_demand, doubts, misfit
+from simreel.fitting.file_ends import sound_end
 from simreel.fitting.history import History, history_of
 from simreel.fitting.learning import learn
 from simreel.fitting.toml_text import comment
@@ -84,18 +85,25 @@ def fit(log: Log, progress: Progress, hold_out: float = HOLD_OUT, title: str | N
     whole = history_of(log)
     title = title or default_label(Path(log.name).name.partition(".")[0] or "Process")
     found, text, notes = learn(log, whole, hold_out, title)
-    body = "".join(f"{line}\n" for line in text.lines())
-    model = checked_model(Document("the fitted model", body), {})
+    model = _checked(text.lines())
     validation = validate(model, log, progress, history=whole)
+    needs_another = hold_out and validation.ok
+    on_the_whole = validate(model, log, progress, whole=True, history=whole) if needs_another else validation
+    end = sound_end(whole)
     problems = [
-        *([] if validation.ok else [Problem("disagrees", validation.verdict)]),
+        *(misfit(on_the_whole) if validation.ok else [Problem("disagrees", validation.verdict)]),
         *(Problem(each.kind, each.message, value=each.value) for each in model_warnings(model)),
+        *changing_demand(whole, end, end * (1 - hold_out)),
         *doubts(log, found, text),
         *validation.problems,
         *(Problem("assumed", note) for note in notes),
     ]
-    written = "".join(f"{line}\n" for line in _opening(found.history, validation, problems)) + body
-    return Fit(written, checked_model(Document("the fitted model", written), {}), validation, problems)
+    model = _checked([*_opening(found.history, validation, problems), *text.lines(_is_trusted(problems))])
+    return Fit(model.document.text, model, validation, problems)
+
+
+def _checked(lines: Iterable[str]) -> Model:
+    return checked_model(Document("the fitted model", "".join(f"{line}\n" for line in lines)), {})
 
 
 def _opening(past: History, validation: Validation, problems: list[Problem]) -> Iterator[str]:

@@ -41,12 +41,10 @@ def validate(
     Raises InputError if too few cases finish in that period, and RunError if a run fails.
     """
     history = history or history_of(log)
-    end, fitted = sound_end(history) if history.cases else 0, model.document.data.get("fitted")
-    is_held_out = (
-        not whole and fitted is not None and fitted["log"] == digest_of(history) and fitted["until"] < end
-    )
-    # Both start empty, or the log in mid-flow, so the time of one long stay is left out.
-    start = fitted["until"] if fitted and is_held_out else min(long_stay(history), end / 4)
+    end, fitted = sound_end(history) if history.cases else 0, model.document.data.get("fitted", {})
+    is_held_out = not whole and fitted.get("log") == digest_of(history) and 0 < fitted.get("until", 0) < end
+    # The model starts empty and the log may not, so the time of one long stay is left out.
+    start = fitted["until"] if is_held_out else min(long_stay(history), end / 4)
     mark_cases_under_way(history)
     seen = observe(history, start, end)
     if len(seen.stays) < _FEWEST_CASES or start >= end:
@@ -168,6 +166,8 @@ class _Comparison:
 
     def _lead_ins(self, station: str) -> list[str]:
         """Return the model's stations that the log lacks and that lead only to this one, such as a delay."""
+        if self._stations[station].get("join") == "first":
+            return []
         found = [
             name
             for name, keys in self._stations.items()

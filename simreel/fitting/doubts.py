@@ -3,14 +3,19 @@
 from collections.abc import Iterator
 
 from simreel.fitting.findings import Findings
-from simreel.fitting.history import INSTANT
+from simreel.fitting.history import INSTANT, History
 from simreel.fitting.model_text import ModelText
+from simreel.fitting.samples import differ, mean
+from simreel.fitting.staff_doubts import staff_doubts
+from simreel.fitting.validation import Validation
 from simreel.log import Log
 from simreel.portable.errors import Problem
-from simreel.portable.wording import listed, percent
+from simreel.portable.wording import counted, listed, percent, readable_duration
 
 _COMFORTABLE_CASES = 200
 _MOSTLY = 0.5
+_FAR_OFF = 0.25
+_TREND = 0.08
 _BEYOND_A_FIT = {
     "hold": "work that is blocked until there is room ahead, which the model counts as service",
     "preempt": "work that is interrupted, which the model has as a second visit",
@@ -25,6 +30,7 @@ def doubts(log: Log, found: Findings, text: ModelText) -> Iterator[Problem]:
     """Yield each reason to distrust a model as `unreliable`, and each thing that was `assumed`."""
     yield from _of_the_sample(found)
     yield from _of_the_process(log, found)
+    yield from staff_doubts(found, text)
     if all(max(found.stations[name].service.args) <= INSTANT for name in text.stations):
         message = f"the log does not say how long any work took, so it all passes for waiting, and {_NO_USE}"
         yield Problem("unreliable", message, hint="give each activity a start and an end")
@@ -44,6 +50,18 @@ def _of_the_sample(found: Findings) -> Iterator[Problem]:
     elif finished < _COMFORTABLE_CASES:
         message = f"it rests on only {finished} finished cases, and a small error in a load moves waits a lot"
         yield Problem("unreliable", message, value=finished, hint="fit a longer log")
+    lengths = [
+        visit.end - visit.start for visit in found.history.visits() if visit.end and visit.start is not None
+    ]
+    if (
+        any(lengths)
+        and 2 * sum(length < INSTANT for length in lengths) > len(lengths)
+        and found.resolution > mean(lengths)
+    ):
+        step = readable_duration(found.resolution, found.history.time_unit)
+        yield Problem(
+            "unreliable", f"its times are only to the nearest {step}, and most work takes less than that"
+        )
 
 
 def _of_the_process(log: Log, found: Findings) -> Iterator[Problem]:
@@ -90,3 +108,41 @@ def _assumptions(found: Findings, text: ModelText) -> Iterator[Problem]:
     if found.hides_first_waits and any(found.stations[name].pools for name in firsts):
         message = "the log has no time for a case before its first start, so that stands for its arrival"
         yield Problem("assumed", message, hint="name a column of arrival times with --queued")
+
+
+def misfit(whole: Validation) -> Iterator[Problem]:
+    """Yield a warning if a model does not give back the times of the log as a whole.
+
+    That is most of what it was fitted to, so chance is a poorer excuse than in a test on a short part.
+    """
+    stay = whole.figures[0]
+    wrong = [
+        each for each in whole.figures if not each.agrees and (each is stay or each.metric.endswith(".wait"))
+    ]
+    if abs((stay.simulated or 0) - stay.observed) > _FAR_OFF * stay.observed:
+        wrong = [stay]
+    if wrong:
+        message = (
+            f"it does not give back the log as a whole. {' '.join(map(whole.difference_text, wrong[:3]))}"
+        )
+        yield Problem("unreliable", message.removesuffix("."))
+
+
+def changing_demand(history: History, end: float, cut: float) -> Iterator[Problem]:
+    """Yield a warning if the last third of a log's weeks has clearly more or fewer arrivals than the rest."""
+    week = 7 * 24 * history.hour
+    weeks = int(end / week)
+    if weeks < 3:
+        return
+    arrivals = [case.arrival for case in history.cases if not case.was_under_way]
+    recent_weeks = weeks // 3
+    recent = sum(end - recent_weeks * week < time <= end for time in arrivals)
+    earlier = sum(end - weeks * week < time <= end for time in arrivals) - recent
+    change = recent * (weeks - recent_weeks) / (recent_weeks * max(1, earlier)) - 1
+    if abs(change) > _TREND and differ([recent, earlier], [recent_weeks, weeks - recent_weeks]):
+        demand = recent / (recent_weeks * week) / (sum(time <= cut for time in arrivals) / cut)
+        message = (
+            f"{percent(abs(change), 0)} {'more' if change > 0 else 'fewer'} cases came in the log's last "
+            f"{counted(recent_weeks, 'week')} than before, and the model has the average"
+        )
+        yield Problem("unreliable", message, hint=f"for the recent rate, set demand={demand:.2f}")

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import repeat
 from math import inf
 
+from simreel.fitting.absences import Absences, find_absences
 from simreel.fitting.delays import Bounds, FreeTime, likely_delays
 from simreel.fitting.dispatch import takes_the_shortest
 from simreel.fitting.distributions import Distribution, choose
@@ -19,6 +19,7 @@ from simreel.fitting.pools import Pool, find_pools
 from simreel.fitting.queue_rules import Batch, find_batch, find_patience, find_queue_limit
 from simreel.fitting.routes import Node, Routes
 from simreel.fitting.samples import mean
+from simreel.fitting.service_times import service_times
 from simreel.fitting.staffing import Staffing, find_staffing
 from simreel.fitting.week import SLOTS, Week, has_cycles
 
@@ -35,6 +36,9 @@ class PoolFindings:
     staffing: Staffing
     is_stated: bool
     """Whether the log itself gives its size."""
+    changeover: Distribution | None
+    """The time that a server takes after each job, if that is long."""
+    absences: Absences | None
 
 
 @dataclass
@@ -100,6 +104,7 @@ class Findings:
         self._jobs = {
             visit: job for found in self.pools.values() for job in found.jobs for visit in job.visits
         }
+        self._lay_idle: dict[Visit, float] = {}
         for name in self._visits:
             self._add_station(name, [pool for pool in pools_at.get(name, ()) if pool in self.pools])
         self._add_delays()
@@ -127,7 +132,10 @@ class Findings:
         takes_time = any(job.end > job.start + INSTANT for job in jobs)
         is_needed = pool.stations[0] in (*self._batched, *self.keepers, *self.queue_limits)
         if is_needed or (takes_time and (pool.staff or hours.closures or staffing.was_seen_full)):
-            self.pools[pool] = PoolFindings(jobs, hours, staffing, is_stated)
+            gaps = [job.changeover for job in jobs if job.changeover is not None and job.followed_another]
+            changeover = choose(gaps, "gaps between jobs", self.resolution) if gaps else None
+            absences = find_absences(jobs, staffing.size, self.week) if self._has_calendar else None
+            self.pools[pool] = PoolFindings(jobs, hours, staffing, is_stated, changeover, absences)
 
     def _add_station(self, name: str, pools: list[Pool]) -> None:
         visits = self._visits[name]
@@ -145,24 +153,17 @@ class Findings:
         return self._jobs[visit].start if visit in self._jobs else visit.start or 0
 
     def _service(self, visits: list[Visit], pools: list[Pool]) -> Distribution:
-        hours = self.pools[pools[0]].hours if pools else Hours()
-        leaders = (each for each in visits if each not in self._jobs or self._jobs[each].visits[0] is each)
-        spells = [
-            (self._start_of(each), each.end)
-            for each in leaders
-            if each.start is not None and each.end is not None
+        jobs = (self._jobs.get(visit) or Job([visit], visit.ready, visit.start or 0, 0) for visit in visits)
+        finished = [
+            job
+            for job in dict.fromkeys(jobs)
+            if job.visits[0].start is not None and job.visits[0].end is not None
         ]
-        ended_off_shift = sum(
-            hours.is_closed_at(end - self.week.hour) and hours.is_closed_at(end) for _, end in spells
-        )
-        times_off = [hours.time_off(start, end) for start, end in spells]
-        # What ends in the night, as a machine's run may, has not stopped for it.
-        stops = hours.pauses or sum(map(bool, times_off)) > ended_off_shift
-        lengths = [
-            (start, end - start - off * stops) for (start, end), off in zip(spells, times_off, strict=True)
-        ]
-        noun = "times, without the hours off shift" if stops and any(times_off) else "times"
-        return choose(fair_lengths(lengths, self.history.end) or [0], noun, self.resolution)
+        times = service_times(finished, self.pools[pools[0]].hours if pools else Hours(), self.week.hour)
+        if not (pools and self.pools[pools[0]].absences):
+            self._lay_idle |= times.lay_idle
+        noun = "times, without the hours off shift" if times.leaves_out_hours else "times"
+        return choose(fair_lengths(times.spells, self.history.end) or [0], noun, self.resolution)
 
     def _add_delays(self) -> None:
         end = self.history.end
@@ -171,6 +172,15 @@ class Findings:
             for pool, found in self.pools.items()
         }
         stated = {visit for case in self.history.cases for visit in _with_own_queue_times(case)}
+        # The days for which unfinished work lay idle are no service, and count as delay before the next step.
+        held_back = {
+            later: self._lay_idle[visit]
+            for case in self.history.cases
+            for visit in case.visits
+            if visit in self._lay_idle
+            for later in case.visits
+            if later.ready == visit.end
+        }
         waits = self.routes.last_waits.copy()
         for name, station in self.stations.items():
             visits = [
@@ -183,7 +193,10 @@ class Findings:
                 by_origin[self.routes.origins[visit]].append(visit)
             for origin, own in by_origin.items():
                 lengths = likely_delays([self._bounds(visit, free, visit in stated) for visit in own])
-                waits[Node("station", name)] += zip(repeat(origin), (visit.ready for visit in own), lengths)
+                waits[Node("station", name)] += (
+                    (origin, visit.ready, length + held_back.get(visit, 0))
+                    for visit, length in zip(own, lengths, strict=True)
+                )
         total_time = sum((case.departure or end) - case.arrival for case in self.history.cases)
         for node, before_it in waits.items():
             if sum(length for *_, length in before_it) > _WORTH_A_STATION * total_time:

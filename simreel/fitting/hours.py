@@ -1,6 +1,6 @@
 """The hours in which a pool takes up work, and what it does with work in hand when they end."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -17,6 +17,8 @@ _TELLING = 8
 _SHORTEST_CLOSURE = SLOTS_IN_AN_HOUR * 3 // 4
 _SHORT_CLOSURE = 4 * SLOTS_IN_AN_HOUR
 _FEWEST_HELD_UP = 3
+_STILL_MOVING = 0.15
+"""The starts in a slot, over the cases that were left for the next day."""
 
 
 @dataclass
@@ -40,10 +42,14 @@ class Hours:
         return index > 0 and time < self.closures[index - 1][1] - INSTANT
 
     def time_off(self, start: float, end: float) -> float:
-        """Return the length of the closures that lie wholly between two times."""
-        first = bisect_left(self.closures, start - INSTANT, key=lambda closure: closure[0])
+        """Return for how long it was closed between two times, but for any overtime at the end."""
+        first = bisect_right(self.closures, start, key=lambda closure: closure[1])
         last = bisect_right(self.closures, end + INSTANT, key=lambda closure: closure[1])
-        return max(0, self._closed_before[last] - self._closed_before[first])
+        if last <= first:
+            return 0
+        return (
+            self._closed_before[last] - self._closed_before[first] - max(0, start - self.closures[first][0])
+        )
 
 
 def find_hours(work: Sequence[Sequence[Visit]], end: float, week: Week) -> list[Hours]:
@@ -56,7 +62,9 @@ def find_hours(work: Sequence[Sequence[Visit]], end: float, week: Week) -> list[
 
     def open_slots(visits: Sequence[Visit]) -> list[bool]:
         quiet = _quiet_slots(week.counts(visit.start or 0 for visit in visits), coverage)
-        return _with_evidence(quiet, visits, week) if any(quiet) and not all(quiet) else [True] * SLOTS
+        if all(quiet) or not any(quiet):
+            return [True] * SLOTS
+        return _with_evidence(_without_winding_down(quiet, visits, week), visits, week)
 
     own_slots = [open_slots(visits) for visits in work]
     usual = open_slots(
@@ -145,6 +153,36 @@ def _telling_silences(counts: Sequence[float], expected: list[float], least: flo
             for slot in slots:
                 silences[slot] = True
     return silences
+
+
+def _without_winding_down(quiet: list[bool], visits: Sequence[Visit], week: Week) -> list[bool]:
+    """Little starts at the end of a day when little is left. It is still open while what is left moves."""
+    starts = daily(week.counts(visit.start or 0 for visit in visits))
+    ends = daily(week.counts(visit.end - 2 * INSTANT for visit in visits if visit.end))
+    waits = zip(
+        *(
+            week.slots_of(times)
+            for times in zip(*((each.ready, each.start or 0) for each in visits), strict=True)
+        ),
+        strict=True,
+    )
+    long_waits = [(ready, start) for ready, start in waits if start - ready >= _SHORTEST_CLOSURE]
+    quiet = quiet.copy()
+    for first, length in _stretches(quiet):
+        shortest = min(length, SLOTS_IN_A_DAY // 2)
+        left_waiting = sum(
+            ready + (first - ready) % SLOTS_IN_A_DAY + shortest <= start for ready, start in long_waits
+        )
+        for slot in _slots_in((first, length // 3 if length >= _SHORT_CLOSURE else 0)):
+            started, ended = starts[slot % SLOTS_IN_A_DAY], ends[slot % SLOTS_IN_A_DAY]
+            if (
+                started + ended < _FEWEST_HELD_UP
+                or started < _STILL_MOVING * left_waiting
+                or (slot - first) % SLOTS > _SHORT_CLOSURE
+            ):
+                break
+            quiet[slot] = False
+    return quiet
 
 
 def _with_evidence(quiet: list[bool], visits: Sequence[Visit], week: Week) -> list[bool]:

@@ -13,6 +13,8 @@ from simreel.fitting.samples import mean, quantile
 _BATCHED_SHARE = 0.3
 _PROMPT_SHARE = 0.6
 _FEWEST = 10
+_LONG_CHANGEOVER = 0.1
+"""Of a usual job's length."""
 
 
 @dataclass(eq=False, slots=True)
@@ -27,6 +29,11 @@ class Job:
     """How many of the pool's servers were in use once it had started."""
     is_handover: bool = False
     """Whether it started as another ended, and may have been waiting for that."""
+
+    changeover: float | None = None
+    """If its pool takes long between jobs, how much of that came just before its own start."""
+    followed_another: bool = False
+    """Whether it was waiting when its server's last job ended."""
 
     @property
     def station(self) -> str:
@@ -84,12 +91,31 @@ def _take_in_changeovers(jobs: list[Job], hours: Hours) -> bool:
     People take a moment between one case and the next. Left as it is, that moment would show a free server,
     and the whole wait before it would pass for a delay.
     """
-    longest = 0.5 * quantile((job.end - job.start for job in jobs), 0.6)
-    prompt = _prompt_stations(jobs, hours, longest)
+    usual_length = quantile((job.end - job.start for job in jobs), 0.6)
+    prompt = _prompt_stations(jobs, hours, usual_length / 2)
+    gaps = _gaps_before(jobs, prompt, hours, usual_length / 2)
+    longest = min(2 * usual_length, 5 * quantile(gaps.values(), 0.5))
+    if longest > usual_length / 2:
+        gaps = _gaps_before(jobs, prompt, hours, longest)
+    is_long = len(gaps) >= _FEWEST and quantile(gaps.values(), 0.5) > _LONG_CHANGEOVER * usual_length
+    for job in jobs:
+        gap, job.followed_another = gaps.get(job, 0), job in gaps
+        if is_long and job.station in prompt:
+            # One that came during a changeover waited only for the rest of it.
+            wait = job.start - job.ready
+            gap = job.changeover = wait if job not in gaps and wait <= longest else gap
+        job.start -= gap
+    return is_long or any(gaps.values())
+
+
+def _gaps_before(
+    jobs: list[Job], stations: Collection[str], hours: Hours, longest: float
+) -> dict[Job, float]:
+    """Return the time since its server's last job ended, for each job here that was waiting then."""
     unclaimed = defaultdict[str | None, list[float]](list)
     for job in sorted(jobs, key=lambda job: job.end):
         unclaimed[job.visits[0].staff].append(job.end)
-    next_unclaimed, has_moved = Counter[str | None](), False
+    next_unclaimed, gaps = Counter[str | None](), {}
     for job in jobs:
         staff = job.visits[0].staff
         ends, earliest = unclaimed[staff], max(job.ready + INSTANT, job.start - longest)
@@ -99,13 +125,9 @@ def _take_in_changeovers(jobs: list[Job], hours: Hours) -> bool:
             index = bisect_left(ends, earliest, next_unclaimed[staff])
         if index < len(ends) and ends[index] <= job.start + INSTANT:
             next_unclaimed[staff] = index + 1
-            if (
-                job.station in prompt
-                and ends[index] < job.start - INSTANT
-                and not hours.is_closed_at(ends[index])
-            ):
-                job.start, has_moved = ends[index], True
-    return has_moved
+            if job.station in stations and ends[index] >= earliest and not hours.is_closed_at(ends[index]):
+                gaps[job] = max(0, job.start - ends[index])
+    return gaps
 
 
 def _prompt_stations(jobs: list[Job], hours: Hours, within: float) -> set[str]:

@@ -40,7 +40,8 @@ class ModelText:
     def __init__(self, found: Findings, arrivals: Mapping[str, Arrivals], setting: Setting) -> None:
         self._found, self._arrivals, self._setting = found, arrivals, setting
         self._labels = found.history.labels
-        names = Names(self._labels)
+        self._names = names = Names(self._labels)
+        self._changeover_names: dict[str, tuple[str, str]] = {}
         self._places = Places(found, (Node("source", name) for name in arrivals), names)
         self.stations = [
             str(node.key) for node, is_delay in self._places.all if node.kind == "station" and not is_delay
@@ -63,11 +64,17 @@ class ModelText:
     def _is_a_resource(self, pool: Pool) -> bool:
         """Otherwise it is simply its one station's servers."""
         [station, *others] = pool.stations
-        return bool(others or self._found.stations[station].pools[1:]) or station in self._found.keepers
+        is_shared = others or self._found.stations[station].pools[1:] or self._found.pools[pool].changeover
+        return bool(is_shared) or station in self._found.keepers
 
-    def lines(self) -> Iterator[str]:
+    def lines(self, is_trusted: bool = True) -> Iterator[str]:
         """Yield all but the opening comment."""
         yield from self._top()
+        if not is_trusted:
+            yield from [
+                "# While this is here, every study and page of the model has a warning.",
+                "fitted.trusted = false",
+            ]
         yield from ["", "[params]", 'demand = { value = 1, label = "Demand", unit = "%" }']
         for pool, name in self.params.items():
             size, label = self._found.pools[pool].staffing.size, quoted(self._pool_labels[pool])
@@ -113,7 +120,10 @@ class ModelText:
             yield 'words.item = ["case", "cases"]'
         if setting.fitted:
             yield "# On the same log, `simreel validate` tests only what came after this."
-            yield f'fitted = {{ log = "{setting.fitted[0]}", until = {number(setting.fitted[1], 7)} }}'
+            yield from [
+                f'fitted.log = "{setting.fitted[0]}"',
+                f"fitted.until = {number(setting.fitted[1], 7)}",
+            ]
 
     def _staffing(self, pool: Pool, key: str) -> Iterator[str]:
         found = self._found.pools[pool]
@@ -133,6 +143,10 @@ class ModelText:
             evidence = f"The log does not say who did the work. This is inferred from how {jobs} overlap."
         yield from comment(evidence)
         yield from staffing_lines(key, self.params[pool], found.staffing.levels, self._found.week)
+        if away := found.absences:
+            yield f"# Staff missed {away.share:.0%} of their usual days, in {away.number_seen} absences."
+            up, down = number(away.between), number(away.length)
+            yield f"failures = {{ up = {{ exponential = {up} }}, down = {{ fixed = {down} }} }}"
         if found.hours.pauses:
             yield from ["# Work in hand at closing time waits for the next opening.", 'off_shift = "pause"']
 
@@ -163,9 +177,35 @@ class ModelText:
                 yield f"until = {number(self._setting.last_arrival)}"
         elif node.kind == "station":
             yield from self._station(str(node.key))
+            yield from self._changeover(str(node.key))
         else:
             yield from ['servers = "unlimited"', "service = { fixed = 0 }"]
         yield from self._places.next_lines(place)
+
+    def _changeover(self, name: str) -> Iterator[str]:
+        """Yield the two stations by which a case goes on at once, while a copy keeps the server busy."""
+        pools = self._found.stations[name].pools
+        length = self._found.pools[pools[0]].changeover if pools else None
+        if length is None or name in self._found.keepers or self._found.stations[name].batch:
+            return
+        if name not in self._changeover_names:
+            new = self._names.new
+            self._changeover_names[name] = (
+                new(f"changeover {name}", "changeover"),
+                new(f"{name} done", "done"),
+            )
+        changeover, done = self._changeover_names[name]
+        yield "# Staff take a while after each case. It goes on at once, and a copy of it takes up that time."
+        yield from [
+            f'next = {{ fork = ["{changeover}", "{done}"] }}',
+            "",
+            "[[station]]",
+            f'name = "{changeover}"',
+        ]
+        yield from [f"label = {quoted(f'{self._labels[name]}: changeover')}", f"needs = {self._need(name)}"]
+        yield from ["priority = -1", *distribution_lines("service", length), f'next = "{done}"']
+        yield from ["", "[[station]]", f'name = "{done}"', f"label = {quoted(f'{self._labels[name]}: done')}"]
+        yield from ['join = "first"', 'servers = "unlimited"', "service = { fixed = 0 }"]
 
     def _need(self, station: str) -> str:
         names = [f'"{self.params[pool]}"' for pool in self._found.stations[station].pools]

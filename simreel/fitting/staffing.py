@@ -18,6 +18,8 @@ _LONGEST_BREAK = 5
 """In hours. Someone who starts nothing for longer has gone home."""
 _NEARBY_HOURS = 2
 _CLEARLY_FEWER = 0.7
+_SHORTEST_PEAK = 3
+"""In hours."""
 
 
 class Staffing(NamedTuple):
@@ -134,4 +136,7 @@ def _by_hour(hours: dict[Job, int], usual: int) -> list[int]:
         is_thin = 0 < seen <= _CLEARLY_FEWER * likely and starts >= 3 * seen
         return max(_peak(jobs[hour]), seen if is_thin else likely)
 
-    return [level(hour) for hour in range(24)]
+    levels = [level(hour) for hour in range(24)]
+    # At a change of shift, those who stay to finish a case make a peak that is on no rota.
+    windows = [[levels[(first + step) % 24] for step in range(_SHORTEST_PEAK)] for first in range(24)]
+    return [max(min(windows[hour - step]) for step in range(_SHORTEST_PEAK)) for hour in range(24)]

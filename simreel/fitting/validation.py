@@ -61,6 +61,11 @@ class Validation(BaseModel):
         factor, unit = wording.readable_unit(size, self.time_unit)
         return f"{wording.decimal(value * factor, int(size * factor < 100))} {unit}"
 
+    def difference_text(self, figure: Agreement) -> str:
+        """Return a sentence with both of a figure's values."""
+        observed, simulated = self.text(figure, figure.observed), self.text(figure, figure.simulated)
+        return f"{figure.label}: {observed} in the log, {simulated} in the model."
+
     def range_text(self, figure: Agreement) -> str:
         """Return the range of a figure in the model's runs."""
         low, high = self.text(figure, figure.low), self.text(figure, figure.high)
@@ -86,11 +91,6 @@ class Validation(BaseModel):
     @property
     def verdict(self) -> str:
         """The outcome, with the first few figures that differ."""
-        differences = [
-            f"{each.label}: {self.text(each, each.observed)} in the log, "
-            f"{self.text(each, each.simulated)} in the model."
-            for each in self.figures
-            if not each.agrees
-        ]
+        differences = [self.difference_text(each) for each in self.figures if not each.agrees]
         more = [f"{len(differences) - 4} more figures differ."] if differences[5:] else differences[4:]
         return " ".join([self.headline, *differences[:4], *more])

@@ -324,10 +324,12 @@ class Station(Pool):
 class Fitted(Table):
     """What `simreel fit` learnt from, so that `simreel validate` can test the model on the rest."""
 
-    log: str
+    log: str = ""
     """A digest of that log's first cases."""
-    until: Value
+    until: Value = 0
     """The time in that log up to which it was used."""
+    trusted: bool = True
+    """If it is false, every study of the model has a warning."""
 
 
 class ModelFile(WrittenGoals):

@@ -7,6 +7,15 @@ from simreel.portable.errors import Problem
 
 
 def model_warnings(model: Model, of_a_study: bool = False) -> list[Problem]:
-    """Return a warning, with its line, for each overloaded place and each fork that seems to lack a join."""
+    """Return a warning, with its line, for each overload, each fork that lacks a join, and a doubtful fit."""
     overloads = closed_form(model.spec()).problems(model.labels, of_a_study)
-    return model.goals.unaccepted([*map(model.placed, overloads), *unjoined_forks(model)])
+    return model.goals.unaccepted([*map(model.placed, overloads), *unjoined_forks(model), *_distrust(model)])
+
+
+def _distrust(model: Model) -> list[Problem]:
+    if model.document.data.get("fitted", {}).get("trusted", True):
+        return []
+    message = (
+        "this model was fitted with doubts, which the top of its file lists, so do not rely on its figures"
+    )
+    return [Problem("unreliable", message, model.document.name, model.document.line(("fitted", "trusted")))]
