@@ -212,3 +212,49 @@ def test_those_who_are_collected_a_few_at_a_time_have_waited(tmp_path, capacity,
     """
     log = traced(tmp_path, text)
     assert (counts(log), log.stats.time_in_system, log.stats.stations["jetty"].mean_wait) == ((4, 4, 0), 7, 7)
+
+
+def test_a_run_may_end_in_the_pause_after_a_workers_first_thing(tmp_path):
+    text = """
+mail = simpy.Store(env)
+def sender():
+    for _ in range(2):
+        yield env.timeout(10)
+        yield mail.put(object())
+def reader():
+    while True:
+        yield env.timeout(4)
+        yield mail.get()
+env.process(sender()), env.process(reader()), env.process(reader())
+"""
+    log = traced(tmp_path, text, until=22)
+    assert (counts(log), log.stats.stations["mail"].utilisation) == ((2, 2, 0), 0)
+
+
+def test_a_salabim_worker_that_joins_a_queue_of_the_busy_has_a_utilisation(tmp_path):
+    pytest.importorskip("salabim")
+    text = """
+    import salabim as sim
+    sim.yieldless(False)
+
+    class Feeder(sim.Component):
+        def process(self):
+            for _ in range(6):
+                yield self.hold(10)
+                sim.Component().enter(jobs)
+
+    class Worker(sim.Component):
+        def process(self):
+            while True:
+                yield self.from_store(jobs)
+                self.enter(busy)
+                yield self.hold(3)
+                self.leave(busy)
+
+    env = sim.Environment()
+    jobs, busy = sim.Store("jobs"), sim.Queue("busy")
+    Feeder(), Worker()
+    env.run(100)
+    """
+    log = api.trace(script(tmp_path, text))
+    assert log.stats.stations["jobs"].utilisation == pytest.approx(0.18)

@@ -145,7 +145,8 @@ class Tracer:
         used = self._used()
         if not used:
             message = "it used no SimPy resource, store or container, nor salabim’s: there is nothing to show"
-            raise InputError(message, kind="missing")
+            hint = "a queue that is a plain list cannot be seen, so keep its things in a `Store`"
+            raise InputError(message, kind="missing", hint=hint)
         if self._chosen is None or not (self._chosen.facilities or self._chosen.own_records):
             number = self._wanted or used[0]
             message = f"environment {number} has nothing to trace"

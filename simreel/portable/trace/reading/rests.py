@@ -46,7 +46,7 @@ class Rests:
                 self._placings[worker] = by_line[get.file, get.line]
         self.early_pausers = {worker for worker, placing in self._placings.items() if placing != "once"}
         """The workers for which even a single pause between two gets may be no work."""
-        self.has_worked: dict[Actor, bool] = {}
+        self._has_worked: dict[Actor, bool] = {}
         """For those that pause before each get, whether they were ever seen to take time over a thing."""
 
     def note_first_turn(self, t: float, worker: Actor, pause: float) -> None:
@@ -56,12 +56,25 @@ class Rests:
         if is_its_first and worker not in self._placings:
             self.early_pausers.add(worker)
 
+    def only_resting(self) -> list[Actor]:
+        """Return the workers that pause before each get, and never take time over a thing.
+
+        One that has yet to come back for its second thing is taken to be like the others of its kind.
+        """
+        seen = {worker.kind for worker in self._has_worked}
+        idle_kinds = seen - {worker.kind for worker, has_worked in self._has_worked.items() if has_worked}
+        return [
+            worker
+            for worker, placing in self._placings.items()
+            if isinstance(placing, int) and not self._has_worked.get(worker, worker.kind not in idle_kinds)
+        ]
+
     def is_rest(self, worker: Actor, pause: float, turn: Facility | Look | None, follows_work: bool) -> bool:
         """Return whether the pause was no work, after which a worker turns to a buffer or looks at one."""
         kind, placing = worker.kind, self._placings.get(worker, "unknown")
         first_pause = self.first_pauses.get(worker, 0)
         if isinstance(placing, int) and _follows_pause(worker, placing, turn):
-            self.has_worked[worker] = follows_work or self.has_worked.get(worker, False)
+            self._has_worked[worker] = follows_work or self._has_worked.get(worker, False)
             is_rest = True
         else:
             is_rest = follows_work and math.isclose(pause, first_pause)

@@ -9,6 +9,7 @@ from operator import attrgetter
 from typing import Literal
 
 from simreel.portable.trace.journal import Actor, Claim, Facility, Journal
+from simreel.portable.trace.reading.batches import find_batchers
 from simreel.portable.trace.reading.pools import Pool, as_pool
 from simreel.portable.trace.script_objects import identity
 
@@ -29,6 +30,8 @@ class Roles:
     """The kinds of worker that take time over what they get."""
     gathering_kinds: set[str] = field(default_factory=set)
     """The kinds of worker that get several things for one piece of work."""
+    batch_starts: set[Claim] = field(default_factory=set)
+    """The first get of each batch, for the workers that gather things and take no time over them."""
     putting_themselves: set[tuple[str, Facility]] = field(default_factory=set)
     """The kinds of process that are each one item, with the buffer that they put it in."""
     source_puts: list[Claim] = field(default_factory=list)
@@ -242,8 +245,12 @@ def _find_ways_of_working(journal: Journal, roles: Roles) -> None:
     for claim in journal.claims:
         actor = claim.actor
         if claim.is_put:
-            if actor in got_at and (before := got_at.pop(actor)) is not None and claim.asked_at > before:
-                later.append(actor)
+            if actor in got_at and (before := got_at.pop(actor)) is not None:
+                if claim.asked_at > before:
+                    later.append(actor)
+                elif claim.passenger is actor:
+                    # It has only joined a queue of those who are busy, and its work is still to come.
+                    got_at[actor] = before
         elif claim.facility in buffers:
             if actor in got_at and (before := got_at[actor]) is not None:
                 (later if claim.asked_at > before else at_once).append(actor)
@@ -251,6 +258,10 @@ def _find_ways_of_working(journal: Journal, roles: Roles) -> None:
     times_later, times_at_once = _by_kind(later), _by_kind(at_once)
     roles.working_kinds = set(times_later)
     roles.gathering_kinds = {kind for kind, count in times_later.items() if 2 * times_at_once[kind] >= count}
+    if instant_kinds := times_at_once.keys() - times_later.keys():
+        for kind, first_gets in find_batchers(journal.claims, instant_kinds, buffers).items():
+            roles.gathering_kinds.add(kind)
+            roles.batch_starts.update(first_gets)
 
 
 def _by_kind(actors: list[Actor | None]) -> Counter[str]:

@@ -13,12 +13,14 @@ from simreel.portable.trace.reading.moves import Findings, Handler, Item, Reader
 from simreel.portable.trace.reading.polling import find_polls, unseen_sleep_warnings
 from simreel.portable.trace.reading.rests import REST_HINT, Rests
 from simreel.portable.trace.recorder import Recorder
+from simreel.portable.trace.records_to_events import Action
 from simreel.portable.trace.script_objects import identity
 from simreel.portable.wording import listed
 
 _SLACK = 1e-12
 """The share of a time by which adding and subtracting may have moved it."""
 _ASSEMBLY_HINT = "to count only the products, keep the other parts in a `Container`"
+_MERGE_HINT = "they leave by a `merged at` exit, so count the products by the other exits"
 
 
 class _Lingering(NamedTuple):
@@ -62,6 +64,8 @@ class StoreReader(Reader):
         """When each worker ended a service by looking, and saw things waiting. It should get one at once."""
         self._handed_on: dict[Actor, Claim] = {}
         """The load that each worker last gave to a new process."""
+        self._merges: dict[str, Action] = {}
+        """The exits of things that became parts of others, by their names."""
 
     def handlers(self) -> dict[int, Handler]:
         """Return the method that takes each kind of entry."""
@@ -94,8 +98,8 @@ class StoreReader(Reader):
         """
         log = super().read()
         # The run may end in the pause of a worker that never takes time over a thing.
-        for worker, has_worked in self._rests.has_worked.items():
-            if worker.loads and not has_worked and worker not in self._supplied_at:
+        for worker in self._rests.only_resting():
+            if worker.loads and worker not in self._supplied_at:
                 self._finish_loads(worker.loads[-1].done_at, worker)
         self.assumptions.update(name_early_exits(log, self.labels))
         for kind, ends in self._lingering.items():
@@ -125,7 +129,9 @@ class StoreReader(Reader):
             if self._takes_a_server(claim):
                 self.request(t, claim)
         elif (actor := claim.actor) is not None and actor.loads is not None:
-            if actor.loads:
+            if actor.loads and claim in self.roles.batch_starts:
+                self._finish_loads(t, actor)
+            elif actor.loads:
                 if actor.loads[-1].facility is not claim.facility:
                     self._check_for_assembly(t, actor, claim.facility)
                 if claim in self.journal.cut_off:
@@ -252,12 +258,22 @@ class StoreReader(Reader):
             return None
         first: Claim = actor.loads[0]
         for used_up in actor.loads[1:]:
-            message = f"where `{actor.kind}` makes one thing of several, all but the first count as completed"
-            self.warn(message, actor.kind, _ASSEMBLY_HINT)
-            self._finish(t, used_up)
+            self._use_up(t, actor, used_up, first.item)
         if put.passenger:
             self.bind(put.passenger, first.item)
         return first
+
+    def _use_up(self, t: float, worker: Actor, load: Claim, product: Item) -> None:
+        """Take the end of a thing that has become part of another. It leaves by an exit of its own."""
+        if load.item is not product:
+            name = f"merged at {self.labels[load.facility]}"
+            if name not in self._merges:
+                self._merges[name] = self.log.action("exit", self.log.place("exit", name))
+            if load.item.holds == 1 and load.item.ending is self._leaving:
+                load.item.ending = self._merges[name]
+        message = f"where `{worker.kind}` makes one thing of several, all but the first count as completed"
+        self.warn(message, worker.kind, _MERGE_HINT)
+        self._finish(t, load)
 
     def _item_for(self, t: float, put: Claim) -> Item:
         """Return the item that a put stands for, when no worker passes it on."""
@@ -374,6 +390,8 @@ class StoreReader(Reader):
         """A worker may hand its item to a new process, and it may do nothing else."""
         parent = actor.parent
         if parent and parent.loads and actor.kind not in self._worker_kinds and not actor.is_downtime:
+            if _is_a_step_or_a_product(actor, parent):
+                return
             if actor.kind in self._item_kinds or parent.kind not in self.roles.working_kinds:
                 self.bind(actor, parent.loads[-1].item)
                 self._handed_on[parent] = parent.loads[-1]
@@ -402,6 +420,14 @@ class StoreReader(Reader):
         actor, facility = subject
         for load in actor.loads or ():
             load.item.ending = self.station(t, facility).balk
+
+
+def _is_a_step_or_a_product(actor: Actor, worker: Actor) -> bool:
+    """Return whether a worker only waits for what it starts, or makes it of several salabim components."""
+    if actor.is_part:
+        return True
+    loads: list[Claim] = worker.loads
+    return len(loads) > 1 and loads[0].passenger is not None and actor.ended_at == actor.started_at
 
 
 def _unload(load: Claim) -> None:
