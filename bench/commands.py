@@ -36,6 +36,14 @@ def _long_logs(scratch: Path) -> Iterator[Row]:
         costs["run -o"].append(timed_command("run", FACTORY, "--set", f"horizonMin={horizon}", "-o", log))
         costs["stats"].append(timed_command("stats", log))
     log.unlink()
+    writing, reading = (costs[name][-1][0] for name in ("run -o", "stats"))
+    yield Row(
+        "`stats` against `run -o`, 10 million events",
+        f"{reading / writing:.2f}× the time",
+        "1× or less",
+        reading <= writing,
+        "",
+    )
     for name, [(idle, _), (short, _), (long, peak)] in costs.items():
         growth = (long - idle) / (short - idle)
         result = f"{growth:.0f}× the time, {peak:.0f} MB"

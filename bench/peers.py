@@ -1,4 +1,4 @@
-"""The factory as a user of each library would write it, with nothing of simreel in it."""
+"""The factory and a single queue as a user of each library would write it, with nothing of simreel."""
 
 import random
 from collections.abc import Generator
@@ -46,6 +46,30 @@ def simpy_factory(seed: int) -> list[tuple[int, float, str]]:
     env.process(requests())
     env.run(until=20160)
     return events
+
+
+def simpy_queue(customers: int) -> float:
+    """Return the mean time in the system of about this many customers of one server, at a load of 0.9."""
+    env = simpy.Environment()
+    rng = random.Random(1)
+    desk = simpy.Resource(env, 1)
+    stays: list[float] = []
+
+    def customer() -> Process:
+        arrival = env.now
+        with desk.request() as request:
+            yield request
+            yield env.timeout(rng.expovariate(1 / 0.9))
+        stays.append(env.now - arrival)
+
+    def door() -> Process:
+        while True:
+            yield env.timeout(rng.expovariate(1))
+            env.process(customer())
+
+    env.process(door())
+    env.run(until=customers)
+    return sum(stays) / len(stays)
 
 
 def ciw_factory(seed: int) -> list[Any]:

@@ -41,7 +41,7 @@ use crate::time::{Ticks, ticks};
 use crate::{Error, Result, time_text};
 use calendar::Calendar;
 use drawn_ahead::Series;
-use mode::{Extended, Keyed, Mode, OneStream, Plain};
+use mode::{Extended, Keyed, Mode, OneStream, Plain, PlainKeyed};
 use random::{Streams, fold};
 use state::{Item, ResourceState, Slot, SourceState, StepState, Ticket, UnboundRoute};
 use tokens::ExtendedState;
@@ -93,9 +93,9 @@ struct Run<'a, S, M: Mode> {
     /// The items in the system. The slots of those that left are reused.
     items: Vec<Item>,
     vacant_slots: Vec<Slot>,
-    /// For each slot, its item's visits to each step. They are kept only when `counts_visits`.
+    /// For each slot, its item's visits to each step. They are kept only for keyed streams and limits.
     visits: Vec<u32>,
-    counts_visits: bool,
+    limits_visits: bool,
     /// Whether any step can turn an item away or keep it out.
     has_limits: bool,
     /// Steps that may now have room for a blocked item.
@@ -124,6 +124,8 @@ pub(crate) fn simulate(
 ) -> Result<Option<Remains>> {
     if program.schema > 1 {
         Run::<_, Extended>::new(program, seed, sink).finish(max_events, lists_remains)
+    } else if cfg!(feature = "tools") && program.keyed_streams && program.is_plain() {
+        Run::<_, PlainKeyed>::new(program, seed, sink).finish(max_events, lists_remains)
     } else if program.keyed_streams {
         Run::<_, Keyed>::new(program, seed, sink).finish(max_events, lists_remains)
     } else if program.is_plain() {
@@ -151,7 +153,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
             items: Vec::new(),
             vacant_slots: Vec::new(),
             visits: Vec::new(),
-            counts_visits: M::Streams::KEYED || limits_visits,
+            limits_visits,
             has_limits: limits_visits || program.steps.iter().any(|step| step.queue_limit.is_some()),
             may_have_room: VecDeque::new(),
             unbound_routes: Vec::new(),
@@ -173,7 +175,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
     fn run_to_the_end(&mut self, max_events: u64) -> Result<()> {
         let program = self.program;
         program.check_size(max_events)?;
-        let counts_per_item = if self.counts_visits { self.steps.len().max(1) } else { 1 };
+        let counts_per_item = if self.counts_visits() { self.steps.len().max(1) } else { 1 };
         let most_items = MOST_ITEMS.min(MOST_VISIT_COUNTS / counts_per_item);
         (0..program.resources.len()).for_each(|resource| self.schedule_shift(resource));
         if M::EXTENDED {
@@ -187,7 +189,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
             .flat_map(|action| action.changes.iter().map(|change| (action.at, change)))
             .collect();
         let (mut changes, end) = (&changes[..], program.horizon.next_down());
-        let mut emitted_before_now = 0;
+        let (mut emitted_before_now, mut sure_until) = (0, 0);
         loop {
             // An action waits until nothing else is left to happen at its instant.
             let action_time = changes.first().filter(|_| M::FULL).map(|change| change.0);
@@ -234,17 +236,27 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
             } else if M::FULL && !self.may_have_room.is_empty() {
                 self.admit_blocked();
             }
-            if self.emitted > max_events {
-                return Err(Error::too_many_events(max_events));
-            }
-            if self.items.len() > most_items {
-                return Err(too_many_items(most_items));
-            }
-            if self.emitted - emitted_before_now > STALL_EVENTS {
-                return Err(stalled(time));
+            if self.emitted > sure_until {
+                sure_until = self.check_limits(max_events, most_items, emitted_before_now)?;
             }
             self.sink.between_steps()?;
         }
+    }
+
+    /// Returns the number of events up to which no limit can be passed. Each new item has an event.
+    #[cold]
+    fn check_limits(&self, max_events: u64, most_items: usize, emitted_before_now: u64) -> Result<u64> {
+        if self.emitted > max_events {
+            return Err(Error::too_many_events(max_events));
+        }
+        if self.items.len() > most_items {
+            return Err(too_many_items(most_items));
+        }
+        if self.emitted - emitted_before_now > STALL_EVENTS {
+            return Err(stalled(self.now));
+        }
+        let room = (most_items - self.items.len()) as u64;
+        Ok(max_events.min(self.emitted + room).min(emitted_before_now + STALL_EVENTS))
     }
 
     /// The next appointment, unless it is later than `until`.
@@ -296,7 +308,7 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
             Some(old) => *old = Item { ticket_number: old.ticket_number, ..item },
             None => self.items.push(item),
         }
-        if M::FULL && self.counts_visits {
+        if self.counts_visits() {
             let steps = self.steps.len();
             match self.visits.get_mut(slot * steps..(slot + 1) * steps) {
                 Some(visits) => state::clear(visits),
@@ -306,10 +318,15 @@ impl<'a, S: Sink, M: Mode> Run<'a, S, M> {
         slot as Slot
     }
 
+    #[inline(always)]
+    fn counts_visits(&self) -> bool {
+        M::Streams::KEYED || M::FULL && self.limits_visits
+    }
+
     /// How often an item has come to a step.
     #[inline(always)]
     fn visits(&self, slot: Slot, step: usize) -> u32 {
-        if M::FULL && self.counts_visits { self.visits[slot as usize * self.steps.len() + step] } else { 0 }
+        if self.counts_visits() { self.visits[slot as usize * self.steps.len() + step] } else { 0 }
     }
 
     /// The move that an item makes when it has drawn this one.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from simreel.fitting.comparison import TOLERANCE
 from simreel.fitting.findings import Findings
 from simreel.fitting.history import INSTANT, History
 from simreel.fitting.model_text import ModelText
@@ -119,13 +120,20 @@ def misfit(whole: Validation) -> Iterator[Problem]:
     wrong = [
         each for each in whole.figures if not each.agrees and (each is stay or each.metric.endswith(".wait"))
     ]
-    if abs((stay.simulated or 0) - stay.observed) > _FAR_OFF * stay.observed:
+    error = (stay.simulated or 0) / stay.observed - 1 if stay.observed else 0
+    if abs(error) > _FAR_OFF:
         wrong = [stay]
     if wrong:
         message = (
             f"it does not give back the log as a whole. {' '.join(map(whole.difference_text, wrong[:3]))}"
         )
         yield Problem("unreliable", message.removesuffix("."))
+    elif abs(error) > TOLERANCE:
+        difference = f"{percent(abs(error), 0)} {'longer' if error > 0 else 'shorter'}"
+        message = f"over the whole log, the model's mean time in system is {difference} than the log's"
+        yield Problem(
+            "imprecise", message, hint="go by the size of a change, more than by the times themselves"
+        )
 
 
 def changing_demand(history: History, end: float, cut: float) -> Iterator[Problem]:

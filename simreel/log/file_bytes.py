@@ -46,14 +46,18 @@ class LogStream:
         self._path = path
         self._ahead = io.BytesIO()
         with _as_input_errors(path):
-            file = path.open("rb")
-            self._text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), newline="")
+            self._file = path.open("rb")
+            self._text = io.TextIOWrapper(self._file, json.detect_encoding(self._file.peek(4)), newline="")
 
     def read(self, most: int, /) -> bytes:
         """Return at most this many bytes, and none at the end. Line ends that close the file are included.
 
         Raises InputError if the file cannot be read, or is not Unicode text.
         """
+        if self._text.encoding == "utf-8":
+            # The kernel checks that it is.
+            with _as_input_errors(self._path):
+                return self._file.read(most)
         piece = self._ahead.read(most)
         if not piece:
             with _as_input_errors(self._path):

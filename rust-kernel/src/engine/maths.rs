@@ -33,6 +33,27 @@ pub(crate) fn ln(x: f64) -> f64 {
     if x < 1e-300 { f64::NEG_INFINITY } else { value }
 }
 
+/// The same number as `libm::log` gives, to the last bit, for an `x` from 2^-53 to 1.
+///
+/// The method and its coefficients are those of Sun's fdlibm, which libm follows. With no branch for other
+/// values, the compiler can work out two at once.
+#[inline(always)]
+pub(crate) fn library_ln_of_fraction(x: f64) -> f64 {
+    const NEAR_ROOT_OF_HALF: u64 = 0x3fe6_a09e << 32;
+    const ODD: [f64; 4] =
+        [0.666_666_666_666_673_5, 0.285_714_287_436_623_9, 0.181_835_721_616_180_5, 0.147_981_986_051_165_86];
+    const EVEN: [f64; 3] = [0.399_999_999_994_094_2, 0.222_221_984_321_497_84, 0.153_138_376_992_093_73];
+    let exponent = x.to_bits().wrapping_sub(NEAR_ROOT_OF_HALF) & (u64::MAX << 52);
+    let k = f64::from((exponent >> 32) as i32 >> 20);
+    let f = f64::from_bits(x.to_bits().wrapping_sub(exponent)) - 1.0;
+    let (s, half_square) = (f / (2.0 + f), 0.5 * f * f);
+    let z = s * s;
+    let w = z * z;
+    let odd = z * (ODD[0] + w * (ODD[1] + w * (ODD[2] + w * ODD[3])));
+    let even = w * (EVEN[0] + w * (EVEN[1] + w * EVEN[2]));
+    s * (half_square + (odd + even)) + k * LN2_LOW - half_square + f + k * LN2_HIGH
+}
+
 /// e to the power of `x`.
 pub(crate) fn exp(x: f64) -> f64 {
     /// The series' coefficients, from 1/13! to 1/0!.
@@ -56,6 +77,17 @@ pub(crate) fn exp(x: f64) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::engine::random::fold;
+
+    #[test]
+    fn the_logarithm_of_a_fraction_is_the_librarys() {
+        let random = (0..300_000).map(|n| (fold(7, n) >> (11 + n % 53)).max(1) as f64 / 2f64.powi(53));
+        let edges =
+            (0..53).flat_map(|n| [1.0, FRAC_1_SQRT_2, 0.707_106_590_270_996_1].map(|x| x / 2f64.powi(n)));
+        for x in random.chain(edges.flat_map(|x| [x, x.next_down()])) {
+            assert_eq!(library_ln_of_fraction(x).to_bits(), libm::log(x).to_bits(), "{x}");
+        }
+    }
 
     #[test]
     fn they_are_within_a_few_units_in_the_last_place() {

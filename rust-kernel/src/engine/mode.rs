@@ -1,7 +1,7 @@
 //! The interpreter is compiled once for each mode, without all that the mode has no use for.
 //!
-//! Most code of the extended mode is inlined by force only with the `tools` feature, to keep the wasm that
-//! readers download small.
+//! To keep the wasm that readers download small, it has no `PlainKeyed`, and most code of the extended mode is
+//! inlined by force only with the `tools` feature.
 
 use super::random::{KeyedStreams, Pcg32, Streams};
 
@@ -16,6 +16,7 @@ pub(super) trait Mode {
 
 pub(super) struct Plain;
 pub(super) struct OneStream;
+pub(super) struct PlainKeyed;
 pub(super) struct Keyed;
 pub(super) struct Extended;
 
@@ -26,6 +27,11 @@ impl Mode for Plain {
 
 impl Mode for OneStream {
     type Streams = Pcg32;
+}
+
+impl Mode for PlainKeyed {
+    type Streams = KeyedStreams<false>;
+    const FULL: bool = false;
 }
 
 impl Mode for Keyed {

@@ -3,7 +3,7 @@
 use super::maths;
 use crate::model::distribution::Distribution;
 
-const BLOCK: usize = 32;
+const BLOCK: usize = 64;
 const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// A stream of draws in [0, 1).
@@ -14,7 +14,7 @@ pub(crate) trait Uniform {
     #[inline(always)]
     fn logarithm(&mut self) -> f64 {
         let draw = self.uniform();
-        self.maths().ln(1.0 - draw)
+        self.maths().ln_of_rest(draw)
     }
 
     /// The functions that turn its draws into times.
@@ -38,6 +38,15 @@ impl Maths {
         match self {
             Self::Library => libm::log(x),
             Self::Own => maths::ln(x),
+        }
+    }
+
+    /// `ln(1 - u)` of a draw.
+    #[inline(always)]
+    pub(crate) fn ln_of_rest(self, u: f64) -> f64 {
+        match self {
+            Self::Library => maths::library_ln_of_fraction(1.0 - u),
+            Self::Own => maths::ln(1.0 - u),
         }
     }
 
@@ -150,7 +159,9 @@ impl Pcg32 {
             let output = ((((old >> 18) ^ old) >> 27) as u32).rotate_right((old >> 59) as u32);
             *u = f64::from(output) / 4_294_967_296.0;
         }
-        self.logarithms = self.uniforms.map(|u| libm::log(1.0 - u));
+        for (logarithm, &u) in self.logarithms.iter_mut().zip(&self.uniforms) {
+            *logarithm = Maths::Library.ln_of_rest(u);
+        }
         self.next = 0;
     }
 }

@@ -84,7 +84,8 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
 
     #[inline(always)]
     pub(super) fn resource_of(&mut self, step: usize) -> &mut ResourceState {
-        &mut self.resource_states[self.steps[step].resource]
+        // In schema 1, each step has the resource with its own index.
+        &mut self.resource_states[if M::EXTENDED { self.steps[step].resource } else { step }]
     }
 
     #[inline(always)]
@@ -98,7 +99,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     #[inline(always)]
     pub(super) fn enter(&mut self, made: Move, slot: Slot) {
         let Some(index) = made.step else { return self.vacant_slots.push(slot) };
-        if M::FULL && self.counts_visits {
+        if self.counts_visits() {
             self.visits[slot as usize * self.steps.len() + index] += 1;
         }
         let has_free_unit = self.resource_of(index).free > 0;
@@ -124,9 +125,16 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
     #[inline(always)]
     pub(super) fn start_waiting(&mut self, step: usize) {
         while self.step_states[step].waiting > 0 && self.resource_of(step).free > 0 {
-            let Some(ticket) = self.step_states[step].pop() else { break };
+            let state = &mut self.step_states[step];
+            let Some(ticket) = (if M::FULL { state.pop() } else { state.queues[0].pop_front() }) else {
+                break;
+            };
             if self.leave_queue(step, ticket) {
                 self.serve(step, ticket.slot);
+            }
+            // Without shifts or actions, units come free one at a time.
+            if !M::FULL {
+                break;
             }
         }
     }
@@ -162,8 +170,8 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
 
     #[inline(always)]
     fn serve(&mut self, index: usize, slot: Slot) {
+        self.resource_of(index).free -= 1;
         let step = &self.steps[index];
-        self.resource_states[step.resource].free -= 1;
         if M::FULL {
             let item = &mut self.items[slot as usize];
             (item.served_at, item.start_order) = (index as u16, self.emitted);

@@ -214,7 +214,7 @@ impl Distribution {
         match self.sampler {
             Sampler::Exponential(mean) => {
                 let uniforms: [f64; N] = from_fn(|index| streams[index].uniform());
-                from_fn(|index| -mean * maths.ln(1.0 - uniforms[index]))
+                from_fn(|index| -mean * maths.ln_of_rest(uniforms[index]))
             }
             Sampler::Lognormal { mu, sigma } => {
                 standard_normals(&mut streams).map(|z| maths.exp(mu + sigma * z))

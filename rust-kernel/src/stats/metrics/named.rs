@@ -19,8 +19,9 @@ pub(super) fn report(catalog: &Catalog, stats: &Stats, histograms: Option<&Histo
         |give: &mut Report, name: [&str; 3], mean: Option<f64>, histogram: Option<&Histogram>| {
             give(&name, mean.unwrap_or(f64::NAN));
             if let Some(histogram) = histogram {
-                give(&[name[0], name[1], name[2], "_median"], histogram.percentile(50));
-                give(&[name[0], name[1], name[2], "_p95"], histogram.percentile(95));
+                let [median, p95] = histogram.percentiles([50, 95]);
+                give(&[name[0], name[1], name[2], "_median"], median);
+                give(&[name[0], name[1], name[2], "_p95"], p95);
             }
         };
     give(&["throughput"], stats.throughput);
