@@ -269,7 +269,7 @@ def shipper():
 env.process(packer()), env.process(shipper())
 """
     log = traced(tmp_path, FEEDER + text)
-    assert (counts(log), log.stats.stations["boxes"].started) == ((4, 4, 0), 2)
+    assert (counts(log), log.stats.stations["boxes"].started) == ((4, 2, 2), 2)
     assert (log.problems[0].kind, log.problems[0].value) == ("not_traced", "packer")
 
 

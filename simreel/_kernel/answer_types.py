@@ -57,7 +57,9 @@ Effect = TypeAliasType(
 """What an event does at its place. docs/logs.md explains each."""
 
 
-DetourReason = TypeAliasType("DetourReason", Literal["full", "timeout", "gave_up", "unbound", "interrupted"])
+DetourReason = TypeAliasType(
+    "DetourReason", Literal["full", "timeout", "gave_up", "unbound", "interrupted"] | Literal["used_up"]
+)
 """An item balked at a full queue, reneged, met a visit limit, drew an unbound route or lost its server."""
 
 

@@ -4,10 +4,13 @@ import codecs
 import hashlib
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
+from threading import Event
 from typing import Self
 
 from simreel import _kernel
@@ -24,6 +27,14 @@ _STREAMED_ABOVE = 16_000_000
 def _stamp(path: Path) -> tuple[int, ...]:
     status = path.stat()
     return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _hash_of_file(path: Path, is_unwanted: Event) -> str:
+    digest = hashlib.sha256()
+    with closing(LogStream(path)) as stream:
+        for piece in takewhile(lambda _: not is_unwanted.is_set(), stream.pieces()):
+            digest.update(piece)
+    return digest.hexdigest()
 
 
 class Log:
@@ -61,8 +72,16 @@ class Log:
         log = cls.__new__(cls)
         log._path = path.absolute()
         log._checked = _stamp(path)
-        with closing(LogStream(path)) as stream:
-            log._check(str(path), stream)
+        # Its hash is nearly always wanted, and another core can work that out meanwhile.
+        with ThreadPoolExecutor(1) as pool, closing(LogStream(path)) as stream:
+            has_failed = Event()
+            hashing = pool.submit(_hash_of_file, path, has_failed)
+            try:
+                log._check(str(path), stream)
+            except BaseException:
+                has_failed.set()
+                raise
+            log.sha256 = hashing.result()
         return log
 
     @classmethod
@@ -86,13 +105,7 @@ class Log:
     @cached_property
     def sha256(self) -> str:
         """The hash of its bytes, in hexadecimal."""
-        if "text" in vars(self):
-            return hashlib.sha256(self.text).hexdigest()
-        digest = hashlib.sha256()
-        with closing(LogStream(self._file())) as stream:
-            for piece in stream.pieces():
-                digest.update(piece)
-        return digest.hexdigest()
+        return hashlib.sha256(self.text).hexdigest()
 
     @cached_property
     def events(self) -> list[Json]:

@@ -181,7 +181,7 @@ export type Effect =
 /**
  * An item balked at a full queue, reneged, met a visit limit, drew an unbound route or lost its server.
  */
-export type DetourReason = "full" | "timeout" | "gave_up" | "unbound" | "interrupted";
+export type DetourReason = ("full" | "timeout" | "gave_up" | "unbound" | "interrupted") | "used_up";
 /**
  * Items wait for units, for room ahead, for a `wait_until`, for a batch to fill, for copies or for a repair.
  */

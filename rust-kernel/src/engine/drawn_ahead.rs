@@ -11,7 +11,7 @@ use crate::log::sink::Sink;
 use crate::model::distribution::Distribution;
 use crate::model::program::Assignment;
 
-const BLOCK: usize = 16;
+const BLOCK: usize = 32;
 /// Items overtake each other, so a few blocks are kept.
 const KEPT: usize = 4 * BLOCK;
 

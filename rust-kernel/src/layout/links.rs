@@ -9,12 +9,13 @@ use crate::log::catalog::{Catalog, Connection, DetourReason, Usage};
 /// With more types of item than this, no label names them.
 const MOST_TYPES_NAMED: usize = 12;
 
-const REASONS: [(DetourReason, &str); 5] = [
+const REASONS: [(DetourReason, &str); 6] = [
     (DetourReason::Full, "if full"),
     (DetourReason::Timeout, "gives up"),
     (DetourReason::GaveUp, "visit limit"),
     (DetourReason::Unbound, "unbound"),
     (DetourReason::Interrupted, "interrupted"),
+    (DetourReason::UsedUp, "used up"),
 ];
 
 /// A way between two cards.

@@ -145,6 +145,8 @@ pub(crate) enum DetourReason {
     GaveUp,
     Unbound,
     Interrupted,
+    /// It has become part of another, in a traced log.
+    UsedUp,
 }
 
 /// A way from one place to another. Several may join the same two.

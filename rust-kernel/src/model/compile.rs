@@ -271,6 +271,7 @@ impl Compiler {
             DetourReason::GaveUp => format!("{from}_gave_up"),
             DetourReason::Unbound => format!("{from}_unbound_to_{to}"),
             DetourReason::Interrupted => format!("{from}_interrupted_to_{to}"),
+            DetourReason::UsedUp => format!("{from}_used_up"),
         };
         self.move_to(to, Some(&event), Some(Detour { why, at }))
     }

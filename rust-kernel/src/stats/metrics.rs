@@ -12,7 +12,7 @@ use super::summary::Stats;
 use super::tally::{ItemHistory, Tally};
 use crate::Result;
 use crate::error::{Kind, require};
-use crate::log::catalog::{Catalog, Effect};
+use crate::log::catalog::{Catalog, Effect, EventType};
 use crate::log::sink::{Event, Note, Sink};
 use crate::model::expression::Expression;
 use crate::time::{TICKS_PER_UNIT, Ticks, ticks};
@@ -20,6 +20,26 @@ use named::{Histograms, Report};
 
 /// A run's parameters, by name.
 pub(crate) type Params = BTreeMap<String, f64>;
+
+/// Which histogram an event adds to.
+#[derive(Clone, Copy)]
+enum Timing {
+    Neither,
+    Wait(u32),
+    Stay,
+}
+
+impl Timing {
+    fn of(meaning: &EventType, catalog: &Catalog) -> Self {
+        if meaning.effect == Effect::Serve && !catalog.places[meaning.place].is_unlimited {
+            Self::Wait(meaning.place as u32)
+        } else if meaning.completes() {
+            Self::Stay
+        } else {
+            Self::Neither
+        }
+    }
+}
 
 /// The sink that gives one run's row of metrics.
 pub(crate) struct Metrics<'a> {
@@ -32,6 +52,8 @@ pub(crate) struct Metrics<'a> {
     next_checkpoint: Ticks,
     trajectory: Vec<f64>,
     histograms: Option<Histograms>,
+    /// One for each type of event, once the warm-up is over and if there are histograms.
+    timings: Vec<Timing>,
     /// One for each target, or else the one that a detail asks for.
     spans: Vec<Spans<'a>>,
     /// The value and the length of each period that has ended.
@@ -84,6 +106,7 @@ impl<'a> Metrics<'a> {
                 waits: vec![Histogram::default(); catalog.places.len()],
                 times_in_system: Histogram::default(),
             }),
+            timings: Vec::new(),
             spans,
             periods: Vec::new(),
         })
@@ -113,6 +136,8 @@ impl<'a> Metrics<'a> {
         if !self.is_warm && t >= ticks(warmup) {
             self.tally.restart(ticks(warmup));
             self.is_warm = true;
+            let timed = self.catalog.events.iter().filter(|_| self.histograms.is_some());
+            self.timings = timed.map(|meaning| Timing::of(meaning, self.catalog)).collect();
         }
         let next_point = |done: usize| {
             if done < points as usize {
@@ -206,15 +231,14 @@ fn in_period(mut stats: Stats, options: &MeasureOptions) -> Stats {
 impl Sink for Metrics<'_> {
     #[inline(always)]
     fn record(&mut self, event: Event, history: &mut ItemHistory) {
-        if let Some(histograms) = &mut self.histograms
-            && self.is_warm
-        {
-            let meaning = &self.catalog.events[event.event_type];
-            if meaning.effect == Effect::Serve {
-                histograms.waits[meaning.place].add(event.t - history.latest_time);
-            } else if meaning.completes() && !self.tally.is_of_a_copy(history) {
+        match (self.timings.get(event.event_type), &mut self.histograms) {
+            (Some(&Timing::Wait(place)), Some(histograms)) => {
+                histograms.waits[place as usize].add(event.t - history.latest_time);
+            }
+            (Some(Timing::Stay), Some(histograms)) if !self.tally.is_of_a_copy(history) => {
                 histograms.times_in_system.add(event.t - history.arrival_time);
             }
+            _ => {}
         }
         if !self.spans.is_empty() {
             record_in_each(&mut self.spans, event.t, event.id, event.event_type, *history);

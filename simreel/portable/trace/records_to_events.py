@@ -185,6 +185,8 @@ class _Rules:
         what, place = action.what, action.place
         if what in ("exit", "balk"):
             why, at = ("full", place) if what == "balk" else (cause.why, cause.at)
+            if place and place.used_up_at:
+                why, at = "used_up", place.used_up_at
             exit_place = place if place and what == "exit" else self._place("exit", _DEFAULT_EXITS[why])
             # The exit itself ends the item's oldest visit. Any others are released first, the newest first.
             releases = [EventType("release", visit.place) for visit in reversed(visits[1:])]

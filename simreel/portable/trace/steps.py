@@ -24,6 +24,8 @@ class Place:
     """A name that is given here is kept, if no other place has it."""
     most: float = 0
     """The most that it was seen to have in service, or to hold."""
+    used_up_at: "Place | None" = None
+    """For an exit by which parts leave that have gone into another item, the station where they did."""
 
 
 class EventType(NamedTuple):

@@ -25,6 +25,7 @@ const DETOURS: Record<DetourReason, string> = {
   timeout: "gives up waiting at",
   gave_up: "reaches the visit limit at",
   interrupted: "loses its server at",
+  used_up: "becomes part of another at",
   unbound: "finds its route unbound at",
 };
 

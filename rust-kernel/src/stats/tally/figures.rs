@@ -125,7 +125,7 @@ impl Tally<'_> {
                 DetourReason::GaveUp => there.gave_up += sums.count,
                 // A model's log has an event of its own for each service that is cut off.
                 DetourReason::Interrupted if self.catalog.is_recorded => there.interrupted += sums.count,
-                DetourReason::Interrupted | DetourReason::Unbound => {}
+                DetourReason::Interrupted | DetourReason::Unbound | DetourReason::UsedUp => {}
             }
         }
         by_place

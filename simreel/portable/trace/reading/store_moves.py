@@ -20,7 +20,7 @@ from simreel.portable.wording import listed
 _SLACK = 1e-12
 """The share of a time by which adding and subtracting may have moved it."""
 _ASSEMBLY_HINT = "to count only the products, keep the other parts in a `Container`"
-_MERGE_HINT = "they leave by a `merged at` exit, so count the products by the other exits"
+_MERGE_HINT = "they leave by a `merged at` exit and count as lost, so that only products are completed"
 
 
 class _Lingering(NamedTuple):
@@ -268,10 +268,14 @@ class StoreReader(Reader):
         if load.item is not product:
             name = f"merged at {self.labels[load.facility]}"
             if name not in self._merges:
-                self._merges[name] = self.log.action("exit", self.log.place("exit", name))
+                exit = self.log.place("exit", name)
+                exit.used_up_at = self.stations[load.facility].place
+                self._merges[name] = self.log.action("exit", exit)
             if load.item.holds == 1 and load.item.ending is self._leaving:
                 load.item.ending = self._merges[name]
-        message = f"where `{worker.kind}` makes one thing of several, all but the first count as completed"
+        message = (
+            f"where `{worker.kind}` makes one thing of several, the first goes on and the rest are used up"
+        )
         self.warn(message, worker.kind, _MERGE_HINT)
         self._finish(t, load)
 
