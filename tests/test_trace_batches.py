@@ -53,8 +53,8 @@ def test_things_stay_until_their_batch_is_full(tmp_path, lines):
     log = packed(tmp_path, *lines)
     assert (exits(log), kinds(log)) == ({"merged_at_loose": 8, "done": 4}, [("not_traced", "packer")])
     assert (log.stats.completed, log.stats.lost) == (4, 8)
-    # In each batch they wait for 10, 5 and 0, and the first takes 2 more to be shipped.
-    assert log.stats.time_in_system == pytest.approx(17 / 3)
+    # Only the first of a batch completes. It waits 10 for the others, and takes 2 more to be shipped.
+    assert log.stats.time_in_system == pytest.approx(12)
     assert sorted(log.stats.stations) == ["loose", "packed"]
 
 
