@@ -25,6 +25,7 @@ from simreel.site.output.manifest import add_manifest, add_timings
 from simreel.site.output.publishing import files_we_wrote, publish
 from simreel.site.pages.links import check_anchors
 from simreel.site.pages.markdown import raise_problems
+from simreel.site.pages.navigation import Navigation
 from simreel.site.pages.page import Page
 from simreel.site.pages.references import log_file
 from simreel.site.pages.templating import authors_errors
@@ -279,7 +280,9 @@ def _add_pages(site: Site, pages: list[Page]) -> None:
         raise_problems([page.article for page in pages])
         add_licences(site.files)
         add_timings(site)
+        named = [page for page in pages if page.nav]
+        navigation = Navigation((page.url, page.nav) for page in named)
         for page in pages:
-            site.files.add(page.path, page.html(site, pages).encode())
+            site.files.add(page.path, page.html(site, named, navigation).encode())
             site.files.add(page.twin_path, page.twin().encode())
             site.figure_editions[page.path] = page.figure_editions

@@ -24,6 +24,7 @@ from simreel.site.pages import references
 from simreel.site.pages.links import follow_links
 from simreel.site.pages.markdown import Directive, read_article, render
 from simreel.site.pages.markdown_twin import twin
+from simreel.site.pages.navigation import Navigation
 from simreel.site.pages.page_data import page_data
 from simreel.site.pages.page_types import FigureOptions, SiteData
 from simreel.site.runtime import licences
@@ -55,6 +56,8 @@ class Page:
         self.body = Markup()
         model = None
         for directive in article.directives:
+            # A figure with a mistake still passes its model on, and keeps its name, so that one error is one.
+            model = named if (named := directive.options.get("model")) in models else model
             with self._at(directive.line):
                 self.figures.append((directive, read_figure(directive, models, model)))
                 model = self.figures[-1][1].model
@@ -78,12 +81,14 @@ class Page:
             (figure.model, figure.named_engine) for _, figure in self.figures if figure.named_engine
         }
         """Each model with an engine that a figure or a reference asks for."""
+        read = {directive.line for directive, _ in self.figures}
+        mistaken = {each.options.get("name") for each in article.directives if each.line not in read}
         for line, token in article.inline("reference"):
             name = references.model_of(token.content)
             if name in models:
                 self.models[name] = None
                 self.named_engines.add((name, references.group_of(token.content)))
-            elif name not in self.named:
+            elif name not in self.named and name not in mistaken:
                 hint = suggestion(name, [*models, *self.named])
                 article.complain(line, "unknown_name", f"there is no model `{name}`", name, hint)
 
@@ -192,8 +197,8 @@ class Page:
         """Return its Markdown with the numbers filled in, once it has been drawn."""
         return twin(self.article, self._figure_texts, self.origins, self.root)
 
-    def html(self, site: Site, pages: list["Page"]) -> str:
-        """Return its whole HTML, once it has been drawn."""
+    def html(self, site: Site, pages: list["Page"], navigation: Navigation) -> str:
+        """Return its whole HTML, once it has been drawn. `pages` are those in the navigation."""
         drawn = dict.fromkeys(figure.model for _, figure in self.figures)
         has_script = drawn or (self.origins and not site.single_file)
         data = page_data(site, drawn, self._options, self.root) if has_script else None
@@ -203,7 +208,8 @@ class Page:
         fonts = {name: file.data for name, file in site.assets.items() if name.endswith(".woff2")}
         html = site.templates.get_template("page.html").render(
             page=self,
-            pages=[page for page in pages if page.nav],
+            pages=pages,
+            navigation=navigation,
             title=self.title,
             description=self.article.front.description or site.config.description,
             config=site.config,
