@@ -96,6 +96,23 @@ exit = [{ name = "out" }]
     assert goal_values(api.run(model), model.goals)["targets"] == {"first": 1, "second": 0, "stays": 0.5}
 
 
+def test_a_target_of_an_exit_leaves_out_those_that_end_elsewhere():
+    # The jobs end at 2, 4, 6 and so on. Those that end before 5 are declined, and the last is unfinished.
+    model = model_from("""\
+horizon = 11
+targets.all = { time_in_system = 7 }
+targets.repaired = { time_in_system = 7, of = "ready" }
+source = [{ name = "door", at = [0, 0, 0, 0, 0, 0], next = "bench" }]
+exit = [{ name = "ready" }, { name = "declined" }]
+[[station]]
+name = "bench"
+servers = 1
+service = { fixed = 2 }
+next = [{ to = "declined", when = "now < 5" }, { to = "ready" }]
+""")
+    assert goal_values(api.run(model), model.goals)["targets"] == {"all": 3 / 6, "repaired": 1 / 4}
+
+
 def test_measures_follow_each_setting_and_leave_the_hash_alone():
     text = CALLS.replace('"desk"', '"x-ray"').replace(
         "[[source]]", 'all = "cost + 2 * stations.x-ray.wait - targets.quick"\n[[source]]'

@@ -63,7 +63,8 @@ def _target(written: Json, catalog: Json, params: Mapping[str, float], labels: M
         return [place["name"] for place in catalog["places"] if place["kind"] == kind]
 
     at = _named("station", written.get("at"), names("station"), labels)
-    of = _named("class or source", written.get("of"), [*catalog["classes"], *names("source")], labels)
+    groups = [*catalog["classes"], *names("source"), *([] if at else names("exit"))]
+    of = _named("class or source" if at else "class, source or exit", written.get("of"), groups, labels)
     within = expressions.parse(str(written[times[0]]), params, ())
     try:
         if expressions.evaluate(within, params) < 0:

@@ -27,7 +27,7 @@ class Target(Table):
     at: str | None = None
     """The station of the wait."""
     of: str | None = None
-    """The class or the source whose items count. By default all do."""
+    """The class or the source whose items count, or for `time_in_system` their exit. By default all do."""
     share: Annotated[float, Field(gt=0, le=1)] | None = None
     """The share that should meet it, such as 0.95."""
     label: str | None = None

@@ -15,7 +15,7 @@ class Span(NamedTuple):
 
     at: str | None = None
     of: str | None = None
-    """The class or the source whose items count."""
+    """The class or the source whose items count, or for a stay their exit."""
 
 
 class Target(NamedTuple):

@@ -1564,7 +1564,7 @@ export interface Target {
 export interface Span {
   at?: string | null;
   /**
-   * The class or the source whose items count. Without one, all do.
+   * The class or the source whose items count, or for a stay their exit. Without one, all do.
    */
   of?: string | null;
 }

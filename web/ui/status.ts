@@ -9,7 +9,7 @@ export type Tone = "good" | "bad" | "plain";
 export function showStatus(element: HTMLElement, text: string, tone: Tone = "plain"): void {
   write(element, text);
   element.dataset.tone = tone;
-  // The cause may be that the site has changed under this page, and web/entry/freshness.ts looks into that.
+  // The cause may be that the site has changed under this page. web/entry/reload-stale-page.ts finds out.
   if (tone === "bad") dispatchEvent(new Event("simreel-fault"));
 }
 

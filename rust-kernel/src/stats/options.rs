@@ -32,7 +32,7 @@ pub struct MeasureOptions {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub(crate) struct Span {
     pub(crate) at: Option<String>,
-    /// The class or the source whose items count. Without one, all do.
+    /// The class or the source whose items count, or for a stay their exit. Without one, all do.
     pub(crate) of: Option<String>,
 }
 

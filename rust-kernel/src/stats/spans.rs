@@ -18,6 +18,8 @@ pub(super) struct Spans<'a> {
     /// Whether the log has the station that was asked for. A script's may not, in some runs.
     is_known: bool,
     station: Option<usize>,
+    /// The exit at which a stay must end to count, unless any will do.
+    exit: Option<usize>,
     /// Whether each type of item counts, unless all do.
     chosen_types: Option<Vec<bool>>,
     /// The type of each item, by its id, if it is needed for copies, whose histories do not say it.
@@ -47,7 +49,11 @@ impl<'a> Spans<'a> {
     ) -> Self {
         let is_named = |name: &String| Some(name) == span.at.as_ref();
         let station = catalog.places_of(PlaceKind::Station).find(|(_, place)| is_named(&place.name));
-        let chosen_types = span.of.as_ref().map(|name| {
+        let is_a_class = span.of.as_ref().is_some_and(|name| catalog.classes.contains(name));
+        let exit = catalog
+            .places_of(PlaceKind::Exit)
+            .find(|(_, place)| !is_a_class && Some(&place.name) == span.of.as_ref());
+        let chosen_types = span.of.as_ref().filter(|_| exit.is_none()).map(|name| {
             let types = catalog.item_types.iter();
             types
                 .map(|each| {
@@ -62,6 +68,7 @@ impl<'a> Spans<'a> {
             catalog,
             is_known: span.at.is_some() == station.is_some() && !within.is_some_and(f64::is_nan),
             station: station.map(|(index, _)| index),
+            exit: exit.map(|(index, _)| index),
             types_by_id: (has_copies && chosen_types.is_some() && station.is_some()).then(Vec::new),
             chosen_types,
             within: within.filter(|time| !time.is_nan()).map(clamped_ticks),
@@ -109,7 +116,9 @@ impl<'a> Spans<'a> {
         if is_arriving {
             self.begin(t);
         }
-        if is_leaving {
+        if is_leaving && self.exit.is_some_and(|exit| exit != meaning.place) {
+            self.leave_out(history.arrival_time);
+        } else if is_leaving {
             self.end(history.arrival_time, t, !meaning.is_lost);
         }
     }
@@ -165,6 +174,13 @@ impl<'a> Spans<'a> {
     fn begin(&mut self, t: Ticks) {
         if self.falls_due(t) {
             self.group(t, 0)[1] += 1.0;
+        }
+    }
+
+    /// Takes back a span that was counted as it began.
+    fn leave_out(&mut self, began: Ticks) {
+        if self.falls_due(began) {
+            self.group(began, 0)[1] -= 1.0;
         }
     }
 
