@@ -227,3 +227,15 @@ class Listener(Progress):
     def track(self, items, what, total):
         self.jobs.append(what)
         yield from items
+
+
+def kinds(log):
+    return [problem.kind for problem in log.problems]
+
+
+def waits(log):
+    return {log.catalog.labels[name]: station.mean_wait for name, station in log.stats.stations.items()}
+
+
+def exits(log):
+    return {name: exit.count for name, exit in log.stats.exits.items()}

@@ -3,18 +3,11 @@
 import pytest
 
 import simreel as api
+from tests.helpers import kinds, waits
 
 
 def table(text):
     return text.replace(" / ", "\n")
-
-
-def waits(log):
-    return {log.catalog.labels[name]: station.mean_wait for name, station in log.stats.stations.items()}
-
-
-def kinds(log):
-    return [problem.kind for problem in log.problems]
 
 
 @pytest.mark.parametrize(

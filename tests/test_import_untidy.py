@@ -3,6 +3,7 @@
 import pytest
 
 import simreel as api
+from tests.helpers import kinds, waits
 
 STEPS = "1,a,0,5,10 / 1,b,10,20,40 / 2,a,2,10,15 / 2,b,15,40,60"
 
@@ -15,14 +16,6 @@ def load(read):
 
 def figures(log):
     return log.stats.arrived, log.stats.completed, pytest.approx(log.stats.time_in_system, abs=1e-4)
-
-
-def waits(log):
-    return {log.catalog.labels[name]: station.mean_wait for name, station in log.stats.stations.items()}
-
-
-def kinds(log):
-    return [problem.kind for problem in log.problems]
 
 
 def refusal(load, text, **choices):

@@ -3,6 +3,7 @@
 import pytest
 
 import simreel as api
+from tests.helpers import exits
 from tests.test_trace import script
 from tests.test_trace_processes import kinds
 from tests.test_trace_stores import counts, traced
@@ -34,10 +35,6 @@ THREE = "a = yield loose.get(); b = yield loose.get(); c = yield loose.get()"
 
 def packed(folder, *lines):
     return traced(folder, LINE.format("\n        ".join(lines)))
-
-
-def exits(log):
-    return {name: exit.count for name, exit in log.stats.exits.items()}
 
 
 @pytest.mark.parametrize(

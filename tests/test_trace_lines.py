@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.helpers import exits
 from tests.test_trace_processes import kinds
 from tests.test_trace_stores import counts, traced
 
@@ -92,10 +93,6 @@ def miller():
 
 env.process(feeder()), env.process(miller()), env.process(stage(milled, 1{onward}))
 """
-
-
-def exits(log):
-    return {name: exit.count for name, exit in log.stats.exits.items()}
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from simreel.portable.wording import SECONDS, decimal, exact
 
 _DAY = 86400
-_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _STEPS = (
     *(0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30),
@@ -60,7 +60,7 @@ class ClockFace:
         time = _time_of_day(seconds, self._length <= (3 * 3600 if self.start else _DAY))
         if self.start and self._has_date:
             date = _date(seconds)
-            day = f"{_WEEKDAYS[date.weekday()]} {date.day} {_MONTHS[date.month - 1]} {date.year}"
+            day = f"{WEEKDAYS[date.weekday()]} {date.day} {_MONTHS[date.month - 1]} {date.year}"
             return f"{day}, {time}{self.start.zone}"
         if self._offset + self._length > _DAY:
             return f"{self._day(seconds)}, {time}"

@@ -32,6 +32,7 @@ LOOK = 9
 """The subject is a look."""
 REQUEST, GRANT, RELEASE, PREEMPT, WITHDRAW = range(10, 15)
 """The subject is a claim on a resource. One that is withdrawn was never granted."""
+ENDINGS = (RELEASE, PREEMPT, WITHDRAW)
 GET, GOT, PUT, STORED, CANCEL = range(15, 20)
 """The subject is a claim on anything else."""
 NEVER_STARTED, DROPPED = 20, 21

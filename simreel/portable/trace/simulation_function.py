@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import TypeVar
 
 from simreel.portable.errors import InputError, no_such
+from simreel.portable.spec import plain_number
 from simreel.portable.trace.recorder import Recorder
 
 Function = Callable[[Mapping[str, float], int, Recorder], object]
@@ -30,7 +31,7 @@ class Simulation:
         for name in changes:
             if name not in self.params:
                 raise no_such("parameter", name, self.params)
-        return {name: _int_if_whole(value) for name, value in {**self.params, **changes}.items()}
+        return {name: plain_number(value) for name, value in {**self.params, **changes}.items()}
 
 
 def simulation(*misplaced: object, **params: float) -> Callable[[Decorated], Decorated]:
@@ -71,7 +72,3 @@ def marked_simulation(module: ModuleType) -> Simulation:
         message = f"mark exactly one function with `@simreel.simulation`, not {len(found)}"
         raise InputError(message, kind="ambiguous" if found else "missing", value=len(found))
     return found[0]
-
-
-def _int_if_whole(value: float) -> float:
-    return int(value) if value % 1 == 0 and abs(value) < 2**53 else float(value)

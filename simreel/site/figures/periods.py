@@ -4,7 +4,7 @@ import math
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
-from simreel.portable.clock_text import ClockFace
+from simreel.portable.clock_text import WEEKDAYS, ClockFace
 from simreel.portable.errors import InputError
 from simreel.portable.wording import SECONDS
 
@@ -14,7 +14,6 @@ _HOUR, _DAY = 3600, 86400
 _MOST_PERIODS = 100_000
 _MOST_DAYS = 1000
 _EQUAL_PERIODS = 24
-_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
 class Periods(NamedTuple):
@@ -62,7 +61,7 @@ def periods_of(by: By | None, clock: ClockFace, warmup: float) -> Periods:
                 "weekdays need a date", kind="missing", value="start", hint='add `start = "2026-03-02"`'
             )
         # The first day of 1970 was a Thursday.
-        slots, names = [(number + 3) % 7 for number in numbers], [*_WEEKDAYS]
+        slots, names = [(number + 3) % 7 for number in numbers], [*WEEKDAYS]
     else:
         slots = [*range(len(numbers))]
         days = (datetime(1970, 1, 1) + timedelta(days=number) for number in numbers)

@@ -4,8 +4,6 @@ from simreel.portable.trace import journal as entry
 from simreel.portable.trace.journal import Claim, Journal
 from simreel.portable.trace.reading.roles import Roles
 
-_ENDINGS = (entry.RELEASE, entry.PREEMPT, entry.WITHDRAW)
-
 
 def drop_alternatives(journal: Journal, roles: Roles) -> None:
     """Take out of a journal each request that was given up because another was granted."""
@@ -21,7 +19,7 @@ def drop_alternatives(journal: Journal, roles: Roles) -> None:
 
 def _not_chosen(journal: Journal) -> set[Claim]:
     granted_at = {claim: t for t, kind, claim in journal.entries if kind == entry.GRANT}
-    ended_at = {claim: t for t, kind, claim in journal.entries if kind in _ENDINGS}
+    ended_at = {claim: t for t, kind, claim in journal.entries if kind in entry.ENDINGS}
     not_chosen: set[Claim] = set()
     for t, claims in journal.choices:
         if any(granted_at.get(claim) == t != ended_at.get(claim) for claim in claims):

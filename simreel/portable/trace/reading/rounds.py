@@ -7,8 +7,6 @@ from simreel.portable.trace import journal as entry
 from simreel.portable.trace.journal import Actor, Claim, Entry, Facility, Journal
 from simreel.portable.trace.reading.roles import Roles
 
-_ENDINGS = (entry.RELEASE, entry.PREEMPT, entry.WITHDRAW)
-
 
 def split_into_visits(journal: Journal, roles: Roles) -> None:
     """Where a script has no items but such processes, make each of their visits an item in its place.
@@ -46,7 +44,7 @@ def _keep_coming_to_one_place(journal: Journal, loopers: set[Actor]) -> bool:
                 return False
             open_requests[actor] = claim
             visits[actor] += 1
-        elif kind in _ENDINGS:
+        elif kind in entry.ENDINGS:
             open_requests.pop(claim.actor, None)
     starts = defaultdict[str, set[float]](set)
     for actor in loopers:
@@ -69,7 +67,7 @@ def _start_a_process_for_each_visit(journal: Journal, loopers: set[Actor]) -> No
                 visit.is_item = True
                 journal.actors.append(visit)
             owners[claim], claim.actor = looper, visits[looper]
-        elif kind in _ENDINGS and claim in owners and claim not in resumed:
+        elif kind in entry.ENDINGS and claim in owners and claim not in resumed:
             visit = visits.pop(owners.pop(claim))
             visit.ended_at = t
             entries.append((t, entry.END, visit))
