@@ -29,7 +29,6 @@ _EXPRESSIBLE = {
     "load_balancer": 20,
     "oven": 10,
     "setups": 40,
-    "supermarket": 20,
     "call_centre": 30,
     "appointments": 60,
 }

@@ -209,11 +209,58 @@ def test_a_draft_builds_and_says_what_stands_out(tmp_path, name):
     text, expected = SOURCES[name]
     write_files(tmp_path, {name: text})
     api.new(tmp_path / "site", source=tmp_path / name)
-    with (tmp_path / "site" / "simreel.toml").open("a") as settings:
-        settings.write('engines = ["rust"]\n')
+    settings = tmp_path / "site" / "simreel.toml"
+    if "\nengines = " not in (written := settings.read_text("utf-8")):
+        settings.write_text(written + 'engines = ["rust"]\n', "utf-8")
     page = twin(tmp_path / "site")
     assert "## Where the time goes" in page and [words for words in expected if words not in page] == []
     assert (tmp_path / name).read_text() == text
+
+
+# More cutters empty the queue sooner, so that it all comes to the one packer together.
+WORKSHOP = """\
+horizon = 1440
+params.cutters = 1
+targets.packed = { wait = 1, at = "pack", share = 0.9 }
+measures.rent = "100"
+source = [{ name = "door", at = [0, 0, 0, 0, 0, 0], next = "cut" }]
+resource = [
+  { name = "cutter", units = { shifts = [[0, "cutters"], [25, 0], [100, "cutters"]] }, off_shift = "pause" },
+  { name = "packer", units = 1 },
+]
+station = [
+  { name = "cut", needs = "cutter", service = { fixed = 10 }, next = "pack" },
+  { name = "pack", needs = "packer", service = { fixed = 4 }, next = "out" },
+]
+exit = [{ name = "out" }]
+"""
+
+
+def test_a_draft_says_what_its_advice_would_cost(tmp_path):
+    write_files(tmp_path, {"shop.toml": WORKSHOP})
+    api.new(tmp_path / "site", source=tmp_path / "shop.toml")
+    assert "_from_" not in (tmp_path / "site/models/shop.toml").read_text()
+    page = twin(tmp_path / "site")
+    assert "look to be met as things stand" in page and "“Cutters” from 1 to 2" in page
+    assert "may leave it unmet: Packed" in page and "No measure names that parameter" in page
+    # One job of the six is paused from 25 to 100.
+    assert "| Mean service | Paused |" in page and "| 10 min | 12.5 min |" in page
+
+
+def test_a_mistake_in_a_figure_is_one_error(tmp_path):
+    article = """\
+{{ plan.runs }}
+
+::: optimise name=plan model=shop grid="cutters=1:3, other=1:2"
+:::
+
+::: stations
+:::
+"""
+    write_files(tmp_path, {"index.md": article, "models/shop.toml": DESK, "models/other.toml": DESK})
+    with pytest.raises(InputError, match="put `;` between them") as refusal:
+        api.build(tmp_path, tmp_path / "dist")
+    assert len(refusal.value.problems) == 1
 
 
 def test_a_draft_takes_a_models_pictures_and_writes_nothing_for_a_bad_file(tmp_path):

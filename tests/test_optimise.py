@@ -128,3 +128,16 @@ def test_a_target_for_a_wait_that_is_met_by_turning_items_away_earlier_is_warned
     result = api.optimise(model_from(text), {"places": [1, 9]}, maximise="targets.prompt", replications=20)
     assert result.best.params == {"places": 1}
     assert [problem.kind for problem in result.problems] == ["lost"]
+
+
+def test_a_setting_is_not_said_to_fail_while_its_interval_spans_the_bound():
+    result = optimise()
+    [requirement] = result.requirements
+    failing = next(trial for trial in result.tried if not trial.qualifies)
+
+    def standing(high):
+        estimate = failing.metrics[requirement.metric].model_copy(update={"high": high})
+        return result.standing(failing.model_copy(update={"metrics": {requirement.metric: estimate}}))
+
+    assert [standing(requirement.bound + gap) for gap in (-0.01, 0.01)] == ["no", "unclear"]
+    assert result.standing(result.tried[0]) == "yes"

@@ -178,6 +178,8 @@ def test_the_commands(tmp_path):
         (["compare", "--scenario", "agents=0"], "`servers` must be a whole number"),
         (["compare", "--scenario", "agents=4", "--engine", "ts"], "does not support `streams`"),
         (["sweep", "--grid", "agents=4:1"], "write FROM:TO:STEP, rising"),
+        (["compare", "--scenario", "agents=4", "--metrics", "througput"], "did you mean `throughput`"),
+        (["sweep", "--grid", "agents=2-5"], "write a range with a colon"),
         (["compare", "--scenario", "agents=4,agents=5"], "sets one parameter twice"),
         (["sweep", "--grid", "agents=a"], "`a` is not a number"),
     ],

@@ -136,6 +136,8 @@ def print_closed_form(model: Model, solved: ClosedForm, obstacles: Mapping[str, 
         )
     if not solved.exact:
         print(f"\nnote: {solved.caveat}")
+    if not solved.applies:
+        print("`simreel study` measures how busy it is, and warns if a queue keeps growing.")
 
 
 def print_difference(difference: Difference, left: str, right: str) -> None:

@@ -79,6 +79,7 @@ def compare(
     scenario: Annotated[
         list[str], typer.Option(metavar="[LABEL:]NAME=VALUE,...", help="What to change; may be repeated.")
     ],
+    metrics: Annotated[str, typer.Option(metavar="A,B,...", help="Print only these metrics.")] = "",
     replications: Replications = 200,
     warmup: Warmup = 0,
     settings: Settings = None,
@@ -95,7 +96,7 @@ def compare(
     from simreel.cli.terminal import TerminalProgress
     from simreel.site.goals import load_with_goals
     from simreel.studies import scenario_syntax
-    from simreel.studies.replications import Design
+    from simreel.studies.replications import Design, known_metric
     from simreel.studies.scenarios import run_comparison
     from simreel.studies.workers import Workers
 
@@ -108,7 +109,8 @@ def compare(
     if as_json:
         print_json(result.model_dump_json(indent=2))
     else:
-        print_comparison(result)
+        known = list(result.baseline.metrics)
+        print_comparison(result, [known_metric(name, known) for name in metrics.replace(",", " ").split()])
         _footer(result)
 
 

@@ -1,5 +1,7 @@
 """Studies as people read them."""
 
+from collections.abc import Sequence
+
 from simreel.cli.terminal import print_table
 from simreel.portable.wording import per, rounded
 from simreel.standard_streams import can_draw
@@ -31,12 +33,13 @@ def print_study(study: Study) -> None:
         print(f"It levels off; try --warmup {study.suggested_warmup:.12g}")
 
 
-def print_comparison(comparison: Comparison) -> None:
-    """Print a table for each scenario."""
+def print_comparison(comparison: Comparison, metrics: Sequence[str] = ()) -> None:
+    """Print a table for each scenario, of some metrics or of all."""
     _units(comparison)
     for label, scenario in comparison.scenarios.items():
         rows = []
-        for name, difference in scenario.difference.items():
+        for name in metrics or scenario.difference:
+            difference = scenario.difference[name]
             means = (
                 estimate_text(name, setting.metrics[name])["mean"]
                 for setting in (comparison.baseline, scenario)
@@ -75,7 +78,7 @@ def print_optimisation(result: Optimisation) -> None:
             [
                 setting_text(trial.params),
                 *(estimate_text(name, trial.metrics[name])["mean"] for name in wanted),
-                "yes" if trial.qualifies else "not quite" if trial.could_be_best else "no",
+                result.standing(trial),
                 f"{trial.replications:,}",
             ]
             for trial in others

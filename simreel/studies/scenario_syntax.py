@@ -1,6 +1,7 @@
 """How settings, scenarios and grids are written, on the command line and in directives alike."""
 
 import math
+import re
 from collections.abc import Iterable
 
 from simreel.portable.errors import InputError
@@ -69,6 +70,11 @@ def grid(texts: Iterable[str]) -> dict[str, list[float]]:
         name, values = _pair(text, "NAME=A,B,C or NAME=FROM:TO:STEP")
         if name in axes:
             raise InputError(f"`{name}` is given twice", kind="conflict", value=name)
+        if "=" in values or re.fullmatch(r"\s*[\d.]+\s*(-|\.\.|to)\s*[\d.]+\s*", values):
+            hint = "give each parameter its own `--grid`, or in a figure put `;` between them"
+            hint = hint if "=" in values else "write a range with a colon, such as `2:5`"
+            message = f"`{text.strip()}` is not one parameter's values"
+            raise InputError(message, kind="bad_value", value=values.strip(), hint=hint)
         numbers = [_number(value, text.strip()) for value in values.split(":" if ":" in values else ",")]
         axes[name] = list(dict.fromkeys(_range(text.strip(), *numbers) if ":" in values else numbers))
     return axes

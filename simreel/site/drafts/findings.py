@@ -1,5 +1,6 @@
 """What a few runs say that a draft should be about. Its numbers all come later, from the build."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from simreel.log.fold import transitions
 from simreel.log.measuring import row_of
 from simreel.model import Model
 from simreel.model.expressions import evaluate
+from simreel.model.goals import Goals
 from simreel.model.header_form import parameters_in, tree_of
 from simreel.model.presentation import clock_start
 from simreel.model.program import program_of
@@ -19,7 +21,7 @@ from simreel.site.drafts.subjects import DraftSubject
 from simreel.site.figures.stations import nested_stations
 from simreel.site.runs.budget import Budget
 from simreel.studies import sensitivity
-from simreel.studies.replications import Design
+from simreel.studies.replications import Design, Estimate
 from simreel.studies.scenarios import run_comparison, setting_text
 from simreel.studies.study import run_study
 from simreel.studies.workers import Workers
@@ -47,6 +49,8 @@ class Findings:
     by_weekday: bool
     closes: bool
     """Whether the station with the longest wait is at times unstaffed."""
+    pauses: bool
+    """Whether work there is paused for long enough to mention beside the wait."""
     overlaps: bool
     """Whether the stations' times count some moments twice, since work goes on in parallel."""
     holds_up: str | None
@@ -62,6 +66,12 @@ class Findings:
     best_addition: str | None = None
     """The setting of one pool's servers that helps most, if any clearly does."""
     addition_words: str = ""
+    meets_targets: bool = False
+    """Whether it has targets with shares, and reaches them all as it is."""
+    targets_at_risk: list[str] = field(default_factory=list)
+    """Those that the best addition makes clearly worse, and leaves short of their shares."""
+    is_uncosted: bool = False
+    """Whether it has measures, and none of them names the best addition's parameter."""
 
 
 def findings_of(subject: DraftSubject, progress: Progress) -> Findings:
@@ -103,6 +113,7 @@ def findings_of(subject: DraftSubject, progress: Progress) -> Findings:
             working_hours=_working_hours(log, busiest, means),
             loses="lost" in means,
             varies_in_time=_varies_in_time(subject),
+            pauses=means.get(f"stations.{longest_wait}.interruption", 0) > 0.1 * means.get(wait, 0),
             closes=_closes(subject, longest_wait),
             by_weekday=weeks >= 3 and "start" in log.header,
         )
@@ -137,7 +148,21 @@ def findings_of(subject: DraftSubject, progress: Progress) -> Findings:
         before, after = (shown.param_value(name, each) for each in (model.params[name], value))
         found.best_addition = setting_text({name: value})
         found.addition_words = f"“{shown.param_label(name)}” from {before} to {after}"
+        [tried] = (each.scenarios[value] for each in swings if each.param == name)
+        goals = subject.model.goals
+        has_shares = any(each.share for each in goals.targets.values())
+        found.meets_targets = has_shares and not _missed(goals, comparison.baseline.metrics)
+        found.targets_at_risk = [
+            key for key in _missed(goals, tried.metrics) if (tried.difference[f"targets.{key}"].high or 0) < 0
+        ]
+        words = {word for each in goals.measures.values() for word in re.findall(r"\w+", each.text)}
+        found.is_uncosted = bool(goals.measures) and name not in words
     return found
+
+
+def _missed(goals: Goals, metrics: Mapping[str, Estimate]) -> list[str]:
+    means = {key: metrics[f"targets.{key}"].mean or 0 for key in goals.targets}
+    return [key for key, target in goals.targets.items() if target.share and means[key] < target.share]
 
 
 def _varies_in_time(subject: DraftSubject) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from simreel.log import Log
 from simreel.model import Model
+from simreel.model.header_form import parameters_in
 from simreel.model.loading import checked_model
 from simreel.model.table_validation import Key
 from simreel.model.toml_document import Document
@@ -55,7 +56,8 @@ def _staffings(model: Model, log: Log, place: Json, key: Key) -> Iterator[_Staff
     label = f"{model.labels[name]}: {noun.many if noun else key[-1]}"
     if isinstance(written, int):
         yield _Staffing(key, rf"^\s*{key[-1]}\s*=\s*", written, param, label)
-    elif isinstance(written, dict):
+    elif isinstance(written, dict) and not parameters_in(written) & model.params.keys():
+        # Shifts that already have a parameter have the lever that their author wants.
         clock = ClockFace(log.catalog.time_unit, log.catalog.horizon, model.presentation.start)
         cycle = written["cycle"] if isinstance(written.get("cycle"), int | float) else None
         for index, (start, units) in enumerate(written.get("shifts", ())):

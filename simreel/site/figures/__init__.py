@@ -29,6 +29,7 @@ from simreel.site.figures.tornado import Tornado
 from simreel.site.figures.validation import ValidationFigure
 from simreel.site.figures.whatif import WhatIf
 from simreel.site.pages.markdown import Directive
+from simreel.studies import scenario_syntax
 
 Options = TypeVar("Options", bound=Table)
 
@@ -86,6 +87,9 @@ def read_figure(directive: Directive, files: Mapping[str, Path], previous: str |
             value=options["model"],
         )
     figure = read_options(kind, options)
+    if isinstance(figure, Optimise | SweepFigure):
+        # A mistyped grid is refused here, before any other figure has run.
+        scenario_syntax.grid(figure.grid.split(";"))
     for name in figure.other_models:
         if name not in models:
             message = f"there is no models/{name}.json"

@@ -91,7 +91,8 @@ def value_axis(
         factor, name = wording.readable_unit(max(map(abs, values)), time_unit)
         unit = f" {name}"
     shown = Axis.around((value * factor for value in values), ticks)
-    texts = [(value / factor, text + unit if value else "0") for value, text in shown.ticks]
+    units = {"1": " day"} if unit == " days" else {}
+    texts = [(value / factor, text + units.get(text, unit) if value else "0") for value, text in shown.ticks]
     return Axis(shown.low / factor, shown.high / factor, shown.step / factor), texts
 
 

@@ -161,7 +161,7 @@ def _chart(result: Optimisation, model: Subject) -> Json:
                 shown.setting(trial.params),
                 [
                     *(text(trial, name) for name in metrics),
-                    "yes" if trial.qualifies else "no",
+                    result.standing(trial),
                     f"{trial.replications:,}",
                 ],
             )

@@ -132,6 +132,7 @@ class Stations(Measured):
                 time(mean(f"{name}.wait")),
                 time(mean(f"{name}.wait_p95")),
                 time(each["in_service"] / visits if visits else None),
+                time(mean(f"{name}.interruption")),
                 wording.percent(mean(f"{name}.utilisation"), 0),
             ]
             widths = [round(100 * each[part] / longest, 2) for part in ("waiting", "in_service")]
@@ -140,17 +141,21 @@ class Stations(Measured):
                 "time": time(each["waiting"] + each["in_service"])
             }
 
-        headings = ["Visits", "Mean wait", "1 in 20 waits", "Mean service", "Busy"]
+        headings = ["Visits", "Mean wait", "1 in 20 waits", "Mean service", "Paused", "Busy"]
         rows = [row(each) for each in stations[:_MOST_ROWS]]
-        if all(each["cells"][-1] == "–" for each in rows):
-            headings.pop()
-            rows = [each | {"cells": each["cells"][:-1]} for each in rows]
+        for heading, empty in (("Busy", {"–"}), ("Paused", {"–", "0"})):
+            column = headings.index(heading)
+            if all(each["cells"][column] in empty for each in rows):
+                for cells_of_a_row in (headings, *(each["cells"] for each in rows)):
+                    del cells_of_a_row[column]
         notes = []
         if worst := values["worst"] if values["waiting_share"] else None:
             notes.append(
                 f"Waiting takes {wording.percent(values['waiting_share'], 0)} of the time, and "
                 f"{wording.percent(worst['share_of_waiting'], 0)} of that is at {worst['label']}."
             )
+        if "Paused" in headings:
+            notes.append("Work that is paused counts as waiting in the bars, but not in the mean wait.")
         if values["is_nested"]:
             notes += [
                 f"The time at {model.labels[inner]} is counted there alone, though it keeps a server of "

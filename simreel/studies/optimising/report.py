@@ -46,6 +46,18 @@ class Optimisation(Report, frozen=True):
     tried: list[Trial]
     """The best come first."""
 
+    def standing(self, trial: Trial) -> str:
+        """Return whether a setting qualifies, in a word. One that was dropped early may be `unclear`."""
+
+        def clearly_misses(requirement: Requirement) -> bool:
+            found = trial.metrics[requirement.metric]
+            ends = [end for end in (found.low, found.high) if end is not None]
+            return all(requirement.margin(end) < 0 for end in ends)
+
+        return (
+            "yes" if trial.qualifies else "no" if any(map(clearly_misses, self.requirements)) else "unclear"
+        )
+
     @property
     def method(self) -> str:
         """A phrase that says how it was run."""
