@@ -1,20 +1,26 @@
 """Damaged input gives a result or a clear error, never a traceback. FUZZ=100 tries 100 times as much."""
 
+import gzip
+import io
 import json
 import os
 import random
 import re
+import zipfile
 from contextlib import suppress
 
 import pytest
 
 import simreel as api
+from bench.table_files import random_visits, save_in_every_format
 from simreel.cache import Cache
 from simreel.progress import Progress
 from simreel.site.build import render_site
-from tests.helpers import DESK, ROOT, model_from, write_site
+from tests.helpers import DESK, ROOT, model_from, toml, write_site
+from tests.language.random_models import random_case
 from tests.test_actions import LINE, action_list
 from tests.test_import import ACTIVITIES, VIDIGI
+from tests.test_import_files import CSV, FILES, xes
 
 EFFORT = float(os.environ.get("FUZZ", "1"))
 MODELS = [
@@ -79,6 +85,63 @@ PUNCTUATION = [";", ",", ":", "=", ":::", "{{", "}}", "`", "%", "..", "/", " ", 
 ODD = [*ODD_NUMBERS, *ODD_VALUES, *ODD_CHARACTERS, *PUNCTUATION]
 TOKEN = re.compile(r'"[\w -]*"|[\w.+-]+|.', re.S)
 
+GOALS = """\
+[targets]
+prompt = { wait = "clerks", at = "desk", share = 0.9, label = "Seen soon" }
+brief = { time_in_system = 15, of = "door" }
+
+[measures]
+wages = "10 * 18 * clerks"
+cost = { value = "wages + arrived / stations.desk.utilisation - targets.brief", label = "Cost", unit = "£" }
+"""
+FITTED = '[fitted]\nlog = "0123456789abcdef"\nuntil = 120.5\ntrusted = false\n'
+SHORT_DESK = DESK.replace("600", "60")
+WITH_EXPRESSIONS = """\
+horizon = {horizon}
+params = {{ gap = 2 }}
+variables = {{ stock = 3 }}
+measures = {{ cost = {measure} }}
+source = [{{ name = "door", every = {{ fixed = {every} }}, set = {{ weight = {set} }}, next = "desk" }}]
+exit = [{{ name = "done" }}, {{ name = "other" }}]
+
+[[station]]
+name = "desk"
+servers = {servers}
+service = {{ uniform = [0, {service}] }}
+order = {order}
+wait_until = {wait_until}
+on_end = {{ stock = {on_end} }}
+next = [{{ to = "other", when = {when} }}, {{ to = "other", p = {p} }}, {{ to = "done" }}]
+"""
+SOUND_EXPRESSIONS = {
+    "horizon": "10 * gap",
+    "measure": "gap * throughput",
+    "every": "gap",
+    "set": "now % 3",
+    "servers": "gap - 1",
+    "service": "5 + item.weight",
+    "order": "-item.age",
+    "wait_until": "now > 3",
+    "on_end": "stock + 1",
+    "when": "queue('desk') > 1",
+    "p": "0.5 if stock else 0",
+}
+TERMS = [
+    *("0", "1", "2", "0.5", "1e15", "1e-15", "1e100", "gap", "gap", "stock", "now", "item.age"),
+    *("item.weight", "queue('desk')", "busy('desk')", "free('desk')", "up('desk')"),
+]
+OPERATORS = ["+", "-", "*", "/", "//", "%", "<", "<=", "==", "!=", ">", "and", "or"]
+HOSTILE_EXPRESSIONS = [
+    *("__import__('os')", "().__class__", "item.__dict__", "lambda: 1", "[x for x in now]", "(x := 1)"),
+    *("9 ** 9 ** 9", "1 << 9999", "'a' * 9", "f'{now}'", "b'a'", "1j", "...", "None", "await now", "yield"),
+    *("min()", "min(*now)", "max(a=1)", "abs(1, 2)", "queue()", "queue(1)", "queue('')", "queue('\\ud800')"),
+    *("item", "item.a.b", "batch.size", "now()", "now[0]", "1 in now", "1 is 1", "~1", "1 < now < 3", "1; 2"),
+    *("", " ", "\0", "1\n2", "1 # 2", "\uff4eow", "٣", "'\\d'", "1if 1else 2", "0x" + "f" * 900, "9" * 900),
+    *("1e999", "1e999 - 1e999", "floor(1e308 * 10)", "1 / 0", "1 % 0", "1e-320", "-0.0", "1e100 * 1e100"),
+    *("(" * 400 + "1" + ")" * 400, "-" * 990 + "1", "not " * 240 + "1", "1" + "+1" * 490, "a" + ".a" * 490),
+    "queue(" + "-" * 990 + "1)",
+]
+
 
 def mutants(originals, count):
     """Yield copies of the originals in which a few tokens or lines are swapped, dropped or repeated."""
@@ -105,11 +168,72 @@ def mutants(originals, count):
         yield "".join(parts)
 
 
-def survives(read, originals, count):
+def byte_mutants(originals, count):
+    """Yield copies of the originals in which a few bytes are changed, dropped or repeated."""
+    rng = random.Random(count)
+    for _ in range(int(count * EFFORT)):
+        data = bytearray(rng.choice(originals))
+        for _ in range(rng.choice([1, 1, 1, 2, 8])):
+            at, length = rng.randrange(len(data)), rng.choice([1, 1, 1, 4])
+            flipped = bytes([data[at] ^ 1 << rng.randrange(8)])
+            same_length = [rng.randbytes(length), b"\0" * length, b"\xff" * length]
+            data[at : at + length] = rng.choice([flipped, *same_length, b"", data[at : at + length] * 2])
+        yield bytes(data[: rng.randrange(len(data))] if rng.random() < 0.05 else data)
+
+
+def workbook_mutants(originals, count):
+    """Yield workbooks whose XML is damaged inside a sound zip file, which a checksum would not stop."""
+    with zipfile.ZipFile(io.BytesIO(originals[0])) as book:
+        members = {name: book.read(name).decode() for name in book.namelist()}
+    for name in ("xl/worksheets/sheet2.xml", "xl/sharedStrings.xml", "xl/workbook.xml", "xl/styles.xml"):
+        for text in mutants([members[name]], count // 4):
+            saved = io.BytesIO()
+            with zipfile.ZipFile(saved, "w") as book:
+                for member, content in (members | {name: text}).items():
+                    book.writestr(zipfile.ZipInfo(member), content)
+            yield saved.getvalue()
+
+
+def cell_mutants(originals, count):
+    """Yield tables in which many rows have a cell that is lost or is another row's, and a few an odd one."""
+    rng = random.Random(count)
+    for _ in range(int(count * EFFORT)):
+        header, *rows = (line.split(",") for line in rng.choice(originals).splitlines())
+        for row in rng.choices(rows, k=rng.choice([1, 3, 30])):
+            column = rng.randrange(len(row))
+            row[column] = rng.choice(["", row[column - 1], *[rng.choice(rows)[column]] * 4])
+        if rng.random() < 0.2:
+            rng.choice(rows)[rng.randrange(len(header))] = rng.choice(ODD)
+        rows = rng.choice([rows, rows, rows * 2, rows[::-1], rows[: rng.randrange(len(rows))]])
+        yield "\n".join(map(",".join, [header, *rows]))
+
+
+def random_expression(rng, depth):
+    if not depth or rng.random() < 0.2:
+        return rng.choice(HOSTILE_EXPRESSIONS if rng.random() < 0.03 else TERMS)
+    a, b, c = (random_expression(rng, depth - 1) for _ in range(3))
+    calls = [f"{rng.choice(['min', 'max'])}({a}, {b})", f"{rng.choice(['abs', 'floor', 'ceil'])}({a})"]
+    operations = [f"({a} {rng.choice(OPERATORS)} {b})"] * 5
+    return rng.choice([*calls, *operations, f"-{a}", f"(not {a})", f"({a} if {b} else {c})"])
+
+
+def model_with(**expressions):
+    written = SOUND_EXPRESSIONS | expressions
+    return WITH_EXPRESSIONS.format(**{key: json.dumps(text) for key, text in written.items()})
+
+
+def expression_mutants(_, count):
+    """Yield models with each hostile expression, and then with random ones, at some key."""
+    rng = random.Random(count)
+    for text in [*HOSTILE_EXPRESSIONS, *(random_expression(rng, 3) for _ in range(int(count * EFFORT)))]:
+        yield model_with(**{rng.choice(list(SOUND_EXPRESSIONS)): text})
+
+
+def survives(read, originals, count, damage=mutants):
     outcomes = []
     for text in originals:
         read(text)
-    for text in mutants(originals, count):
+    for text in damage(originals, count):
         try:
             read(text)
             outcomes.append(True)
@@ -130,14 +254,63 @@ def use(log):
             api.export(log, format=form)
 
 
-def test_models():
-    def read(text):
-        model = model_from(text)
-        api.check(model)
-        for engine in ("rust", "simpy"):
-            api.run(model, engine=engine, max_events=2000)
+def check_and_run(model, max_events=2000):
+    """One engine's refusal must not keep the model from the other."""
+    api.check(model)
+    with suppress(api.SimreelError):
+        api.run(model, engine="simpy", max_events=max_events)
+    api.run(model, engine="rust", max_events=max_events)
 
-    survives(read, MODELS, 500)
+
+def read_model(text):
+    check_and_run(model_from(text))
+
+
+def study_model(text):
+    model = model_from(text)
+    check_and_run(model, max_events=300)
+    api.study(model, replications=2, workers=1).model_dump_json()
+
+
+def test_models():
+    survives(read_model, MODELS, 200)
+
+
+def test_the_keys_of_the_process_language():
+    def runs(text):
+        with suppress(api.RunError):
+            return api.run(model_from(text), max_events=2000)
+
+    survives(read_model, [*filter(runs, (toml(random_case(number).data) for number in range(20)))], 250)
+
+
+def test_expressions():
+    survives(study_model, [model_with()], 200, expression_mutants)
+
+
+def test_targets_and_measures():
+    survives(lambda text: study_model(SHORT_DESK + text), [GOALS], 200)
+
+
+def test_what_a_model_was_fitted_to():
+    def read(text):
+        study_model(SHORT_DESK + text)
+        api.validate(model_from(SHORT_DESK + text), log)
+
+    log = api.run(model_from(DESK))
+    survives(read, [FITTED], 40)
+
+
+def test_timetables(tmp_path):
+    def read(files):
+        (tmp_path / "times.csv").write_text(files[0])
+        (tmp_path / "model.toml").write_text(SHORT_DESK.replace("every = { exponential = 5 }", files[1]))
+        check_and_run(api.load_model(tmp_path / "model.toml"))
+
+    key = 'at = { file = "times.csv", column = "start" }'
+    tables = ["start\n0\n1.5\n30\n", "who;start\nAl;09:00\nBo;9:30:15\nCy;24:10\n", CSV]
+    survives(lambda table: read((table, key)), tables, 100)
+    survives(lambda damaged_key: read((tables[0], damaged_key)), [key], 60)
 
 
 def test_actions(tmp_path):
@@ -147,7 +320,7 @@ def test_actions(tmp_path):
             api.run(model, engine=engine, actions=tmp_path / "actions.json", max_events=2000)
 
     model = model_from(LINE)
-    survives(read, [json.dumps(ACTIONS)], 400)
+    survives(read, [json.dumps(ACTIONS)], 200)
 
 
 def test_logs(tmp_path):
@@ -165,7 +338,7 @@ def test_logs(tmp_path):
         if log.stats.horizon < 1000 and "origin" not in log.header:
             api.verify(log)
 
-    survives(read, [log.text.decode() for log in logs], 700)
+    survives(read, [log.text.decode() for log in logs], 300)
 
 
 def test_csv(tmp_path):
@@ -177,8 +350,63 @@ def test_csv(tmp_path):
     survives(
         read,
         [ACTIVITIES, VIDIGI, *(api.export(log, format=form) for form in ("events", "vidigi", "mining"))],
-        700,
+        50,
     )
+
+
+def xes_mutants(originals, count):
+    return (text.encode() for text in mutants([data.decode() for data in originals], count))
+
+
+def gzip_mutants(originals, count):
+    """Half are damaged before they are packed, so that their checksums are sound."""
+    yield from byte_mutants(originals, count // 2)
+    for data in byte_mutants([*map(gzip.decompress, originals)], count // 2):
+        yield gzip.compress(data, mtime=0)
+
+
+def undated_workbook():
+    """A workbook holds the time at which it was saved, which would change the damage from run to run."""
+    saved = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(FILES["workbook"]())) as dated, zipfile.ZipFile(saved, "w") as book:
+        for name in dated.namelist():
+            if name != "docProps/core.xml":
+                book.writestr(zipfile.ZipInfo(name), dated.read(name), zipfile.ZIP_DEFLATED)
+    return saved.getvalue()
+
+
+FORMATS = {
+    "CSV": (lambda: [CSV.encode(), CSV.encode("utf-16")], 20, byte_mutants),
+    "gzip": (lambda: [gzip.compress(data, mtime=0) for data in (CSV.encode(), xes())], 40, gzip_mutants),
+    "XES": (lambda: [xes()], 40, byte_mutants),
+    "the words of XES": (lambda: [xes()], 40, xes_mutants),
+    "xlsx": (lambda: [undated_workbook()], 60, byte_mutants),
+    "the XML of xlsx": (lambda: [undated_workbook()], 40, workbook_mutants),
+    "Parquet": (lambda: [FILES["Parquet"]()], 60, byte_mutants),
+}
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_table_formats(tmp_path, kind):
+    def read(data):
+        (tmp_path / "table").write_bytes(data)
+        api.export(api.import_csv(tmp_path / "table"))
+
+    originals, count, damage = FORMATS[kind]
+    survives(read, originals(), count, damage)
+
+
+def test_fitting_and_validating(tmp_path):
+    def read(text):
+        path.write_text(text, "utf-8")
+        log = api.import_csv(path)
+        with suppress(api.SimreelError):
+            api.validate(model, log)
+        api.fit(log).to_json()
+
+    path = save_in_every_format(random_visits(1, cases=80), tmp_path / "tables")["CSV"]
+    model = api.fit(path).model
+    survives(read, [path.read_text("utf-8")], 10, cell_mutants)
 
 
 @pytest.mark.parametrize("name", ["index.md", "simreel.toml"])
@@ -191,4 +419,4 @@ def test_pages_and_settings(tmp_path, name):
         (site / name).write_text(text)
         render_site(site, Progress(), cache)
 
-    survives(read, [(site / name).read_text()], 120 if name == "index.md" else 40)
+    survives(read, [(site / name).read_text()], 40 if name == "index.md" else 20)

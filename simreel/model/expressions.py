@@ -83,6 +83,14 @@ def _too_deep() -> InputError:
     return InputError(f"an expression has at most {MOST_LEVELS} levels", kind="limit", value=MOST_LEVELS)
 
 
+def _text_of(node: ast.expr) -> str:
+    """A part that is refused has not had its levels counted, so it may be too deep to write out."""
+    try:
+        return ast.unparse(node)
+    except RecursionError:
+        raise _too_deep() from None
+
+
 def _not_an_expression(text: str, message: str) -> InputError:
     hint = next((hint for pattern, hint in _HINTS.items() if re.search(pattern, text)), None)
     in_use = {"and", "or", "not", "if", "else", "True", "False"}
@@ -131,7 +139,7 @@ class _Reader:
             case ast.Call(func=ast.Name(id=name), args=args, keywords=[]):
                 self.check_call(name, len(args))
                 return [name, *trees(*args)]
-        error = _not_an_expression(self.text, f"an expression cannot have `{ast.unparse(node)[:60]}`")
+        error = _not_an_expression(self.text, f"an expression cannot have `{_text_of(node)[:60]}`")
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             hint = "all values are numbers; `item.NAME` is 1 for the items of a class or a source"
             error = InputError(error.problems[0].message, kind="syntax", value=node.value, hint=hint)
@@ -165,7 +173,7 @@ class _Reader:
         match args:
             case [ast.Constant(value=str() as name)]:
                 return name
-        example = ast.unparse(args[0])[:40] if len(args) == 1 else "desk"
+        example = _text_of(args[0])[:40] if len(args) == 1 else "desk"
         message = f"`{function}` takes one name in quotes"
         raise InputError(message, kind="syntax", value=function, hint=f"write {function}('{example}')")
 
