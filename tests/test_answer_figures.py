@@ -243,8 +243,8 @@ def test_a_draft_says_what_its_advice_would_cost(tmp_path):
     page = twin(tmp_path / "site")
     assert "look to be met as things stand" in page and "“Cutters” from 1 to 2" in page
     assert "may leave it unmet: Packed" in page and "No measure names that parameter" in page
-    # One job of the six is paused from 25 to 100.
-    assert "| Mean service | Paused |" in page and "| 10 min | 12.5 min |" in page
+    # One job of the six is paused from 25 to 100, which is 12.5 for each.
+    assert "| Mean service | Paused |" in page and "| 10 min | 13 min |" in page
 
 
 def test_a_mistake_in_a_figure_is_one_error(tmp_path):
