@@ -3,6 +3,7 @@
 Windows PowerShell saves a command's output as UTF-16, and later versions still add a line end.
 """
 
+import codecs
 import io
 import json
 from collections.abc import Iterator
@@ -45,6 +46,7 @@ class LogStream:
         """Open a file. Raises InputError if that fails."""
         self._path = path
         self._ahead = io.BytesIO()
+        self._checker = codecs.getincrementaldecoder("utf-8")()
         with _as_input_errors(path):
             self._file = path.open("rb")
             self._text = io.TextIOWrapper(self._file, json.detect_encoding(self._file.peek(4)), newline="")
@@ -55,9 +57,11 @@ class LogStream:
         Raises InputError if the file cannot be read, or is not Unicode text.
         """
         if self._text.encoding == "utf-8":
-            # The kernel checks that it is.
+            # These bytes are passed on as they are, and decoded only to check them.
             with _as_input_errors(self._path):
-                return self._file.read(most)
+                piece = self._file.read(most)
+                self._checker.decode(piece, final=not piece)
+                return piece
         piece = self._ahead.read(most)
         if not piece:
             with _as_input_errors(self._path):
@@ -68,6 +72,7 @@ class LogStream:
     def rewind(self) -> None:
         """Go back to the start of the file."""
         self._text.seek(0)
+        self._checker.reset()
         self._ahead = io.BytesIO()
 
     def pieces(self) -> Iterator[bytes]:
