@@ -182,7 +182,8 @@ def test_the_limits_of_actions():
     source = {"every": {"fixed": 1}, "classes": dict.fromkeys(names("c", 64), 1 / 64)}
     large = small(source, {"servers": "p0"}, params=dict.fromkeys(names("p", 2000), 1))
     with pytest.raises(api.RunError, match="too large for this many sources and set_param actions"):
-        api.run(model_from(large), actions=[{"at": 1, "action": "set_param", "args": ["p0", 2]}] * 40)
+        # Were each action checked first, the error would be that a station needs a server.
+        api.run(model_from(large), actions=[{"at": 1, "action": "set_param", "args": ["p0", 0]}] * 40)
 
 
 def test_the_limits_of_studies():

@@ -15,7 +15,7 @@ from simreel.model.loading import Model
 from simreel.model.program import moves_of, program_json, program_of, route_lists
 from simreel.model.schema_values import is_number
 from simreel.model.table_validation import shown
-from simreel.portable.errors import InputError, list_choices, no_such
+from simreel.portable.errors import InputError, RunError, list_choices, no_such
 from simreel.portable.spec import Json, plain_number
 from simreel.portable.wording import exact
 
@@ -59,7 +59,10 @@ def read_actions(path: Path, model: Model) -> tuple[Json, ...]:
 
 
 def checked_actions(written: Any, model: Model) -> tuple[Json, ...]:
-    """Return a list of actions in order of time. Raises InputError, naming the first that is wrong."""
+    """Return a list of actions in order of time.
+
+    Raises InputError, naming the first that is wrong, or RunError if there are too many for the model's size.
+    """
     try:
         return _in_order(written, model)
     except InputError as error:
@@ -80,10 +83,24 @@ def _in_order(written: Any, model: Model) -> tuple[Json, ...]:
                 message = f"write exactly the keys `at`, `action` and `args`, like {_EXAMPLE}"
                 raise InputError(message, kind="syntax")
             checked.check_time(action["at"])
+    # Checking each action in turn takes long on such a model.
+    _check_size(model, sum(action["action"] == "set_param" for action in written))
     for index in sorted(range(len(written)), key=lambda index: written[index]["at"]):
         with _naming_action(index):
             checked.add(written[index]["at"], written[index]["action"], written[index]["args"])
     return tuple(checked.actions)
+
+
+def _check_size(model: Model, changes: int) -> None:
+    """Raise RunError, as the run would, if the model is too large for so many `set_param`."""
+    if changes < 2 or not model.params:
+        return
+    unchanged = {"action": "set_param", "args": [*next(iter(model.params.items()))], "at": 0}
+    try:
+        program_json(model.spec(0, [unchanged] * changes))
+    except KernelError as error:
+        if error.problems[0].kind == "limit":
+            raise RunError(error.problems) from None
 
 
 @contextmanager
