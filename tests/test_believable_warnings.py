@@ -4,6 +4,7 @@ import pytest
 
 import simreel as api
 from tests.helpers import model_from, toml
+from tests.queue_models import CALLS
 
 RANDOM = {"exponential": 1}
 
@@ -118,3 +119,9 @@ def test_a_scenario_whose_times_improve_by_losing_more_is_warned_of():
     assert compared.warnings == [
         "For tight, more items are lost, and the times look better partly because they leave those out."
     ]
+
+
+def test_a_model_that_was_fitted_with_doubts_says_so_in_a_comparison():
+    model = model_from('fitted = { log = "0", until = 1, trusted = false }\n' + CALLS)
+    comparison = api.compare(model, {"more": {"agents": 13}}, replications=5)
+    assert "unreliable" in [problem.kind for problem in comparison.problems]

@@ -59,10 +59,7 @@ def find_patience(visits: Sequence[Visit], end: float) -> Distribution | None:
 def find_queue_limit(visits: Sequence[Visit], turned_away: Sequence[Case]) -> int | None:
     """Return the length of queue that turns cases away, if nearly all of them found the same."""
     joined = sorted(visit.first_time for visit in visits)
-    left = sorted(
-        inf if visit.start is None and visit.end is None else visit.start or visit.end or 0
-        for visit in visits
-    )
+    left = sorted(next((t for t in (visit.start, visit.end) if t is not None), inf) for visit in visits)
     moments = (case.departure + INSTANT for case in turned_away if case.departure is not None)
     lengths = Counter(bisect_left(joined, moment) - bisect_right(left, moment) for moment in moments)
     [(length, count)] = lengths.most_common(1) or [(0, 0)]

@@ -21,7 +21,7 @@ class Node(NamedTuple):
 class Routes:
     """The moves in a history. Making it also sets the time at which each visit was ready."""
 
-    def __init__(self, history: History, process: Branch, balking: Iterable[str] = ()) -> None:
+    def __init__(self, history: History, process: Branch, balking: Iterable[str]) -> None:
         """A case that found one of the `balking` stations full counts as having gone there."""
         self.counts = defaultdict[Node, Counter[Node]](Counter)
         self.after_giving_up = defaultdict[Node, Counter[Node]](Counter)

@@ -43,7 +43,7 @@ def metric_label(metric: str, model: Subject, time_unit: str, per: str) -> str:
     elif base == "throughput":
         words += f" {wording.per(per)}"
     if not place:
-        return words[0].upper() + words[1:]
+        return wording.capitalised(words)
     return f"{default_label(place[1]) if place[0] == 'classes' else model.labels[place[1]]}: {words}"
 
 

@@ -36,7 +36,7 @@ _MOST_WITH_NO_SIGNAL = 1000
 
 
 class Report(BaseModel, frozen=True):
-    """What the results of a study, a comparison and a sweep have in common."""
+    """What the results of a study, a comparison, a sweep and an optimisation have in common."""
 
     engine: str
     replications: int

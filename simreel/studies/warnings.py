@@ -26,6 +26,7 @@ _CAUSES: dict[Kind, str] = {
     "unfinished": "many {items} are unfinished at the horizon, so the times are too low",
     "lost": "more {items} are lost, and the times look better partly because they leave those out",
     "absent_station": "the script has other stations than at first, and those are not measured",
+    "unreliable": "the model was fitted with doubts, so do not rely on its figures",
 }
 
 

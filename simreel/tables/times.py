@@ -190,7 +190,7 @@ def _without_stand_ins(microseconds: pl.Series) -> pl.Series:
 
 
 def _without_stand_in_numbers(values: pl.Series) -> pl.Series:
-    """A stand-in is a -1 among numbers that are not negative, or a usual one that is far beyond the rest."""
+    """A stand-in is a lone -1, a 0 among times since 1970, or a usual one that is far beyond the rest."""
     if values.n_unique() - values.has_nulls() < 3:
         return values
     distinct = values.drop_nulls().unique()

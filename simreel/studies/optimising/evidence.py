@@ -75,13 +75,12 @@ class Evidence:
         if not all(summary.n for summary in (self.cost, *margins)):
             return
         pairs = list(zip(margins, self.scales, strict=True))
-        self.chance_to_fail = min(1, sum(margin.chance_below_zero(_SAME * scale) for margin, scale in pairs))
+        failures = [margin.chance_below_zero(_SAME * scale) for margin, scale in pairs]
+        self.chance_to_fail = min(1, sum(failures))
         relative = [margin.mean / scale + _SAME for margin, scale in pairs]
         self.least_margin = min(relative, default=0)
         self.shortfall = sum(max(0, -margin) for margin in relative)
-        self._chance_to_qualify = min(
-            (1 - margin.chance_below_zero(_SAME * scale) for margin, scale in pairs), default=1
-        )
+        self._chance_to_qualify = 1 - max(failures, default=0)
 
     def confirm(self, fresh: range) -> None:
         """Judge it by some of its runs alone."""
