@@ -19,6 +19,10 @@ FirstSeed = Annotated[int, typer.Option(help="The first seed.")]
 Warmup = Annotated[float, typer.Option(help="Leave out what happens before this time.")]
 Confidence = Annotated[float, typer.Option(help="Of the intervals.")]
 WorkerCount = Annotated[int | None, typer.Option("--workers", max=1024, help="By default, every core.")]
+Grid = Annotated[
+    list[str], typer.Option(metavar="NAME=A,B,C|NAME=FROM:TO:STEP", help="One axis; may be repeated.")
+]
+Resume = Annotated[bool, typer.Option(help="Keep finished work, and resume from it.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 
 
@@ -116,9 +120,7 @@ def compare(
 
 def sweep(
     model: SubjectPath,
-    grid: Annotated[
-        list[str], typer.Option(metavar="NAME=A,B,C|NAME=FROM:TO:STEP", help="One axis; may be repeated.")
-    ],
+    grid: Grid,
     output: Annotated[
         Path | None, typer.Option("-o", "--output", help="A .csv or .json file, or `-` for stdout.")
     ] = None,
@@ -130,7 +132,7 @@ def sweep(
     confidence: Confidence = 0.95,
     workers: WorkerCount = None,
     scheduler: Scheduler = None,
-    cache: Annotated[bool, typer.Option(help="Keep finished work, and resume from it.")] = True,
+    cache: Resume = True,
     as_json: AsJson = False,
 ) -> None:
     """Replicate every point of a grid, and write tidy CSV or JSON. Run it again to resume."""
@@ -166,9 +168,7 @@ def sweep(
 
 def optimise(
     model: SubjectPath,
-    grid: Annotated[
-        list[str], typer.Option(metavar="NAME=A,B,C|NAME=FROM:TO:STEP", help="One axis; may be repeated.")
-    ],
+    grid: Grid,
     minimise: Annotated[
         str | None,
         typer.Option("--minimise", "--minimize", metavar="METRIC", help="Or a parameter, or an expression."),
@@ -193,7 +193,7 @@ def optimise(
     confidence: Annotated[float, typer.Option(help="How sure to be, and that of the intervals.")] = 0.95,
     workers: WorkerCount = None,
     scheduler: Scheduler = None,
-    cache: Annotated[bool, typer.Option(help="Keep finished work, and resume from it.")] = True,
+    cache: Resume = True,
     as_json: AsJson = False,
 ) -> None:
     """Find the best setting of a grid that meets some requirements. Run it again to resume."""

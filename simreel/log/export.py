@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
-from simreel.log.case_ids import case_ids
+from simreel.log.case_ids import case_ids, staff_names
 from simreel.log.happenings import Happening, happenings
 from simreel.log.reading import Log
 from simreel.portable.canonical import time_text
@@ -122,7 +122,7 @@ class _Table:
         self.case_ids = case_ids(log) if log.catalog.is_recorded else []
         self.sources = {event["id"]: event["source"] for event in log.events if "source" in event}
         self.classes = {event["id"]: event["class"] for event in log.events if "class" in event}
-        self.staff: list[str] = log.header["model"].get("staff", []) if log.catalog.is_recorded else []
+        self.staff = staff_names(log) if log.catalog.is_recorded else []
         self.changing = {
             log.catalog.meanings[event["type"]].place for event in log.events if "value" in event
         }

@@ -6,6 +6,7 @@ from typing import get_args
 from simreel.log.reading import Log
 from simreel.portable.errors import Kind, Problem
 from simreel.portable.spec import Json
+from simreel.portable.wording import capitalised
 
 NOTES: tuple[Kind, ...] = ("assumed", "several_environments", "unseeded")
 """The kinds of problem that are for a log's author alone. Readers of its page are shown any other."""
@@ -51,4 +52,4 @@ def _from_figures(log: Log, known: set[Kind]) -> Iterator[Problem]:
 
 def sentence(problem: Problem) -> str:
     """Return a problem's message as a page shows it."""
-    return f"{problem.message[:1].upper()}{problem.message[1:].removesuffix('.')}."
+    return f"{capitalised(problem.message.removesuffix('.'))}."

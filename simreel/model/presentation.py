@@ -7,13 +7,13 @@ from datetime import datetime, time
 from pathlib import Path
 from typing import NamedTuple
 
+from simreel.model.names import KINDS_OF_PLACE
 from simreel.model.presentation_schema import read_start
 from simreel.portable import wording
 from simreel.portable.clock_text import ClockStart
 from simreel.portable.spec import Json
 
 _KEYS_OF_A_PLACE = ("icon", "item_icon", "position", "server")
-_KINDS_OF_PLACE = ("source", "station", "exit", "resource")
 
 
 class Noun(NamedTuple):
@@ -36,7 +36,7 @@ class Presentation:
     """By a place's name. The empty name is for every other station."""
     start: ClockStart | None = None
     params: Mapping[str, Json] = field(default_factory=dict)
-    """The `label`, `unit` and `source` of each parameter that has any."""
+    """The `label`, `unit`, `source` and `choices` of each parameter that has any."""
     class_labels: Mapping[str, str] = field(default_factory=dict)
     route_labels: Mapping[str, str] = field(default_factory=dict)
     """By the names at a route's ends, with a space between."""
@@ -154,7 +154,7 @@ def _route_labels(places: Mapping[str, Json], class_labels: Mapping[str, str]) -
 
 def places_in(data: Json) -> Iterator[Json]:
     """Yield the table of each place of a model file, which may not have been checked yet."""
-    for kind in _KINDS_OF_PLACE:
+    for kind in KINDS_OF_PLACE:
         written = data.get(kind)
         yield from (
             place for place in (written if isinstance(written, list) else ()) if isinstance(place, dict)

@@ -1,4 +1,4 @@
-"""What the page's Pyodide worker calls. Each argument but a number is JSON text."""
+"""What the page's Pyodide worker calls. Each argument but a name or a number is JSON text."""
 
 import io
 import json

@@ -90,7 +90,7 @@ class Spec:
     def header(self, engine_id: str = "") -> Json:
         """Return the header for an engine with this id.
 
-        In the process language, it adds the schema and catalog.
+        In the process language, the engine sets the schema and adds the catalog.
         """
         header = {"engine": engine_id, "params": dict(self.params), "schema": SCHEMA, "seed": self.seed}
         if self.model != implied_model():

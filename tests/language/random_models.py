@@ -229,7 +229,9 @@ class _Maker:
             table |= self.pick({"at": times}, {"initial": self.pick(1, 3, 5)})
         else:
             if self.wants("rates"):
-                table["rates"] = {"step": 5, "arrivals": [0, 4, 1]} | self.pick({}, {"scale": 0.5}, {"spread": 0}, {"spread": 0.4}, {"spread": 1.5})
+                table["rates"] = {"step": 5, "arrivals": [0, 4, 1]} | self.pick(
+                    {}, {"scale": 0.5}, {"spread": 0}, {"spread": 0.4}, {"spread": 1.5}
+                )
             elif self.wants("state", 0.2):
                 table["every"] = {"fixed": f"2 + min(2, abs({self.reading(has_item=False)}))"}
             else:

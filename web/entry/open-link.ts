@@ -5,7 +5,7 @@ import { showLinkNotice } from "../ui/link-notice.ts";
 
 /** The first replayer's keys have no prefix. Any other key with none is not simreel's. */
 const FIGURE_KEY =
-  /^(?:((?:replayer|lab|whatif|capacity|bench|film|python)\d*\.).|(?:engine|seed|t|event|follow|zoom|routes)$)/;
+  /^(?:((?:replayer|lab|whatif|capacity|bench|film|python)\d*\.).|(?:engine|seed|t|event|follow|place|zoom|routes)$)/;
 
 export function openLink(): void {
   const keys = [...new URLSearchParams(location.search).keys()].map((key) => FIGURE_KEY.exec(key));

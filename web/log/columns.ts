@@ -35,6 +35,16 @@ export interface EventList {
   latestEnds: Uint32Array;
 }
 
+/** Returns the list of some events, given the end of each one's effect. */
+export function eventList(events: Uint32Array, ends: Uint32Array): EventList {
+  let latestEnd = 0;
+  const latestEnds = ends.map((end) => {
+    latestEnd = Math.max(latestEnd, end);
+    return latestEnd;
+  });
+  return { events, ends, latestEnds };
+}
+
 /** A part of a queue, whose items all go before those of the next. */
 export interface Line extends EventList {
   /** Who goes first in it: the earliest to join, the latest, or the one with the lowest `order`. */

@@ -8,6 +8,7 @@ import {
   counterIndex,
   type EventColumns,
   type EventList,
+  eventList,
   type Line,
   MOST_SEATS,
   NEVER,
@@ -298,12 +299,7 @@ class Indexer {
   private eventList(indices: number[]): EventList {
     const events = Uint32Array.from(indices);
     const ends = events.map((index) => this.columns.ends[index] ?? 0);
-    let latestEnd = 0;
-    const latestEnds = ends.map((end) => {
-      latestEnd = Math.max(latestEnd, end);
-      return latestEnd;
-    });
-    return { events, ends, latestEnds };
+    return eventList(events, ends);
   }
 }
 

@@ -1,6 +1,6 @@
 /** Who holds each unit of a resource, and which units have failed, as the indexer gathers it. */
 
-import { MOST_SEATS, NEVER, NONE, type PlaceEvents, type Spans } from "./columns.ts";
+import { eventList, MOST_SEATS, NEVER, NONE, type PlaceEvents, type Spans } from "./columns.ts";
 
 /** One unit, from the event that takes it or breaks it to the one that undoes that. */
 interface Span {
@@ -84,14 +84,10 @@ export class PoolIndex {
 }
 
 function spans(list: Span[]): Spans {
-  let latestEnd = 0;
+  const events = Uint32Array.from(list, ({ begin }) => begin);
+  const ends = Uint32Array.from(list, ({ end }) => end);
   return {
-    events: Uint32Array.from(list, ({ begin }) => begin),
-    ends: Uint32Array.from(list, ({ end }) => end),
-    latestEnds: Uint32Array.from(list, ({ end }) => {
-      latestEnd = Math.max(latestEnd, end);
-      return latestEnd;
-    }),
+    ...eventList(events, ends),
     seats: Uint32Array.from(list, ({ seat }) => seat),
     places: Int16Array.from(list, ({ at }) => at),
   };

@@ -203,6 +203,7 @@ export class StageTools {
     const counts = edges.filter(({ is_main }) => !is_main).map(({ moves }) => moves);
     const stops = [...new Set(counts), Infinity].sort((a, b) => b - a);
     diagram.hideRoutesBelow(this.fewestMoves);
+    this.figure.removeAttribute("data-hides-routes");
     if (counts.length === 0 || (edges.length <= MANY_ROUTES && !this.canZoom)) return [];
     const slider = html("input", { type: "range", max: stops.length - 1, "data-part": "routes" });
     const words = html("span");

@@ -45,8 +45,8 @@ export class ClockFace {
     return seconds >= DAY ? `24${time.slice(2)}` : time;
   }
 
-  /** Returns a few round times for an axis, by default of the whole run: each one's share of it, and its text. */
-  ticks(from = 0, to = this.end): [share: number, text: string][] {
+  /** Returns a few round times for an axis: each one's share of it, and its text. */
+  ticks(from: number, to: number): [share: number, text: string][] {
     const [length, offset] = [(to - from) * SECONDS[this.unit], this.offset + from * SECONDS[this.unit]];
     const step =
       STEPS.find((step) => length / step <= MOST_TICKS) ?? YEAR * Math.ceil(length / MOST_TICKS / YEAR);

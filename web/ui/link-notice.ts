@@ -33,5 +33,5 @@ export function clearLinkNotice(within: HTMLElement): void {
 }
 
 function noticeOf(within: HTMLElement): Element | null {
-  return within.querySelector(":scope > .notice, :scope > .panel > .notice");
+  return within.querySelector(":scope > [data-part=notice], :scope > .panel > [data-part=notice]");
 }

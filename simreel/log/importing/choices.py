@@ -7,29 +7,13 @@ from simreel.portable.errors import InputError, list_choices
 from simreel.tables.dates import ORDERS
 from simreel.tables.times import UNIT_SECONDS
 
-ROLES = (
-    "case",
-    "activity",
-    "time",
-    "queued",
-    "start",
-    "end",
-    "duration",
-    "wait",
-    "resource",
-    "case_end",
-    "order",
-    "lifecycle",
-    "run",
-)
-
 
 @dataclass(frozen=True)
 class Choices:
     """What overrides the guesses. Raises InputError for an unknown time unit, date order or decimal mark."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
-    """A heading, or `none`, for any of the `ROLES`."""
+    """A heading, or `none`, for any role, such as `case`, `activity` or `start`."""
     run: str | None = None
     last: Sequence[str] = ()
     """The activities after which a case has left; `*` is any."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from simreel import _kernel
-from simreel.log.case_ids import case_ids
+from simreel.log.case_ids import case_ids, staff_names
 from simreel.log.importing import calls, other_tools, own_export
 from simreel.log.importing.choices import Choices
 from simreel.log.importing.columns import TIME_ROLES, guess_columns
@@ -69,7 +69,7 @@ def import_csv(source: Path | Any, choices: Choices) -> Imported:
         guesses["case ids"] = (
             f"such as `{ids[0]}` will be public if the log is; --number-cases replaces them with numbers"
         )
-    if staff := log.header["model"].get("staff"):
+    if staff := staff_names(log):
         guesses["staff"] = (
             f"such as `{staff[0]}` will be public if the log is; --number-cases leaves their names out"
         )

@@ -51,7 +51,7 @@ class AuthorsCode:
     def is_loop_test(self, frame: FrameType) -> bool:
         """Return whether a frame of the author's is at the test of a `while`."""
         line = self._lines_of(frame.f_code.co_filename)[frame.f_lineno - 1 : frame.f_lineno]
-        return bool(line) and line[0].lstrip().startswith(b"while")
+        return bool(line and re.match(rb"\s*while\b", line[0]))
 
     def _lines_of(self, file: str) -> list[bytes]:
         if file not in self._lines:

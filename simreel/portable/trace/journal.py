@@ -261,7 +261,7 @@ class Journal:
     claims: list[Claim] = field(default_factory=list)
     """Every get and put, in the order in which they were asked for."""
     void_claims: set[Claim] = field(default_factory=set)
-    """The requests that were only alternatives to one that was granted."""
+    """The requests and the gets that were only alternatives to another, and the puts that undid them."""
     choices: list[tuple[float, list[Claim]]] = field(default_factory=list)
     """Each time that a process stopped waiting for any one of several requests, with those requests."""
     undone: list[Claim] = field(default_factory=list)

@@ -33,7 +33,7 @@ from simreel.portable.trace.tracer import Tracer
 from simreel.portable.wording import SECONDS
 
 DEFAULT_SEED = 42
-_SIMPY_IGNORED = Problem(
+_LIBRARY_IGNORED = Problem(
     "not_traced", "the function writes to `log` itself, so its library's resources are not traced"
 )
 
@@ -174,7 +174,7 @@ def _in_a_header(warning: Problem) -> Json:
 def _recording(functions_log: Recorder, tracer: Tracer) -> Recording:
     """Return what the function wrote to `log` itself, if anything, and otherwise what the tracer saw."""
     if len(functions_log):
-        return Recording(functions_log, [_SIMPY_IGNORED] if tracer.saw_use else [])
+        return Recording(functions_log, [_LIBRARY_IGNORED] if tracer.saw_use else [])
     traced = read_journal(tracer.chosen(), tracer.downtime)
     traced.warnings.extend(tracer.warnings())
     if functions_log.horizon is not None:

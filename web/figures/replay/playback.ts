@@ -100,7 +100,7 @@ export class Playback implements Playhead {
     this.playUntil(this.clock.end, () => this.onFinish());
   }
 
-  playUntil(stop: number, then?: () => void): void {
+  playUntil(stop: number, then: () => void): void {
     this.onReachingStop = then;
     this.clock.play(stop);
     this.draw();

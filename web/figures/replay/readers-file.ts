@@ -2,6 +2,7 @@
 
 import type { Log } from "../../log/log.ts";
 import { button, html } from "../../ui/dom.ts";
+import { capitalised } from "../../ui/format.ts";
 
 export class ReadersFile {
   /** The author's caption, for as long as it is set aside. */
@@ -15,7 +16,7 @@ export class ReadersFile {
     this.clear();
     for (const warning of this.warnings()) warning.hidden = true;
     const brought = (header.warnings ?? []).map(({ message }) =>
-      html("p", { class: "warning of-file" }, message.charAt(0).toUpperCase() + message.slice(1)),
+      html("p", { class: "warning of-file" }, capitalised(message)),
     );
     figure.querySelector(".panel")?.append(...brought);
     const undo = button("Put back the original", putBack, { class: "of-file live", "data-part": "put-back" });

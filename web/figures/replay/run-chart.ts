@@ -39,7 +39,7 @@ export function sampleRun<Value>(fold: Fold, end: number, read: () => Value, sta
 }
 
 /** Returns a chart with a cursor, which is the part `cursor`. */
-export function runChart(strips: Strip[], clock: ClockFace, note = "", span?: Span): HTMLElement {
+export function runChart(strips: Strip[], clock: ClockFace, note: string, span?: Span): HTMLElement {
   const { start, end } = span ?? { start: 0, end: clock.end };
   const name = span ? "This step" : "The whole run";
   const cursor = svg("line", { class: "cursor", "data-part": "cursor", y2: "100%" });

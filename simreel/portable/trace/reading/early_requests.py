@@ -54,7 +54,7 @@ def _early_requests(journal: Journal, roles: Roles, workers: set[Actor]) -> dict
         requests = pending[claim.actor]
         if kind == entry.REQUEST:
             requests.append(claim)
-        elif kind in (entry.RELEASE, entry.PREEMPT, entry.WITHDRAW) and claim in requests:
+        elif kind in entry.ENDINGS and claim in requests:
             requests.remove(claim)
         elif kind == entry.GOT and claim.facility in roles.workers:
             held_for[claim] = pending.pop(claim.actor)
