@@ -111,6 +111,7 @@ pub(crate) fn arrange(
     runs: &[Activity],
     like: &[Option<Arrangement>],
 ) -> crate::Result<Layouts> {
+    require(!catalog.places.is_empty(), Kind::Missing, "the log has no place to be drawn")?;
     let key = Key::new(catalog, look);
     let links = links::of(catalog, &key, runs);
     require(links.len() <= MOST_LINKS, Kind::Limit, "the model has more than 4000 routes to be drawn")?;

@@ -166,7 +166,7 @@ impl<S: Sink, M: Mode> Run<'_, S, M> {
         Ticket { slot, number: *number }
     }
 
-    /// An item has reneged, and the one behind it may be able to start.
+    /// An item has left the queue unserved, and the one behind it may be able to start.
     pub(super) fn withdraw(&mut self, step: usize, slot: Slot) {
         self.step_out_of_line(slot);
         self.token_mut(slot).phase = Phase::Elsewhere;

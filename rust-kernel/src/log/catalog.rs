@@ -160,7 +160,7 @@ pub(crate) struct Connection {
 /// Which items take a connection.
 #[derive(Debug)]
 pub(crate) enum Usage {
-    /// These shares of the items that leave, one for each source whose items are routed separately.
+    /// These shares of the items that leave, one for each type of item that is routed separately.
     Routed(Vec<f64>),
     Detour(DetourReason),
     /// Items that go there too, and keep their place here.

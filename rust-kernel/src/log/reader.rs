@@ -226,8 +226,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         let tells_of_units =
             written.at.is_some() || (written.unit.is_some() && !names_staff) || written.units.is_some();
         let tells_of_a_move = written.class.is_some() || written.copy.is_some() || written.order.is_some();
-        let moves_nothing =
-            is_of_units || matches!(meaning.effect, Effect::Capacity | Effect::Level | Effect::End);
+        let moves_nothing = !meaning.effect.moves_an_item();
         if tells_of_units && !is_of_units || tells_of_a_move && (moves_nothing || self.catalog.is_recorded) {
             return Err(wrong("has a key that its type does not take"));
         }

@@ -114,7 +114,7 @@ struct Compiler {
     batch_terms: Vec<Expression>,
     /// The names of the stations and the resources that an action crashes.
     crashing: Vec<String>,
-    /// The joins that can be reached from some places without passing another, by their indices.
+    /// What `joins_from` has found, by the places that copies go to first and the place of their fork.
     reachable_joins: BTreeMap<(Vec<usize>, usize), Vec<usize>>,
     events: Vec<EventType>,
     event_by_name: BTreeMap<String, usize>,

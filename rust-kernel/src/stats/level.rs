@@ -1,4 +1,4 @@
-//! Adding up the level of a store or a container.
+//! Adding up the level of a variable, a store or a container.
 
 use super::summary::LevelStats;
 use crate::time::Ticks;

@@ -85,7 +85,7 @@ def _script(path: Path, name: str, title: str) -> DraftSubject:
         if again.log.text != run.log.text:
             raise InputError([cause.inside("a report needs a run that repeats") for cause in causes])
     files = {
-        f"{name}{path.suffix}" if file == path.name else file: data
+        f"{name}{path.suffix.lower()}" if file == path.name else file: data
         for file, data in sources_of(script, run).items()
     }
     model = ScriptModel.of(script, run)

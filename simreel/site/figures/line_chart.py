@@ -1,7 +1,7 @@
 """A chart of lines that bear their own labels. `templates/figures/charts.html` draws it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -53,7 +53,7 @@ class LineChart:
     headings: Sequence[str]
     rows: Sequence[tuple[float, str, Sequence[str]]]
     """Each row's position, its heading and its cells."""
-    height: int = field(default=HEIGHT)
+    height: int = HEIGHT
     subtitle: str = ""
 
     @property

@@ -175,7 +175,8 @@ class Stations(Measured):
             notes.append(f"Shared and busy: {wording.listed(busy)}.")
         if rest := stations[_MOST_ROWS:]:
             share = wording.percent(sum(each["share"] for each in rest), 0)
-            notes.append(f"The other {wording.counted(len(rest), 'station')} take {share} of the time.")
+            others = f"{len(rest):,} stations take" if len(rest) > 1 else "station takes"
+            notes.append(f"The other {others} {share} of the time.")
         still: Json = {"rows": rows, "headings": headings, "notes": notes, "item": item.one} | self.footing(
             results, site
         )

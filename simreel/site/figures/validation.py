@@ -38,7 +38,7 @@ class ValidationFigure(Quotable):
 
     def _validation(self, results: Results, site: Site) -> Validation:
         model, log = results.model_file, site.results[self.log].log
-        key = ["validation", model.document.text, log.sha256, self.whole]
+        key = ["validation", model.document.text, model.spec().header_json(), log.sha256, self.whole]
         [stored] = site.fetch(
             key, lambda: [validate(model, log, site.progress, self.whole).model_dump_json(indent=1).encode()]
         )

@@ -40,11 +40,6 @@ def log_file(model: str, engine: str, seed: int) -> str:
     return f"logs/{model}/{engine}-{seed}.json"
 
 
-def model_file(model: str) -> str:
-    """Return the path in the site of a model file."""
-    return f"models/{model}.toml"
-
-
 def _group(results: Results, name: str) -> tuple[Json, Origin]:
     """Return the values under `model.name`, and their origin."""
     model = results.model
