@@ -1,6 +1,6 @@
 """Models in the process language whose long-run answers are known exactly.
 
-The kernel runs each for long enough to come within 1%. SimPy runs a twentieth as long and comes within 5%,
+The kernel runs each for long enough to come within 1%. SimPy runs a sixtieth as long and comes within 5%,
 and its events are the kernel's.
 """
 

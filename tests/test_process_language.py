@@ -307,7 +307,7 @@ def test_a_deadlock_says_who_holds_what(tmp_path, words):
     assert "Item 2 holds `spoon`, and waits at `cut` for `knife`." in said
 
 
-def test_stations_that_block_each_other_deadlock_in_an_old_model_too(run):
+def test_stations_that_block_each_other_deadlock_in_a_model_of_schema_1_too(run):
     steps = [
         station("a", fixed(1), "b", queue_limit=0),
         station("b", fixed(2), [{"to": "a", "p": 1}, {"to": "out"}], queue_limit=0),
@@ -353,7 +353,7 @@ def test_a_log_carries_what_each_event_means_and_is_regenerated(tmp_path):
     assert simreel.verify(log).ok
 
 
-def test_a_study_has_the_new_metrics():
+def test_a_study_has_metrics_of_exits_resources_classes_and_levels():
     arriving = source("a", every=fixed(10), classes={"only": 1}, set={"seen": "seen + 1"})
     keys = {"resource": NURSE, "variables": {"seen": 0}}
     study = simreel.study(model(arriving, station("a", fixed(4), needs="nurse"), **keys), replications=2)

@@ -77,7 +77,6 @@ def test_a_worker_that_passes_on_only_its_latest_makes_no_batches(tmp_path):
 
 
 def test_a_salabim_component_that_is_made_of_several_is_no_sign_of_scrap(tmp_path):
-    pytest.importorskip("salabim")
     text = """
     import salabim as sim
     sim.yieldless(False)

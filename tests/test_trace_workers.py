@@ -50,7 +50,6 @@ def test_a_worker_that_looks_for_work_is_idle(tmp_path, lines):
 
 
 def test_a_salabim_worker_that_polls_is_idle(tmp_path):
-    pytest.importorskip("salabim")
     text = """
     import salabim as sim
     sim.yieldless(False)
@@ -232,7 +231,6 @@ env.process(sender()), env.process(reader()), env.process(reader())
 
 
 def test_a_salabim_worker_that_joins_a_queue_of_the_busy_has_a_utilisation(tmp_path):
-    pytest.importorskip("salabim")
     text = """
     import salabim as sim
     sim.yieldless(False)

@@ -1,4 +1,4 @@
-"""A lab's terminal and its picture, on the two labs that use all of both."""
+"""A lab's terminal and its picture, on the showcase's labs."""
 
 import json
 import re

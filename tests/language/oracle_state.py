@@ -25,7 +25,7 @@ class Pool:
         """The units of each holder, which is an item's id or the place of a batch or a repair."""
         self.holder_of = {}
         self.failed = {}
-        """When each unit that is down failed."""
+        """When each unit that is down failed, and how long its repair takes."""
         self.working_since = {}
 
     @property
