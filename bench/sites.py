@@ -19,7 +19,7 @@ import simreel
 from bench.timing import FACTORY
 
 # Whatever Firefox would fetch for itself goes to the site's own server, which has none of it.
-_FIREFOX_PREFERENCES = """
+FIREFOX_PREFERENCES = """
 user_pref("network.proxy.type", 1);
 user_pref("network.proxy.http", "127.0.0.1"); user_pref("network.proxy.http_port", PORT);
 user_pref("network.proxy.ssl", "127.0.0.1"); user_pref("network.proxy.ssl_port", PORT);
@@ -92,7 +92,7 @@ def evaluate_in_firefox(site: Path, function: str) -> Any:
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile,
     ):
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        Path(profile, "user.js").write_text(_FIREFOX_PREFERENCES.replace("PORT", str(server.server_port)))
+        Path(profile, "user.js").write_text(FIREFOX_PREFERENCES.replace("PORT", str(server.server_port)))
         address = f"http://127.0.0.1:{server.server_port}/firefox.html"
         command = [firefox, "--headless", "--no-remote", "--profile", profile, address]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as browser:

@@ -10,6 +10,7 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
+from bench.sites import FIREFOX_PREFERENCES
 from tests.browser.locators import figure, part, replayer, row, slide
 from tests.helpers import PUBLISHED
 
@@ -37,18 +38,6 @@ for (const engine of ENGINES) {
 }
 await fetch("/", { method: "POST", body: JSON.stringify(seen) });
 </script>""".replace("ENGINES", json.dumps(ENGINES))
-# Whatever Firefox would fetch for itself goes to the test's own server, which has none of it.
-PREFERENCES = """
-user_pref("network.proxy.type", 1);
-user_pref("network.proxy.http", "127.0.0.1"); user_pref("network.proxy.http_port", PORT);
-user_pref("network.proxy.ssl", "127.0.0.1"); user_pref("network.proxy.ssl_port", PORT);
-user_pref("network.proxy.failover_direct", false); user_pref("network.proxy.allow_bypass", false);
-user_pref("network.dns.disabled", true); user_pref("network.trr.mode", 5);
-user_pref("network.connectivity-service.enabled", false);
-user_pref("network.captive-portal-service.enabled", false);
-user_pref("datareporting.policy.dataSubmissionEnabled", false);
-user_pref("termsofuse.bypassNotification", true);
-"""
 
 
 def test_every_figure_works_under_a_strict_policy_on_plain_http(open_page, host, showcase):
@@ -113,7 +102,7 @@ def test_firefox_gives_the_published_hashes_on_all_four_paths(host, showcase, tm
     address = host(tmp_path, posted=(posted := queue.Queue()))
     (tmp_path / "profile").mkdir()
     (tmp_path / "profile/user.js").write_text(
-        PREFERENCES.replace("PORT", address.strip("/").rpartition(":")[2])
+        FIREFOX_PREFERENCES.replace("PORT", address.strip("/").rpartition(":")[2])
     )
     firefox = shutil.which("firefox-esr") or shutil.which("firefox")
     command = [firefox, "--headless", "--no-remote", "--profile", tmp_path / "profile", address]
