@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from simreel.model import number_checks
+from simreel.model.clock_checks import ClockChecks
 from simreel.model.flow_checks import Flow
 from simreel.model.names import KINDS_OF_PLACE, ItemType, Names
 from simreel.model.resource_checks import ResourceChecks
@@ -12,10 +13,10 @@ from simreel.model.state_checks import Reach
 from simreel.model.table_validation import Key, shown
 from simreel.model.timetables import Timetable, on_one_clock
 from simreel.model.toml_document import Document
+from simreel.portable.clock_text import ClockFace, ClockStart
 from simreel.portable.errors import InputError, suggestion
 from simreel.portable.spec import Json
 
-_TOLERANCE = 1e-9
 _MOST_PLACES = 1000
 _MOST_SOURCES = 100
 _MOST_PAIRS = 10_000
@@ -24,10 +25,15 @@ _LIMITS = {"when_full": "queue_limit", "on_timeout": "patience", "on_max_visits"
 """Each key that says where an item goes instead, with the limit that sends it there."""
 
 
-def check(document: Document, data: Json, params: Mapping[str, float | None] | None) -> None:
-    """Complain to `document`. In `data`, None stands for a value that is already known to be wrong."""
+def check(
+    document: Document, data: Json, params: Mapping[str, float | None] | None, start: ClockStart | None
+) -> None:
+    """Complain to `document`. In `data`, None stands for a value that is already known to be wrong.
+
+    Each time on the clock in `data` becomes a number, counted from `start`.
+    """
     if not _is_too_large(document, data):
-        _Checks(document, data, params).run()
+        _Checks(document, data, params).run(start)
 
 
 def _is_too_large(document: Document, data: Json) -> bool:
@@ -58,18 +64,25 @@ class _Checks:
         self.resources = ResourceChecks(document, self.names, self.numbers)
         self.time_unit = data.get("time_unit") or "min"
         self.timetables: dict[tuple[str, str], Timetable] = {}
+        self.timetable_keys: dict[tuple[str, str], Key] = {}
 
-    def run(self) -> None:
+    def run(self, start: ClockStart | None) -> None:
         names = self.names
-        self.numbers.key((), self.data, "horizon", number_checks.HORIZON)
+        horizon = self.numbers.key((), self.data, "horizon", number_checks.HORIZON)
+        clock = ClockFace(self.time_unit, horizon or 0, start)
+        clock_checks = ClockChecks(self.document, self.numbers, clock)
         self.numbers.assignments(("variables",), self.data.get("variables"), "parameters")
         for key, pool in names.places("resource", "station"):
-            self.resources.pool(key, pool, "units" if key[0] == "resource" else "servers")
+            size_key = "units" if key[0] == "resource" else "servers"
+            if isinstance(pool.get(size_key), dict):
+                clock_checks.shifts((*key, size_key), pool[size_key])
+            self.resources.pool(key, pool, size_key)
         for key, pool in names.places("resource", "station"):
             self.resources.failures(key, pool)
         for key, source in names.places("source"):
+            clock_checks.source(key, source)
             self.source(key, source)
-        self.document.columns |= on_one_clock(self.timetables, self.time_unit)
+        self.place_timetables(clock)
         for key, station in names.places("station"):
             self.station(key, station)
         self.numbers.state.check_assigned_names(self.params or ())
@@ -87,7 +100,11 @@ class _Checks:
         shares = [
             self.numbers.key((*key, "classes"), classes, name, number_checks.PROBABILITY) for name in classes
         ]
-        if shares and None not in shares and abs((total := sum(filter(None, shares))) - 1) > _TOLERANCE:
+        if (
+            shares
+            and None not in shares
+            and abs((total := sum(filter(None, shares))) - 1) > number_checks.TOLERANCE
+        ):
             self.complain(
                 (*key, "classes"), "bad_value", f"the classes' shares total {shown(total)}, not 1", total
             )
@@ -132,8 +149,19 @@ class _Checks:
             from simreel.model.timetable_files import read_timetable
 
             self.timetables[column] = read_timetable(path, at["column"], self.time_unit)
+            self.timetable_keys[column] = key
         except InputError as error:
             self.document.complain_of(key, error)
+
+    def place_timetables(self, clock: ClockFace) -> None:
+        for column, times in on_one_clock(self.timetables, clock).items():
+            if times and times[0] < 0:
+                first = self.timetables[column].first
+                message = f"the first time in {column[0]}, `{first}`, is before the model's `start`"
+                hint = "make `start` earlier; a time of day on the next day is written like 24:30"
+                self.complain(self.timetable_keys[column], "bad_value", message, first, hint)
+            else:
+                self.document.columns[column] = times
 
     def station(self, key: Key, station: Json) -> None:
         is_sound = None not in station.values()

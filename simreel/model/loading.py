@@ -11,7 +11,7 @@ from simreel.model.checks import check
 from simreel.model.goal_checks import read_goals
 from simreel.model.header_form import header_form
 from simreel.model.names import KINDS_OF_PLACE
-from simreel.model.presentation import places_in, presentation_of, remove_presentation
+from simreel.model.presentation import clock_start, places_in, presentation_of, remove_presentation
 from simreel.model.program import program_json
 from simreel.model.schema import ModelFile
 from simreel.model.schema_values import as_routes, is_number
@@ -78,11 +78,12 @@ def checked_model(document: Document, overrides: Mapping[str, float]) -> Model:
 
 def _without_goals(document: Document, overrides: Mapping[str, float]) -> Model:
     data = document.sound_part(ModelFile)
+    start = clock_start(data["start"]) if data.get("start") else None
     remove_presentation(data)
     params = data.get("params", {})
     if params is not None:
         params = params | _checked_overrides(overrides, params, document.name)
-    check(document, data, params)
+    check(document, data, params, start)
     document.finish()
     places = [place for kind in KINDS_OF_PLACE for place in data.get(kind, [])]
     log_labels = {log["variable"]: log.get("label") for log in document.data.get("view", {}).get("log", ())}

@@ -25,6 +25,8 @@ class Rule(NamedTuple):
 
 
 _LARGEST = 1e15
+TOLERANCE = 1e-9
+"""How far from 1 some shares may total."""
 
 POSITIVE = Rule(lambda x: x > 0, "above 0")
 TIME = Rule(lambda x: x >= 0, "0 or more")

@@ -1,4 +1,4 @@
-"""The keys that say how a model is shown. None is part of a log or its hash."""
+"""The keys that say how a model is shown. None is part of a log, though clock times count from `start`."""
 
 import re
 from datetime import date, datetime, time

@@ -15,7 +15,6 @@ from simreel.model.toml_document import Document
 from simreel.portable.arithmetic import Undefined
 from simreel.portable.spec import Json
 
-_TOLERANCE = 1e-9
 _KINDS = ("to", "shortest", "fork")
 
 
@@ -119,10 +118,10 @@ class RouteChecks:
                         (*key, index), "missing", "`p` is missing", "p", "only the last route may omit it"
                     )
                 total = math.nan
-        if total - 1 > _TOLERANCE:
+        if total - 1 > number_checks.TOLERANCE:
             self._complain(
                 key, "bad_value", f"the routes' `p` total {shown(total)}, which is more than 1", total
             )
-        elif 1 - total > _TOLERANCE and "p" in routes[last]:
+        elif 1 - total > number_checks.TOLERANCE and "p" in routes[last]:
             hint = "omit the last `p` and that route takes the remainder"
             self._complain(key, "bad_value", f"the routes' `p` total {shown(total)}, not 1", total, hint)

@@ -12,6 +12,7 @@ from pydantic import (
 from simreel.model.goal_schema import WrittenGoals
 from simreel.model.presentation_schema import Icon, Noun, ParamWords, ShownPlace, Start, View, Words
 from simreel.model.schema_values import (
+    Moment,
     Name,
     Number,
     NumberOrTruth,
@@ -144,7 +145,7 @@ class Column(Table):
 
 
 Timetable = Annotated[
-    Annotated[list[Number], Tag("[list]")] | Annotated[Column, Tag("[table]")], table_or("[list]")
+    Annotated[list[Moment], Tag("[list]")] | Annotated[Column, Tag("[table]")], table_or("[list]")
 ]
 
 
@@ -181,9 +182,9 @@ class Source(Place):
     """Instead of `every`: the times of the arrivals."""
     initial: Number | None = None
     """Instead of `every`: this many arrivals at time 0."""
-    first: Number | None = None
+    first: Moment | None = None
     """With `every`: the time of the first arrival. By default it comes after one gap."""
-    until: Number | None = None
+    until: Moment | None = None
     """Nothing arrives from this time on."""
     limit: Number | None = None
     """The most items that it makes."""
@@ -210,8 +211,8 @@ class Source(Place):
 class Shifts(Table):
     """Servers or units whose number changes with time."""
 
-    shifts: list[Annotated[list[Number], Field(min_length=2, max_length=2)]] = Field(min_length=1)
-    """Pairs of a time and the number from then on. The first time is 0."""
+    shifts: list[Annotated[list[Moment], Field(min_length=2, max_length=2)]] = Field(min_length=1)
+    """Pairs of a time and the number from then on. The first time is 0, unless all are like "09:00"."""
     cycle: Number | None = None
     """The time after which the shifts repeat."""
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from datetime import date, time
 from numbers import Real
 from typing import Annotated, Any
 
@@ -43,6 +44,10 @@ def _number(value: Any) -> Any:
     return value
 
 
+def _number_or_time(value: Any) -> Any:
+    return value if isinstance(value, date | time) else _number(value)
+
+
 def _number_or_truth(value: Any) -> Any:
     return value if isinstance(value, bool) else _number(value)
 
@@ -72,6 +77,8 @@ _NAME_SCHEMA = {"type": "string", "pattern": f"^{NAME}$"}
 Name = Annotated[str, AfterValidator(_name), WithJsonSchema(_NAME_SCHEMA)]
 Value = Annotated[float, PlainValidator(_literal), WithJsonSchema({"type": "number"})]
 Number = Annotated[Any, PlainValidator(_number), WithJsonSchema({"type": ["number", "string"]})]
+Moment = Annotated[Any, PlainValidator(_number_or_time), WithJsonSchema({"type": ["number", "string"]})]
+"""A number of the time unit from the start of the run, or a time on the clock."""
 NumberOrTruth = Annotated[
     Any, PlainValidator(_number_or_truth), WithJsonSchema({"type": ["number", "string", "boolean"]})
 ]

@@ -38,7 +38,9 @@ def read_timetable(path: Path, column: str, time_unit: str) -> Timetable:
         message = f"`{cells[0]}` may be a spreadsheet’s date"
         hint = "format the column as dates, or else list the times in the model, as `at = [...]`"
         raise table.error(0, message, kind="ambiguous", value=cells[0], hint=hint)
-    return Timetable(sorted(times), datetime.fromisoformat(read.start) if read.start else None)
+    start = datetime.fromisoformat(read.start) if read.start else None
+    _, first = min(zip(times, cells, strict=True), default=(0, ""))
+    return Timetable(sorted(times), start, bool(start) or read.form == "time of day", first)
 
 
 def _may_be_spreadsheet_dates(times: list[float], time_unit: str) -> bool:

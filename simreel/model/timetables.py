@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import TypeVar
 
+from simreel.portable.clock_text import ClockFace
 from simreel.portable.spec import plain_number
 from simreel.portable.wording import SECONDS
 
@@ -14,19 +15,32 @@ _Key = TypeVar("_Key")
 
 @dataclass(frozen=True)
 class Timetable:
-    """A column's times, in order. If they were dates, they count from `start`."""
+    """A column's times, in order. Dates count from `start`, and times of day from midnight."""
 
     times: list[float]
     start: datetime | None
+    is_on_the_clock: bool
+    """False for plain numbers, which count from the start of the run."""
+    first: str
+    """The earliest, as it is written."""
 
 
-def on_one_clock(timetables: Mapping[_Key, Timetable], time_unit: str) -> dict[_Key, list[float]]:
-    """Return the times of a model's timetables. Dates count from midnight on the first day in any of them."""
+def on_one_clock(timetables: Mapping[_Key, Timetable], clock: ClockFace) -> dict[_Key, list[float]]:
+    """Return the times of a model's timetables, from the start of its run. One before that is below 0.
+
+    If the clock has no date, the run starts on the first day in any of them.
+    """
     first = min((each.start for each in timetables.values() if each.start), default=datetime.min)
     midnight = datetime(first.year, first.month, first.day)
+    days, seconds = divmod(clock.start.seconds if clock.start else 0, SECONDS["day"])
+    if clock.start and clock.start.has_date:
+        midnight = datetime(1970, 1, 1) + timedelta(days=days)
 
     def times(timetable: Timetable) -> list[float]:
-        offset = ((timetable.start or midnight) - midnight).total_seconds() / SECONDS[time_unit]
-        return [plain_number(time + offset) for time in timetable.times]
+        offset = ((timetable.start or midnight) - midnight).total_seconds()
+        offset -= seconds if timetable.is_on_the_clock else 0
+        moved = (time + offset / SECONDS[clock.unit] for time in timetable.times)
+        # Rounding must not put an arrival at the start before it.
+        return [0 if abs(time) < 1e-9 else plain_number(time) for time in moved]
 
     return {key: times(timetable) for key, timetable in timetables.items()}

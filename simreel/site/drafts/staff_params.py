@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from simreel.log import Log
 from simreel.model import Model
+from simreel.model.clock_times import is_clock_time
 from simreel.model.header_form import parameters_in
 from simreel.model.loading import checked_model
 from simreel.model.table_validation import Key
@@ -60,11 +61,13 @@ def _staffings(model: Model, log: Log, place: Json, key: Key) -> Iterator[_Staff
         # Shifts that already have a parameter have the lever that their author wants.
         clock = ClockFace(log.catalog.time_unit, log.catalog.horizon, model.presentation.start)
         cycle = written["cycle"] if isinstance(written.get("cycle"), int | float) else None
-        for index, (start, units) in enumerate(written.get("shifts", ())):
-            if isinstance(start, int) and isinstance(units, int):
-                words = f"{label} from {clock.shift_start(start, cycle)}"
-                before = rf"\[\s*{start}\s*,\s*"
-                yield _Staffing((*key, "shifts", index), before, units, f"{param}_from_{start}", words)
+        kind, number, size_key = key
+        for index, (start, units) in enumerate(model.document.data[str(kind)][number][size_key]["shifts"]):
+            if (isinstance(start, int) or is_clock_time(start)) and isinstance(units, int):
+                words = f"{label} from {clock.shift_start(start, cycle) if isinstance(start, int) else start}"
+                before = rf"""\[\s*["']?{re.escape(str(start))}["']?\s*,\s*"""
+                own_param = re.sub(r"\W", "", f"{param}_from_{start}")
+                yield _Staffing((*key, "shifts", index), before, units, own_param, words)
 
 
 def _with_param(model: Model, staffing: _Staffing) -> Model:

@@ -2,15 +2,16 @@
 
 import json
 from collections.abc import Mapping
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Discriminator, Field, Tag
 from typing_extensions import override
 
 from simreel._kernel.layout_types import Layouts
 from simreel.log import Log
 from simreel.log.deadlock import deadlock_problems
 from simreel.log.suspicions import sentence
+from simreel.model.clock_times import is_clock_time, read_clock_time, time_in_run
 from simreel.model.warnings import model_warnings
 from simreel.portable import wording
 from simreel.portable.errors import InputError, list_choices
@@ -33,6 +34,12 @@ _EAGER_BYTES = 15_000
 """A larger log waits until the reader scrolls or clicks, to keep the first load small."""
 
 
+_Moment = Annotated[
+    Annotated[float, Field(ge=0), Tag("[number]")] | Annotated[str, Tag("[clock]")],
+    Discriminator(lambda value: "[clock]" if is_clock_time(value) else "[number]"),
+]
+
+
 class Replayer(Figure):
     """A stage with a clock, a scrubber and a chart of the queues."""
 
@@ -40,7 +47,7 @@ class Replayer(Figure):
 
     engine: EngineName | None = None
     seed: int | None = None
-    at: float | None = Field(default=None, ge=0)
+    at: _Moment | None = None
     """The time of the still and of the first frame; by default a tenth of the way in."""
 
     @property
@@ -70,10 +77,14 @@ class Replayer(Figure):
         if log.sha256 != results.log.sha256:
             layouts = site.layouts(results, log.header, log, None if log.catalog.is_recorded else layouts)
         horizon = log.catalog.horizon
+        clock = site.scenery(results).clock(log, horizon)
         at = end_of(log) / 10 if self.at is None else self.at
+        if isinstance(at, str):
+            at = float(time_in_run(read_clock_time(at), clock))
         if at > horizon:
+            message = f"`at` must be within the horizon of {wording.exact(horizon)}"
             raise InputError(
-                f"`at` must be within the horizon of {wording.exact(horizon)}", kind="bad_value", value=at
+                message, kind="bad_value", value=self.at, hint=f"the run ends at {clock.text(horizon)}"
             )
         at = min(at, end_of(log))
         file = site.files[log_file(results.name, engine, seed)]
