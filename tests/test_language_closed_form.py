@@ -4,7 +4,8 @@ import pytest
 from pytest import approx
 
 import simreel
-from tests.small_models import delay, exponential, fixed, model, resource, source, station
+from tests import helpers
+from tests.small_models import delay, exponential, fixed, model, model_text, resource, source, station
 
 NURSES = resource("nurse", 2)
 FAILURES = {"up": exponential(30), "down": exponential(10)}
@@ -103,6 +104,28 @@ def test_otherwise_it_gives_no_figure_and_says_why(obstacle):
     assert (solved.applies, solved.exact, solved.obstacles) == (False, False, [obstacle])
     assert (solved.throughput, solved.bottleneck, solved.pools) == (None, [], {})
     assert solved.caveat.startswith("The closed form does not apply")
+
+
+def test_check_then_gives_the_use_in_one_run(tmp_path):
+    def checked(gap, time):
+        parts = source({"fork": ["a", "b"]}, every=fixed(gap), first=0), station("a", fixed(time), "c")
+        text = model_text(
+            *parts,
+            station("b", fixed(1), "c"),
+            station("c", fixed(2), join="all", needs="nurse"),
+            resource=NURSES,
+            variables={"none": 0},
+        )
+        (tmp_path / "forks.toml").write_text(text)
+        return helpers.simreel("check", tmp_path / "forks.toml").stdout
+
+    rows = [line.split() for line in checked(10, 4).splitlines()]
+    assert [row[:3] for row in rows if row[:1] in (["A"], ["Nurse"])] == [
+        ["A", "10", "40.0%"],
+        ["Nurse", "10", "10.0%"],
+    ]
+    assert "one run" not in checked(1e-7, 4)
+    assert "warning: a trial run failed: " in checked(10, "1 / none")
 
 
 def test_it_does_not_know_how_full_a_batch_that_will_not_wait_is():

@@ -1,4 +1,4 @@
-"""The commands that read a model without running it."""
+"""The commands that describe a model."""
 
 import json
 
@@ -7,7 +7,7 @@ from simreel.cli.options import AsJson, ModelPath, Settings, overrides
 
 def check(model: ModelPath, settings: Settings = None, as_json: AsJson = False) -> None:
     """Check a model, and print its closed form and the engines that can run it."""
-    from simreel.cli.reports import print_closed_form
+    from simreel.cli.reports import print_closed_form, print_trial_run
     from simreel.engines import ENGINES
     from simreel.model import closed_form, load_model
     from simreel.model.warnings import model_warnings
@@ -31,6 +31,8 @@ def check(model: ModelPath, settings: Settings = None, as_json: AsJson = False) 
         print(json.dumps(solved.model_dump() | extra, indent=2))
     else:
         print_closed_form(checked, solved, obstacles)
+        if not solved.applies:
+            print_trial_run(checked)
         for problem in problems:
             print(f"\nwarning: {problem.message}")
 

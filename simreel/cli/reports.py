@@ -4,14 +4,18 @@ from collections.abc import Iterable, Mapping
 
 from simreel._kernel.answer_types import ResourceStats, StationStats
 from simreel.cli.terminal import print_table, printable
+from simreel.engines import get_engine
 from simreel.engines.base import Obstacle
 from simreel.engines.verification import Verification
 from simreel.log import Log, Stats
 from simreel.log.diff import Difference, event_text
 from simreel.model import ClosedForm, Model
-from simreel.portable.errors import Problem
-from simreel.portable.spec import Json
+from simreel.portable.errors import Problem, RunError
+from simreel.portable.spec import Json, Limits
 from simreel.portable.wording import decimal, exact, listed, per, percent, rate, rounded
+
+_TRIAL_SEED = 42
+_MOST_TRIAL_EVENTS = 5_000_000
 
 
 def print_stats(log: Log, stats: Stats, warmup: float, goals: Json, problems: Iterable[Problem]) -> None:
@@ -136,8 +140,23 @@ def print_closed_form(model: Model, solved: ClosedForm, obstacles: Mapping[str, 
         )
     if not solved.exact:
         print(f"\nnote: {solved.caveat}")
-    if not solved.applies:
-        print("`simreel study` measures how busy it is, and warns if a queue keeps growing.")
+
+
+def print_trial_run(model: Model) -> None:
+    """Print how busy a model is in one run, for when the closed form cannot say. A long run is left out."""
+    try:
+        with model.placing_errors():
+            [stats] = get_engine("rust").replicate(model.spec(), [_TRIAL_SEED], Limits(_MOST_TRIAL_EVENTS))
+    except RunError as error:
+        for problem in error.problems:
+            if problem.kind != "limit":
+                print(f"\nwarning: a trial run failed: {printable(str(problem))}")
+    else:
+        print(f"So these figures are from one run, with seed {_TRIAL_SEED}.")
+        _print_stations(stats, model.labels)
+        _print_resources(stats, model.labels)
+        print()
+    print("`simreel study` measures it over many runs, and warns if a queue keeps growing.")
 
 
 def print_difference(difference: Difference, left: str, right: str) -> None:
