@@ -7,7 +7,7 @@ import pytest
 
 import simreel as api
 from simreel.portable.errors import InputError
-from simreel.site.figures.line_chart import Line, LineChart
+from simreel.site.figures.line_chart import Line, LineChart, value_axis
 from tests.helpers import DESK, ROOT, shop, write_files, write_site
 from tests.queue_models import CALLS, erlang_c
 from tests.small_models import exponential, fixed, model_text, source, station
@@ -270,3 +270,35 @@ def test_a_draft_takes_a_models_pictures_and_writes_nothing_for_a_bad_file(tmp_p
     with pytest.raises(InputError, match=r"bad\.toml"):
         api.new(tmp_path / "other", source=tmp_path / "bad.toml")
     assert not (tmp_path / "other").exists()
+
+
+@pytest.mark.parametrize(
+    ("opens", "closes", "hours"), [("09:00", "13:00", [9, 10, 11, 12]), ("22:00", "02:00", [22, 23, 0, 1])]
+)
+def test_a_profile_shows_only_the_open_hours(tmp_path, opens, closes, hours):
+    desk = station("desk", fixed(30), servers={"shifts": [[opens, 1], [closes, 0]]}, off_shift="pause")
+    shop = model_text(source("desk", every=fixed(400)), desk, horizon=4320)
+    site = write_site(tmp_path / "site", "::: profile metric=stations.desk.utilisation\n:::\n", shop=shop)
+    page = (api.build(site, tmp_path / "dist") / "index.html").read_text("utf-8")
+    rows = re.findall(r'<tr data-x="(.*?)"><th scope="row">(\d\d):00', page)
+    assert [(float(x), int(hour)) for x, hour in rows] == list(
+        zip([12.5, 37.5, 62.5, 87.5], hours, strict=True)
+    )
+
+
+@pytest.mark.parametrize(
+    ("points", "place"),
+    [
+        ([(0, 90), (100, 90)], (100, False)),
+        ([(0, 56), (100, 56)], (100, True)),
+        ([(0, 10), (45, 10), (60, 40), (80, 60), (100, 40)], (0, False)),
+    ],
+)
+def test_a_targets_label_keeps_clear_of_the_line(points, place):
+    chart = LineChart("", "", [], [], [Line("", "own", points)], [], [])
+    assert chart.level(50, "Target, 80%")[2:] == place
+
+
+def test_a_tick_of_one_day_is_singular():
+    _, ticks = value_axis("time_in_system", [4 * 1440], "min")
+    assert [text for _, text in ticks] == ["0", "1 day", "2 days", "3 days", "4 days"]

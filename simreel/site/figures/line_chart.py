@@ -72,6 +72,23 @@ class LineChart:
             placed.append(min(_candidates(line), key=lambda choice: _clutter(choice, self.lines, placed)))
         return [label for label, _ in placed]
 
+    def level(self, y: float, text: str) -> tuple[float, str, float, bool]:
+        """Return what `level_line` takes, with the label where it is clearest of the lines."""
+        width, tall = len(text) * _LETTER_WIDTH / _NARROWEST * 100, _LABEL_HEIGHT / HEIGHT * 100
+
+        def room(place: tuple[float, bool]) -> float:
+            x, is_above = place
+            left, middle = x * (1 - width / 100), y + (-0.75 if is_above else 0.75) * tall
+            if not 0 <= middle <= 100 - tall / 2:
+                return -1
+            heights = [
+                _height_at(line.points, left + width * step / 12) for line in self.lines for step in range(13)
+            ]
+            return min([1.5 * tall, *(abs(height - middle) for height in heights if height is not None)])
+
+        x, is_above = max(((x, is_above) for x in (100, 0, 50) for is_above in (False, True)), key=room)
+        return y, text, x, is_above
+
 
 def look_of(number: int) -> str:
     """Return the classes of the line with this number. No two of the first six are alike, even in grey."""

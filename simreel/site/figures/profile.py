@@ -2,8 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import ClassVar, NamedTuple
 
 from typing_extensions import override
@@ -108,11 +107,10 @@ class Profile(Measured):
 
     @override
     def draw(self, results: Results, site: Site) -> Drawing:
-        periods, slots, unit = (
-            self._periods(results, site),
-            self._slots(results, site),
-            results.log.catalog.time_unit,
-        )
+        periods, unit = self._periods(results, site), results.log.catalog.time_unit
+        folds = len(periods.slots) > len(periods.names)
+        named = _open_part(periods.names, self._slots(results, site), folds and periods.each == "an hour")
+        names, slots = [name for name, _ in named], [slot for _, slot in named]
         metric, goal = self.metric, results.model.goals.share(self.metric)
         ends = [end for slot in slots if slot for end in (slot.mean, *(slot.band or ()))]
         y, y_ticks = value_axis(metric, [*ends, goal or 0], unit, 5)
@@ -131,14 +129,14 @@ class Profile(Measured):
         every = next(
             step
             for step in (1, 2, 3, 4, 6, math.ceil(len(slots) / 3))
-            if len(slots) / step * (len(periods.names[-1]) + 2) <= 44 or step > 6
+            if len(slots) / step * (len(names[-1]) + 2) <= 44 or step > 6
         )
         # An hour's tick is at its start, and a day's at its middle.
         shift = 0 if periods.each != "a day" else 0.5
         chart = LineChart(
             title=title,
             x_title=periods.axis_title + (", when it began" if span_of(metric, results.model) else ""),
-            x_ticks=[(round((n + shift) * width, 2), periods.names[n]) for n in range(0, len(slots), every)],
+            x_ticks=[(round((n + shift) * width, 2), names[n]) for n in range(0, len(slots), every)],
             y_ticks=[(y.down(value), words) for value, words in y_ticks],
             lines=[
                 Line("", "own", [(x, y.down(slot.mean)) for x, slot in each if slot]) for each in stretches
@@ -146,7 +144,7 @@ class Profile(Measured):
             headings=["Mean", "8 in 10 lie in"][: 1 + has_band],
             rows=[
                 (x, name, [text(slot.mean), " to ".join(map(text, slot.band or ()))][: 1 + has_band])
-                for (x, slot), name in zip(placed, periods.names, strict=True)
+                for (x, slot), name in zip(placed, names, strict=True)
                 if slot
             ],
         )
@@ -170,10 +168,9 @@ class Profile(Measured):
                 for x, slot in placed
                 if slot and slot.band
             ],
-            "folds": len(periods.slots) > len(slots),
+            "folds": folds,
             "width": round(width, 2),
-            "goal": goal
-            and (y.down(goal), f"Target, {wording.exact(100 * goal)}%", *_clearest(placed, goal)),
+            "goal": goal and chart.level(y.down(goal), f"Target, {wording.exact(100 * goal)}%"),
             "notes": [note],
         }
         rows = table([chart.x_title, *chart.headings], ([name, *cells] for _, name, cells in chart.rows))
@@ -186,10 +183,21 @@ class Profile(Measured):
         )
 
 
-def _clearest(placed: Sequence[tuple[float, _Slot | None]], goal: float) -> tuple[float, bool]:
-    """Return where the line is furthest from a target, and whether it is below it there."""
-    gaps = [(abs(slot.mean - goal), x, slot.mean < goal) for x, slot in placed if slot]
-    return max(gaps, default=(0, 100, False))[1:]
+def _open_part(
+    names: list[str], slots: list[_Slot | None], is_a_ring: bool
+) -> list[tuple[str, _Slot | None]]:
+    """Return the slots without the empty ones at either end. A ring is cut at its longest empty stretch."""
+    named = list(zip(names, slots, strict=True))
+    known = [number for number, slot in enumerate(slots) if slot]
+    if not known:
+        return named
+    first, last = known[0], known[-1]
+    if is_a_ring:
+        # On a tie the gap across midnight wins, since it is listed first.
+        gaps = [(last, first + len(slots)), *pairwise(known)]
+        before, after = max(gaps, key=lambda gap: gap[1] - gap[0])
+        first, last = after, before + len(slots)
+    return (named * 2)[first : last + 1]
 
 
 def _slot(pairs: list[tuple[float, float]]) -> _Slot:
