@@ -20,7 +20,7 @@ from simreel import _kernel
 from simreel.files import read_bytes, refuse_to_replace
 from simreel.portable.errors import InputError, Problem
 from simreel.portable.spec import Json, Script, check_seed
-from simreel.portable.trace.notebooks import SCRIPT_SUFFIXES
+from simreel.portable.trace.notebooks import is_script
 from simreel.portable.trace.unseeded_calls import unseeded
 from simreel.processes import child_process, wait_for
 
@@ -78,7 +78,7 @@ def script_at(
 
     `output` is a file that the command will write.
     """
-    if path.suffix not in SCRIPT_SUFFIXES:
+    if not is_script(path.name):
         raise InputError(
             "this is not a Python script", kind="file", file=path, hint="its name must end with .py or .ipynb"
         )
@@ -168,5 +168,5 @@ def sources_of(script: Script, run: Traced) -> dict[str, bytes]:
 def unseeded_in(script: Script, run: Traced, clocks: bool = False) -> list[Problem]:
     """Return the calls that could make another run differ. Their files are named from the script's folder."""
     folder = Path(script.path).parent
-    code = {name: (folder / name).read_bytes() for name in run.files if name.endswith(SCRIPT_SUFFIXES)}
+    code = {name: (folder / name).read_bytes() for name in run.files if is_script(name)}
     return unseeded(code, "seed" in run.log.header, clocks)

@@ -197,7 +197,7 @@ SOURCES = {
         ],
     ),
     "odd.toml": (DESK.replace('name = "desk"', 'name = "desk"\nlabel = "*Desk* {{ x }}"'), ["\\*Desk\\*"]),
-    "shop.py": (shop(), ["From one run"]),
+    "Shop.PY": (shop(), ["From one run"]),
     "kitchen.py": (KITCHEN, ["In one simulated run", "Waiting is 25% of their time.", "counted there alone"]),
     "office.csv": (OFFICE, ["at work 75% of the 40 hours a week"]),
     "Visits.CSV": (VISITS, ["cases take 25 min on average", "Waiting is 80%", "| Tue | 30 min |"]),
@@ -302,3 +302,19 @@ def test_a_targets_label_keeps_clear_of_the_line(points, place):
 def test_a_tick_of_one_day_is_singular():
     _, ticks = value_axis("time_in_system", [4 * 1440], "min")
     assert [text for _, text in ticks] == ["0", "1 day", "2 days", "3 days", "4 days"]
+
+
+@pytest.mark.parametrize(("count", "words"), [(21, "station takes 5%"), (25, "5 stations take 20%")])
+def test_the_stations_past_the_twentieth_are_summed_up(tmp_path, count, words):
+    steps = [station(f"s{n}", fixed(1), f"s{n + 1}" if n + 1 < count else "out") for n in range(count)]
+    line = model_text(source("s0", at=[0]), *steps)
+    page = twin(write_site(tmp_path / "site", "::: stations replications=2\n:::\n", line=line))
+    assert f"The other {words} of the time." in page
+
+
+def test_a_parameter_with_a_hyphen_counts_as_costed(tmp_path):
+    costed = WORKSHOP.replace('"100"', '"cutters"').replace("cutters", "day-cutters")
+    write_files(tmp_path, {"shop.toml": costed})
+    api.new(tmp_path / "site", source=tmp_path / "shop.toml")
+    page = (tmp_path / "site/index.md").read_text("utf-8")
+    assert "from 1 to 2" in page and "No measure names that parameter" not in page

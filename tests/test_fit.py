@@ -11,6 +11,8 @@ import pytest
 import simreel
 from bench.fitting import table_of
 from simreel.fitting import distributions
+from simreel.fitting.history import Case, Visit
+from simreel.fitting.queue_rules import find_queue_limit
 from simreel.model.expressions import evaluate
 from simreel.model.header_form import tree_of
 from tests.helpers import model_from, toml, write_files
@@ -495,3 +497,9 @@ def test_dates_with_no_times_and_a_rise_in_demand_are_said(office_table):
     )
     [rise] = (each for each in fitted.problems if "more cases came" in each.message)
     assert float(rise.hint.rpartition("=")[2]) == pytest.approx(800 / 633, rel=0.08)
+
+
+def test_one_who_is_served_from_time_0_is_not_in_the_queue():
+    visits = [Visit("desk", 0, start=0, end=50), Visit("desk", 1, start=50, end=60)]
+    turned_away = [Case("door", time, departure=time, balked_at="desk") for time in range(2, 12)]
+    assert find_queue_limit(visits, turned_away) == 1

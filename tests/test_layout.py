@@ -13,9 +13,11 @@ from simreel.log.fold import censuses
 from simreel.model import load_model
 from simreel.site.scenery import Scenery
 from tests import picture_models
-from tests.helpers import ROOT, model_from
+from tests.helpers import DESK, ROOT, model_from
 from tests.process_models import MODELS
 from tests.random_models import models
+from tests.small_models import fixed, source, station
+from tests.small_models import model as small_model
 
 
 def layouts_of(model, log=None):
@@ -215,3 +217,26 @@ def test_another_run_is_arranged_as_the_first_was_and_a_foreign_arrangement_is_i
         Scenery(chain, None).layouts(chain.spec().header(), [], first["arrangements"])["wide"]
         == layouts_of(chain)["wide"]
     )
+
+
+@pytest.mark.parametrize(("sources", "is_labelled"), [(1, True), (2, False)])
+def test_no_route_is_labelled_past_600(sources, is_labelled):
+    """Each of 20 stations has 29 routes, and the sources have 20 or 21 between them."""
+    ends = [f"end{n}" for n in range(29)]
+    routes = [{"to": end, "p": 1 / 29, "label": "x"} for end in ends]
+    steps = [station(f"s{n}", fixed(1), routes) for n in range(20)]
+    doors = [
+        source([{"to": f"s{n}", "p": 0.05} for n in range(20)], initial=1),
+        source("s0", "side", initial=1),
+    ]
+    wide = layouts_of(small_model(doors[:sources], *steps, exit=[{"name": end} for end in ends]))["wide"]
+    assert len(wide["edges"]) == 599 + sources
+    labels = [shape["attributes"]["class"] for shape in wide["shapes"] if shape.get("text") == "x"]
+    assert len(labels) == 580 and ("share" in labels) == is_labelled
+
+
+def test_a_log_with_no_place_is_refused(read):
+    header = read("case,task,time\n1,a,5\n").header
+    header["model"] |= {"events": {}, "routes": [], "source": [], "station": [], "exit": []}
+    with pytest.raises(_kernel.KernelError, match="no place to be drawn"):
+        Scenery(model_from(DESK), lambda path, _: path.name).layouts(header, [])

@@ -8,8 +8,13 @@ import sys
 from types import SimpleNamespace
 
 import pytest
+import wasmtime
 
 import simreel as api
+from simreel import _kernel
+from simreel._kernel.native_or_wasm import Face
+from simreel._kernel.wasm import WasmKernel
+from simreel.files import ASSETS
 from simreel.log import reading
 from simreel.studies.optimising.search import Search
 from tests.helpers import DESK, model_from, shop, simreel, toml, write_files, write_site
@@ -174,6 +179,32 @@ def test_a_limit_of_a_model(case):
     text, words = MODELS_PAST_A_LIMIT[case]
     with pytest.raises(api.SimreelError, match=words):
         api.run(model_from(text()))
+
+
+@pytest.mark.parametrize(
+    "counting", [{"streams": "keyed"}, {"desk": {"max_visits": 9, "on_max_visits": "out"}}]
+)
+def test_a_run_that_counts_visits_holds_fewer_items(counting):
+    keys = {"source": {"every": {"fixed": 1e-5}}, "others": [*map(step, names("s", 499))]}
+    with pytest.raises(api.RunError, match="200000 items in the system"):
+        api.run(model_from(small(**keys, **counting)))
+    assert api.run(model_from(small(**keys, horizon=2.1))).stats.in_system > 200_000
+
+
+def test_the_wasm_kernel_says_when_its_memory_is_full_and_then_goes_on(monkeypatch):
+    """The memory is held to 40 MB here, and it fails in the same way at 4 GB."""
+
+    class SmallStore(wasmtime.Store):
+        def __init__(self, engine):
+            super().__init__(engine)
+            self.set_limits(memory_size=40_000_000)
+
+    monkeypatch.setattr(wasmtime, "Store", SmallStore)
+    kernel = WasmKernel(ASSETS / "tools-kernel.wasm")
+    monkeypatch.setattr(_kernel, "face", lambda: Face("wasm kernel", kernel.call))
+    with pytest.raises(api.RunError, match="limit of 4 GB of memory"):
+        api.study(model_from(small({"every": {"fixed": 2e-6}})), replications=2, workers=1)
+    assert api.run(model_from(small())).stats.arrived == 8
 
 
 def test_the_limits_of_actions():

@@ -112,6 +112,21 @@ env.process(door()), env.process(monitor())
     assert kinds(log) == ([("assumed", "door")] if decider == "door" else [])
 
 
+def test_a_name_that_begins_with_while_is_no_loop(tmp_path):
+    text = """
+till = simpy.Resource(env)
+
+def shopper():
+    while_busy = len(till.queue) > 0
+    if not while_busy:
+        yield from use(till, 6)
+
+for _ in range(5):
+    env.process(shopper())
+"""
+    assert traced(tmp_path, USE + text).stats.stations["till"].overflowed == 3
+
+
 def test_a_balk_midway_is_told_from_leaving_by_chance(tmp_path):
     text = """
 random.seed(1)

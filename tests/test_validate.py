@@ -147,6 +147,18 @@ def test_a_draft_on_a_small_table_says_why_it_has_no_model(tmp_path, log):
     assert not list((tmp_path / "report/models").glob("*.toml"))
 
 
+def test_the_figure_follows_a_change_to_the_models_timetable(tmp_path, log):
+    booked = CLINIC.replace('every = { exponential = "gap" }', 'at = { file = "at.csv", column = "time" }')
+    site = write_site(tmp_path / "site", "::: validation model=clinic log=visits\n:::\n", clinic=booked)
+    log.save(site / "models/visits.json")
+
+    def twin(gap):
+        write_files(site, {"models/at.csv": "\n".join(["time", *map(str, range(0, 20000, gap))])})
+        return (api.build(site, tmp_path / "dist") / "index.md").read_text("utf-8")
+
+    assert twin(10) != twin(100)
+
+
 def test_the_figure_names_a_log_that_is_not_there(tmp_path):
     write_site(tmp_path, "::: validation log=visit\n:::\n")
     with pytest.raises(api.InputError, match=r"there is no models/visit\.json"):

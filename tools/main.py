@@ -44,7 +44,7 @@ def main() -> int:
         if job == "site":
             toolchain.need_pyodide()
             run(BIN / "simreel", "build", "site_src", "-o", "dist")
-            say("Look at it with: .venv/bin/simreel serve site_src")
+            say("Look at it with: .venv/bin/simreel serve dist")
     except Failed as error:
         print(f"build.py: {error}", file=sys.stderr)
         return 1

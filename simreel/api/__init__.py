@@ -217,8 +217,8 @@ def import_csv(path: AnyPath | Any, **choices: Any) -> Log:
 
 def _recorded(source: logs.Log | AnyPath | Any, options: dict[str, Any]) -> logs.Log:
     """Return the log of a table, a script or a log's file, and pass its warnings to the logger."""
-    suffix = Path(source).suffix if isinstance(source, str | os.PathLike) else None
-    if isinstance(source, logs.Log) or (suffix or "").lower() == ".json":
+    suffix = Path(source).suffix.lower() if isinstance(source, str | os.PathLike) else None
+    if isinstance(source, logs.Log) or suffix == ".json":
         if options:
             message = f"`{next(iter(options))}` is for a table or a script, and this is a log"
             raise InputError(message, kind="conflict", value=next(iter(options)))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from simreel.cli.options import AsJson, ModelPath, Output, Settings, overrides
-from simreel.cli.table_options import with_table_options
+from simreel.cli.table_options import import_aloud, with_table_options
 from simreel.portable.errors import InputError
 
 if TYPE_CHECKING:
@@ -32,13 +32,13 @@ def _log_in(
 ) -> "Log":
     """Return what a file records, and say on stderr how it was read."""
     from simreel import tracing
-    from simreel.cli.terminal import TerminalProgress, printable
+    from simreel.cli.terminal import TerminalProgress
     from simreel.log import read_log
-    from simreel.log.importing import Choices, import_csv
+    from simreel.log.importing import Choices
     from simreel.log.suspicions import suspicions
     from simreel.portable.trace.notebooks import SCRIPT_SUFFIXES
 
-    is_script, is_log = file.suffix in SCRIPT_SUFFIXES, file.suffix.lower() == ".json"
+    is_script, is_log = file.suffix.lower() in SCRIPT_SUFFIXES, file.suffix.lower() == ".json"
     if not is_script and (env or seed is not None or settings or downtime or args):
         message = "it is no script, so --env, --seed, --set, --downtime and a script's arguments do not apply"
         raise InputError(message, kind="conflict", file=file)
@@ -52,9 +52,7 @@ def _log_in(
         log = read_log(file)
         warnings = suspicions(log)
     else:
-        log, guesses, warnings = import_csv(file, choices)
-        for what, guess in guesses.items():
-            print(f"{what:10} {printable(guess)}", file=sys.stderr)
+        return import_aloud(file, choices)
     for warning in warnings:
         TerminalProgress().warn(warning)
     return log

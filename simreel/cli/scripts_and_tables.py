@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from simreel.cli.options import LogPath, Output, Settings, overrides
-from simreel.cli.table_options import with_table_options
+from simreel.cli.table_options import import_aloud, with_table_options
 from simreel.portable.errors import InputError
 
 if TYPE_CHECKING:
@@ -83,16 +83,9 @@ def import_(
 ) -> None:
     """Read another tool's table of events as a log, and say what was guessed."""
     from simreel.cli.output import output_file
-    from simreel.cli.terminal import TerminalProgress, printable
-    from simreel.log.importing import import_csv
 
     target = output_file(output, file)
-    log, guesses, warnings = import_csv(file, choices)
-    for what, guess in guesses.items():
-        print(f"{what:10} {printable(guess)}", file=sys.stderr)
-    for warning in warnings:
-        TerminalProgress().warn(warning)
-    _write_log(log.text, target)
+    _write_log(import_aloud(file, choices).text, target)
 
 
 def export(

@@ -1,8 +1,10 @@
 """The options that say how to read a table, which several commands share."""
 
 import inspect
+import sys
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -10,6 +12,7 @@ import typer
 from simreel.cli.options import overrides
 
 if TYPE_CHECKING:
+    from simreel.log import Log
     from simreel.log.importing import Choices
 
 Column = Annotated[str | None, typer.Option(metavar="COLUMN", help="A heading, or `none`.")]
@@ -90,3 +93,16 @@ def with_table_options(command: Callable[..., None]) -> Callable[..., None]:
     vars(with_options)["__signature__"] = inspect.Signature(parameters)
     with_options.__annotations__ = {each.name: each.annotation for each in parameters}
     return with_options
+
+
+def import_aloud(file: Path, choices: "Choices") -> "Log":
+    """Return the log in a table, and say on stderr what was guessed and what is doubtful."""
+    from simreel.cli.terminal import TerminalProgress, printable
+    from simreel.log.importing import import_csv
+
+    log, guesses, warnings = import_csv(file, choices)
+    for what, guess in guesses.items():
+        print(f"{what:10} {printable(guess)}", file=sys.stderr)
+    for warning in warnings:
+        TerminalProgress().warn(warning)
+    return log

@@ -19,7 +19,7 @@ from simreel.model import Model, load_model
 from simreel.model.subject import Subject
 from simreel.portable.errors import InputError, no_such
 from simreel.portable.spec import TRACE_ID, Json, Script, plain_number
-from simreel.portable.trace.notebooks import SCRIPT_SUFFIXES
+from simreel.portable.trace.notebooks import is_script
 from simreel.tracing import Traced, script_at, trace
 
 
@@ -119,7 +119,7 @@ def load_replicable(
     path: str | os.PathLike[str], params: Mapping[str, float] | None = None, output: Path | None = None
 ) -> Replicable:
     """Return a model file, or a script, which is run once to learn its places. Raises InputError."""
-    if Path(path).suffix not in SCRIPT_SUFFIXES:
+    if not is_script(str(path)):
         return load_model(path, params)
     script = script_at(Path(path), output=output)
     [run] = trace(script, [None], params or {})

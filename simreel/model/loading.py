@@ -21,7 +21,7 @@ from simreel.model.toml_document import Document
 from simreel.model.view_checks import check_view
 from simreel.portable.errors import InputError, Problem, RunError, no_such
 from simreel.portable.spec import Json, Spec, plain_number
-from simreel.portable.trace.notebooks import SCRIPT_SUFFIXES
+from simreel.portable.trace.notebooks import is_script
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Model(Subject):
 
 def load_model(path: str | os.PathLike[str], params: Mapping[str, float] | None = None) -> Model:
     """Return the model in a file. Raises InputError with every problem in it, each with its line."""
-    if Path(path).suffix in SCRIPT_SUFFIXES:
+    if is_script(str(path)):
         hint = "`simreel trace` runs a script"
         raise InputError("this needs a model file", kind="unsupported", file=path, hint=hint)
     return checked_model(Document.read(Path(path)), params or {})

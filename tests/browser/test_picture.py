@@ -13,7 +13,7 @@ from simreel.log.fold import censuses
 from tests import picture_models
 from tests.browser.locators import part, place, replayer, slide
 from tests.browser.test_page import assert_accessible_and_fitting
-from tests.helpers import hosted, model_from, write_files, write_site
+from tests.helpers import DESK, hosted, model_from, write_files, write_site
 
 MODELS = {
     "claims": picture_models.CLAIMS,
@@ -288,6 +288,15 @@ def test_a_span_is_saved_as_a_video(open_page, site):
     }"""
     width, seconds, has_moved = page.evaluate(play_through, list(data))
     assert name.endswith((".mp4", ".webm")) and width == 1920 and seconds > 1 and has_moved
+
+
+def test_a_dropped_log_does_not_keep_the_note_of_hidden_routes(open_page, site, tmp_path):
+    api.run(model_from(DESK)).save(tmp_path / "mine.json")
+    shown = replayer(open_page(site + "large.html?routes=main"))
+    expect(shown).to_have_attribute("data-hides-routes", "")
+    part(shown, "file").set_input_files(tmp_path / "mine.json")
+    expect(shown.locator("figcaption")).to_contain_text("This is your file mine.json")
+    expect(shown).not_to_have_attribute("data-hides-routes", "")
 
 
 def test_a_dropped_log_replaces_the_caption_and_can_be_put_back(open_page, site, logs, tmp_path):

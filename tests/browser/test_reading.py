@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 import simreel as api
 from simreel.log.fold import censuses
 from tests.browser.locators import figure, part, replayer, row, slide
-from tests.helpers import record, simreel
+from tests.helpers import record, simreel, write_site
 
 
 @pytest.mark.parametrize("name", ["", "call-centre.html", "kafka.html", "one-more.html"])
@@ -139,6 +139,21 @@ def test_a_link_that_cannot_be_honoured_says_so_at_the_top(open_page, address, l
 def test_a_link_to_a_figure_that_has_gone_says_so_at_the_top_of_the_page(open_page, address):
     notice = open_page(address + "?whatif2.agents=4").locator("main > :first-child")
     expect(notice).to_contain_text("a figure that the page does not have")
+
+
+def test_a_link_to_a_place_opens_at_its_replayer(open_page, host, tmp_path):
+    site = write_site(tmp_path / "site", "A paragraph.\n\n" * 80 + "::: replayer\n:::\n")
+    page = open_page(host(api.build(site, tmp_path / "dist")) + "?place=desk")
+    expect(page.locator("#figure-replayer")).to_be_in_viewport()
+
+
+def test_dismissing_a_links_notice_leaves_that_of_another_run(open_page, address):
+    shown = replayer(open_page(address + "?engine=wasm&seed=5&t=999999"))
+    shown.get_by_role("button", name="Dismiss").click()
+    expect(part(shown, "notice")).to_have_count(0)
+    part(shown, "play").click()
+    shown.page.wait_for_url(lambda url: "999999" not in url)
+    expect(shown).to_contain_text("This is another run than the one that the article describes.")
 
 
 def test_play_retries_a_log_that_did_not_load(open_page, address):

@@ -10,7 +10,7 @@ from simreel.portable.spec import Limits
 from simreel.studies.metric_wording import estimate_text
 from simreel.studies.scenarios import with_common_random_numbers
 from tests.browser.locators import figure, part, place, row, slide
-from tests.helpers import ROOT
+from tests.helpers import DESK, ROOT, write_site
 
 
 def slider(whatif, name):
@@ -97,3 +97,15 @@ def test_a_manager_can_try_a_roster_and_gets_the_builds_own_figures(open_page, a
         expect(chart.locator(".value").last).to_have_text(text)
     expect(part(whatif, "metric").first).to_contain_text("Target, 90%")
     expect(part(whatif, "judgement").first).to_have_text("better")
+
+
+def test_a_page_stops_a_run_at_5_million_events_and_then_goes_on(open_page, host, tmp_path):
+    desk = DESK.replace("clerks = 2", "clerks = 2\ngap = 5").replace("exponential = 5", 'exponential = "gap"')
+    site = write_site(
+        tmp_path / "site", '::: whatif params="gap=0.00005,5,6" replications=2\n:::\n', desk=desk
+    )
+    whatif = figure(open_page(host(api.build(site, tmp_path / "dist"))), "whatif")
+    slide(slider(whatif, "gap"), 0)
+    expect(part(whatif, "status")).to_contain_text(re.compile("This did not run.*5,?000,?000 events"))
+    slide(slider(whatif, "gap"), 2)
+    expect(part(whatif, "status")).to_be_empty()

@@ -1,20 +1,11 @@
 /** Starts a page that carries its own files. `simreel/site/output/single_file.py` packs them. */
 
-export {};
+import { dataUrl } from "../data-url.ts";
 
 async function unzipped(base64: string, type: string): Promise<Blob> {
   const zipped = new Blob([Uint8Array.from(atob(base64), (character) => character.charCodeAt(0))]);
   const stream = zipped.stream().pipeThrough(new DecompressionStream("gzip"));
   return new Blob([await new Response(stream).blob()], { type });
-}
-
-/** A page that is opened from disk has no origin, so its worker can fetch only this kind of address. */
-function dataUrl(file: Blob): Promise<string> {
-  return new Promise((resolve) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(String(reader.result));
-    reader.readAsDataURL(file);
-  });
 }
 
 const holder = document.getElementById("simreel-pack") as HTMLElement;
@@ -24,6 +15,7 @@ let siteJson = "null";
 for (const [path, base64] of Object.entries(packed)) {
   const file = await unzipped(base64, path.endsWith(".js") ? "text/javascript" : "");
   if (path === "site.json") siteJson = await file.text();
+  // A page that is opened from disk has no origin, so its worker can fetch only a data address.
   urls.set(path, /engine-|\.wasm$/.test(path) ? await dataUrl(file) : URL.createObjectURL(file));
 }
 for (const link of document.querySelectorAll<HTMLAnchorElement>('a[href]:not([href^="#"], [href*=":"])')) {

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator, Mapping
 
 from simreel.portable.errors import InputError
-from simreel.portable.trace.notebooks import SCRIPT_SUFFIXES, python_source
+from simreel.portable.trace.notebooks import is_script, python_source
 
 _IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError"}
 _ANY_ERROR = {"Exception", "BaseException"}
@@ -14,7 +14,7 @@ def syntax_trees(sources: Mapping[str, bytes]) -> dict[str, ast.Module]:
     """Return the syntax tree of each file that is sound Python, by its name. Other files are left out."""
     trees = {}
     for name, text in sources.items():
-        if name.endswith(SCRIPT_SUFFIXES):
+        if is_script(name):
             try:
                 trees[name] = ast.parse(python_source(name, text))
             except (SyntaxError, ValueError, InputError):

@@ -23,9 +23,14 @@ class _Cell(NamedTuple):
     lines: list[str]
 
 
+def is_script(name: str) -> bool:
+    """Return whether a file's name is a script's or a notebook's, in either letter case."""
+    return name.lower().endswith(SCRIPT_SUFFIXES)
+
+
 def is_notebook(name: str) -> bool:
     """Return whether a file's name is a notebook's."""
-    return name.endswith(".ipynb")
+    return name.lower().endswith(".ipynb")
 
 
 def python_source(name: str, data: bytes) -> bytes:

@@ -1,6 +1,5 @@
 """What a few runs say that a draft should be about. Its numbers all come later, from the build."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,7 +8,7 @@ from statistics import median
 from simreel.log import Log
 from simreel.log.fold import transitions
 from simreel.log.measuring import row_of
-from simreel.model import Model
+from simreel.model import Model, expressions
 from simreel.model.expressions import evaluate
 from simreel.model.goals import Goals
 from simreel.model.header_form import parameters_in, tree_of
@@ -155,8 +154,8 @@ def findings_of(subject: DraftSubject, progress: Progress) -> Findings:
         found.targets_at_risk = [
             key for key in _missed(goals, tried.metrics) if (tried.difference[f"targets.{key}"].high or 0) < 0
         ]
-        words = {word for each in goals.measures.values() for word in re.findall(r"\w+", each.text)}
-        found.is_uncosted = bool(goals.measures) and name not in words
+        costed = {param for each in goals.measures.values() for param in expressions.parameters_in(each.tree)}
+        found.is_uncosted = bool(goals.measures) and name not in costed
     return found
 
 

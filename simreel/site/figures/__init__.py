@@ -73,7 +73,7 @@ def read_figure(directive: Directive, files: Mapping[str, Path], previous: str |
         options = {"model": previous or usual[0], **options}
     if options["model"] not in models:
         raise InputError(
-            f"there is no models/{options['model']}.toml",
+            f"there is no models/{options['model']}.toml, .py, .ipynb or .json",
             kind="unknown_name",
             value=options["model"],
             hint=suggestion(options["model"], models),

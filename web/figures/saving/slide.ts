@@ -1,5 +1,6 @@
 /** A stage with its title and its clock, as an SVG file that needs nothing of the page. */
 
+import { dataUrl } from "../../data-url.ts";
 import { download } from "../../download.ts";
 import type { Fold } from "../../log/fold.ts";
 import { TRIP_SECONDS } from "../../stage/dots.ts";
@@ -66,7 +67,7 @@ export class Slide {
     }
     for (const image of this.symbols.querySelectorAll("image")) {
       const address = image.href.baseVal;
-      link(image, address.startsWith("data:") ? address : await dataAddress(address));
+      link(image, address.startsWith("data:") ? address : await pictureAsData(address));
     }
   }
 
@@ -149,13 +150,8 @@ function plainColour(value: string): string {
   );
 }
 
-async function dataAddress(address: string): Promise<string> {
+async function pictureAsData(address: string): Promise<string> {
   const suffix = address.replace(/.*\./, "");
-  const file = new Blob([await download(address)], {
-    type: `image/${suffix === "svg" ? "svg+xml" : suffix}`,
-  });
-  const reader = new FileReader();
-  reader.readAsDataURL(file);
-  await new Promise((resolve) => reader.addEventListener("loadend", resolve));
-  return String(reader.result);
+  const type = `image/${suffix === "svg" ? "svg+xml" : suffix}`;
+  return dataUrl(new Blob([await download(address)], { type }));
 }
