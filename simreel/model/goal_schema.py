@@ -12,12 +12,12 @@ from simreel.model.schema_values import (
     Number,
     table_or,
 )
-from simreel.model.table_validation import Table
+from simreel.model.table_validation import DescribedTable
 
 MOST_GOALS = 100
 
 
-class Target(Table):
+class Target(DescribedTable):
     """A time to keep within. The metric `targets.NAME` is the share of items that do."""
 
     shape = 'a table like { time_in_system = 240 } or { wait = 1, at = "desk" }'
@@ -33,7 +33,7 @@ class Target(Table):
     label: str | None = None
 
 
-class LabelledMeasure(Table):
+class LabelledMeasure(DescribedTable):
     """A measure in the reader's words."""
 
     value: Number
@@ -46,7 +46,7 @@ Measure = Annotated[
 ]
 
 
-class WrittenGoals(Table):
+class WrittenGoals(DescribedTable):
     """What is measured beyond the usual metrics. None of it is part of a log or its hash."""
 
     targets: dict[Name, Target] = Field(default_factory=dict, max_length=MOST_GOALS)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, PlainValidator, WithJsonSchema
 
 from simreel.model.icons import check_icon
-from simreel.model.table_validation import Table
+from simreel.model.table_validation import DescribedTable
 
 
 def read_start(value: Any) -> datetime | time:
@@ -38,7 +38,7 @@ Icon = Annotated[str, AfterValidator(check_icon)]
 Position = Annotated[list[Annotated[float, Field(ge=-1e9, le=1e9)]], Field(min_length=2, max_length=2)]
 
 
-class Words(Table):
+class Words(DescribedTable):
     """What pages call things."""
 
     item: Noun | None = None
@@ -46,7 +46,7 @@ class Words(Table):
     server: Noun | None = None
 
 
-class LogRow(Table):
+class LogRow(DescribedTable):
     """One copy of a log."""
 
     end: str
@@ -59,7 +59,7 @@ class LogRow(Table):
     """A variable that says from which cell on this copy differs from the log."""
 
 
-class LogMark(Table):
+class LogMark(DescribedTable):
     """A colour for the cells below some number."""
 
     below: str
@@ -67,7 +67,7 @@ class LogMark(Table):
     label: str
 
 
-class ShownLog(Table):
+class ShownLog(DescribedTable):
     """Variables, drawn as rows of numbered cells."""
 
     variable: str
@@ -85,7 +85,7 @@ class ShownLog(Table):
     """What it calls those in which a copy differs."""
 
 
-class RecordedView(Table):
+class RecordedView(DescribedTable):
     """The picture as a whole."""
 
     background: str | None = None
@@ -109,7 +109,7 @@ class View(RecordedView):
     log: list[ShownLog] = Field(default_factory=list, max_length=20)
 
 
-class ParamWords(Table):
+class ParamWords(DescribedTable):
     """A parameter in the reader's words."""
 
     label: str | None = None
@@ -120,7 +120,7 @@ class ParamWords(Table):
     """The only values that it may have, each by its word."""
 
 
-class ShownPlace(Table):
+class ShownPlace(DescribedTable):
     """How a source, a station, an exit or a resource is shown."""
 
     label: str | None = None
@@ -138,7 +138,7 @@ class RecordedPlace(ShownPlace):
     item_icon: Icon | None = None
 
 
-class RecordedPresentation(Table):
+class RecordedPresentation(DescribedTable):
     """How a script or a stored log is shown. A model file has these keys in itself."""
 
     title: str | None = None

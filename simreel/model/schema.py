@@ -21,11 +21,11 @@ from simreel.model.schema_values import (
     as_routes,
     table_or,
 )
-from simreel.model.table_validation import Table
+from simreel.model.table_validation import DescribedTable
 from simreel.portable.errors import Kind
 
 
-class Distribution(Table):
+class Distribution(DescribedTable):
     """Exactly one of these keys."""
 
     shape = "a table that names a distribution, like { fixed = 5 } or { exponential = 5 }"
@@ -64,7 +64,7 @@ Assignments = dict[Name, NumberOrDistribution]
 Places = Annotated[list[str], Field(min_length=1, max_length=100)]
 
 
-class Route(Table):
+class Route(DescribedTable):
     """One way on from a source or a station. It has one of `to`, `shortest` and `fork`."""
 
     shape = 'a table, like { to = "desk", p = 0.5 }, { fork = ["a", "b"] } or { shortest = ["a", "b"] }'
@@ -92,7 +92,7 @@ Routes = Annotated[
 ]
 
 
-class Need(Table):
+class Need(DescribedTable):
     """Units of one resource, or of the first that is free among several."""
 
     shape = 'a name, or a table like { resource = "nurse", units = 2 }'
@@ -123,7 +123,7 @@ class Exit(Place):
     """Whether all who come here count as lost, and not as completed."""
 
 
-class Rates(Table):
+class Rates(DescribedTable):
     """A table of arrival rates."""
 
     step: Number
@@ -136,7 +136,7 @@ class Rates(Table):
     """The standard deviation of the gaps over their mean: 0 for even gaps, 1 for random, more for bursts."""
 
 
-class Column(Table):
+class Column(DescribedTable):
     """A column of times in a CSV file."""
 
     file: str
@@ -149,7 +149,7 @@ Timetable = Annotated[
 ]
 
 
-class ItemClass(Table):
+class ItemClass(DescribedTable):
     """A class of items, with how it is shown."""
 
     share: Number
@@ -208,7 +208,7 @@ class Source(Place):
         return super().advice(key)
 
 
-class Shifts(Table):
+class Shifts(DescribedTable):
     """Servers or units whose number changes with time."""
 
     shifts: list[Annotated[list[Moment], Field(min_length=2, max_length=2)]] = Field(min_length=1)
@@ -222,7 +222,7 @@ Servers = Annotated[
 ]
 
 
-class Failures(Table):
+class Failures(DescribedTable):
     """Each unit fails by the clock, busy or not."""
 
     up: Distribution
@@ -257,7 +257,7 @@ class Resource(Pool):
         return "write `units`" if key in ("servers", "capacity", "count", "size") else super().advice(key)
 
 
-class Work(Table):
+class Work(DescribedTable):
     """What a station does with the items of one source or one class."""
 
     service: Distribution | None = None
@@ -266,7 +266,7 @@ class Work(Table):
     """Their priority at this station."""
 
 
-class Batch(Table):
+class Batch(DescribedTable):
     """Items that one server serves together."""
 
     shape = "a table, like { size = 4 }"
@@ -322,7 +322,7 @@ class Station(Pool):
     """Where all that wait here or are in service go when an action crashes this station."""
 
 
-class Fitted(Table):
+class Fitted(DescribedTable):
     """What `simreel fit` learnt from, so that `simreel validate` can test the model on the rest."""
 
     log: str = ""

@@ -37,7 +37,7 @@ _RULES = {
 class Table(BaseModel):
     """A table whose keys are all known and whose values are not converted."""
 
-    model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
 
     shape: ClassVar[str] = "a table, like { key = value }"
     """What to write in place of a value that is no table."""
@@ -46,6 +46,12 @@ class Table(BaseModel):
     def advice(cls, key: str) -> str:
         """Return the hint for an unknown key."""
         return suggestion(key, cls.model_fields)
+
+
+class DescribedTable(Table):
+    """One whose keys' docstrings go into the JSON Schema. Finding them is slow, so other tables do not."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
 
 
 def shown(value: Any) -> str:

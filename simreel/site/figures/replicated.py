@@ -90,9 +90,14 @@ class FromRuns(Quotable):
         suffix: str,
     ) -> str:
         """Put the full results in the site, and return their path there."""
-        first_release = type(report).model_validate(_without_later_metrics(report.model_dump()))
-        digest = hashlib.sha256(text_of(first_release).encode()).hexdigest()[:8]
-        return site.files.add(f"studies/{results.name}-{digest}{suffix}", text_of(report).encode()).path
+        text = text_of(report).encode()
+
+        def address() -> str:
+            first_release = type(report).model_validate(_without_later_metrics(report.model_dump()))
+            return hashlib.sha256(text_of(first_release).encode()).hexdigest()[:8]
+
+        digest = site.fetch_json(["address", hashlib.sha256(text).hexdigest()], address)
+        return site.files.add(f"studies/{results.name}-{digest}{suffix}", text).path
 
     def origin(self, results: Results, site: Site, report: Report) -> Origin:
         """Put a report in the site as JSON, and return it as the origin of some numbers."""
