@@ -26,6 +26,7 @@ def office(shifts, cycle=None, **keys):
         ([["09:00", 2], ["17:00", 0]], {"start": "09:00"}, [[0, 2], [480, 0]], 1440),
         ([["09:00", 2], ["17:00", 0]], {"start": f"{MONDAY} 10:30"}, [[0, 2], [390, 0], [1350, 2]], 1440),
         ([["22:00", 1], ["06:00", 3]], {}, [[0, 1], [360, 3], [1320, 1]], 1440),
+        ([["06:00", 3], ["22:00", 1]], {"horizon": 600}, [[0, 1], [360, 3], [1320, 1]], 1440),
         ([["09:30", 2], ["17:00", 0]], {"time_unit": "h"}, [[0, 0], [9.5, 2], [17, 0]], 24),
         ([["Mon 09:00", 2], ["friday 17:00", 0]], {"start": MONDAY}, [[0, 0], [540, 2], [6780, 0]], WEEK),
         ([["Mon 09:00", 2], ["Fri 17:00", 0]], {"start": "2026-03-04"}, [[0, 2], [3900, 0], [7740, 2]], WEEK),
@@ -34,8 +35,8 @@ def office(shifts, cycle=None, **keys):
     ],
 )
 def test_shifts_on_the_clock(shifts, keys, numbers, cycle):
-    same_unit = {"time_unit": keys.get("time_unit", "min")}
-    written, counted = model_from(office(shifts, **keys)), model_from(office(numbers, cycle, **same_unit))
+    same_length = {key: keys[key] for key in keys.keys() & {"time_unit", "horizon"}}
+    written, counted = model_from(office(shifts, **keys)), model_from(office(numbers, cycle, **same_length))
     assert simreel.run(written).sha256 == simreel.run(counted).sha256
 
 

@@ -98,14 +98,20 @@ class ClockChecks:
                 raise InputError(f"two shifts start at `{moment.text}`", kind="conflict", value=moment.text)
         if 0 not in starts:
             starts[0] = starts[max(starts)]
-            is_before_all = all(moment.seconds_after(self._clock.start) > 0 for moment in moments)
-            is_short = self._clock.end < in_units(cycle, unit)
-            if starts[0] and (len(moments) == 1 or (is_short and is_before_all and cycle == DAY)):
+            if starts[0] and (len(moments) == 1 or self._is_for_one_day(moments)):
                 message = f"nothing says how many there are from the start until `{moments[0].text}`"
                 hint = f'add a shift, like ["{self._clock.shift_start(0, in_units(DAY, unit))}", 0]'
                 raise InputError(message, kind="ambiguous", value=moments[0].text, hint=hint)
         shifts = [[in_units(start, unit), starts[start]] for start in sorted(starts)]
         return {"shifts": shifts, "cycle": in_units(cycle, unit)}
+
+    def _is_for_one_day(self, moments: list[ClockTime]) -> bool:
+        """In a short run, shifts that lie within half a day may not be meant to run on overnight."""
+        starts = [moment.seconds_after(self._clock.start) for moment in moments]
+        is_short = self._clock.end < in_units(DAY, self._clock.unit)
+        return (
+            is_short and moments[0].day == "any" and min(starts) > 0 and max(starts) - min(starts) < DAY / 2
+        )
 
 
 def _refuse_doubtful_order(moments: list[ClockTime], cycle: float) -> None:
