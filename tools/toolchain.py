@@ -125,6 +125,7 @@ def need_browsers() -> None:
     """
     # Chromium comes with a font of Arial's widths, for which the stage's text is measured.
     chromium = {package: ["chromium"] for package in ("chromium", "fonts-liberation")}
+    chromium["chromium-headless-shell"] = ["chromium-headless-shell"]
     missing = install_with_apt({**chromium, "firefox-esr": ["firefox-esr", "firefox"]})
     if "chromium" in missing:
         run(BIN / "playwright", "install", "chromium")

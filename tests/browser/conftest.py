@@ -29,7 +29,9 @@ def browser():
     with sync_playwright() as playwright:
         flags = ["--disable-background-networking", "--disable-component-update"]
         flags.append("--host-resolver-rules=MAP plain.test 127.0.0.1")
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+        # The shell has no window to draw, and so opens a page in half the time.
+        program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+        yield playwright.chromium.launch(executable_path=program, args=flags)
 
 
 @pytest.fixture
