@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import simreel as api
 from simreel.log import Log
 from simreel.portable.errors import InputError
 from tests.helpers import DESK, model_from
@@ -70,3 +71,15 @@ def test_a_wrong_header_is_named(header, expected):
 def test_what_is_no_log_is_refused(text):
     with pytest.raises(InputError, match="not a log"):
         Log(text)
+
+
+@pytest.mark.parametrize(
+    ("before_header", "words"),
+    [(b'],"more":[', "unknown field `more`"), (b'],"header":[', "duplicate field `header`")],
+)
+def test_a_long_log_is_not_trusted_for_its_ending(tmp_path, monkeypatch, before_header, words):
+    monkeypatch.setattr("simreel.log.reading._STREAMED_ABOVE", 0)
+    text = api.run(model_from(DESK)).text
+    (tmp_path / "log.json").write_bytes(text.replace(b'],"header":', before_header + b'],"header":'))
+    with pytest.raises(api.InputError, match=words):
+        api.read_log(tmp_path / "log.json")

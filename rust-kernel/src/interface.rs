@@ -27,7 +27,12 @@ pub enum Request {
     /// The answer of [`catalog`](crate::catalog).
     Catalog { header: String },
     /// The header and the statistics of the log that is the input, which is checked.
-    Read {},
+    Read {
+        /// The `ending` of [`read_stream`](crate::read_stream).
+        #[cfg(feature = "tools")]
+        #[serde(default)]
+        ending: String,
+    },
     /// The table from [`sample`](crate::sample).
     Sample { header: String, seeds: Vec<u32>, options: MeasureOptions, max_events: u64 },
     /// [`estimate`](crate::estimate) of the input: a table or, if `paired`, a table and then its baseline.
@@ -112,11 +117,13 @@ impl Request {
             Self::Run { header, max_events } => crate::run(&Header::parse(&header)?, max_events, output),
             Self::Program { header } => write_json(&crate::compile(&Header::parse(&header)?)?.0, output),
             Self::Catalog { header } => write_json(&crate::catalog(&header)?, output),
-            Self::Read {} => match input {
+            #[cfg(feature = "tools")]
+            Self::Read { ending } => match input {
                 Input::Bytes(log) => write_json(&crate::read(log)?, output),
-                #[cfg(feature = "tools")]
-                Input::Stream(log) => write_json(&crate::read_stream(log)?, output),
+                Input::Stream(log) => write_json(&crate::read_stream(log, &ending)?, output),
             },
+            #[cfg(not(feature = "tools"))]
+            Self::Read {} => write_json(&crate::read(&input.bytes()?)?, output),
             Self::Sample { header, seeds, options, max_events } => {
                 write_table(&crate::sample(&Header::parse(&header)?, &seeds, &options, max_events)?, output)
             }

@@ -109,15 +109,18 @@ pub fn read(log: &[u8]) -> Result<(Value, Stats)> {
 }
 
 /// As [`read`], in memory that does not grow with the log.
-pub fn read_stream(log: &mut dyn Stream) -> Result<(Value, Stats)> {
+///
+/// The header comes last, and the events cannot be read without it. So `ending` may be the log's text from the
+/// bracket that closes its events, which saves going through it twice.
+pub fn read_stream(log: &mut dyn Stream, ending: &str) -> Result<(Value, Stats)> {
     const BUFFER: usize = 1 << 20;
-    // The header comes last, and the events cannot be read without it.
-    if let Some(header) = reader::long_logs::header(&mut *log)?
+    let foreseen = reader::header_in(format!("{{\"events\":[{ending}").as_bytes()).ok();
+    if let Some(header) = if foreseen.is_some() { foreseen } else { reader::long_logs::header(&mut *log)? }
         && let Ok(rules) = Rules::of_log(&header)
     {
         let mut tally = Tally::new(&rules.catalog);
         log.rewind()?;
-        if let Some(deadlock) = reader::long_logs::replay(&mut *log, &rules, &mut tally)? {
+        if let Some(deadlock) = reader::long_logs::replay(&mut *log, &rules, &mut tally, Some(&header))? {
             return Ok((header, tally.finish(deadlock)));
         }
     }

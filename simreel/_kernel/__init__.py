@@ -90,9 +90,9 @@ def replicate(header: str, seeds: Sequence[int], max_events: int) -> bytes:
     return _ask("replicate", header=header, seeds=list(seeds), max_events=max_events)
 
 
-def read(log: bytes | Stream) -> tuple[Json, Json]:
-    """Check a log, and return its header and its statistics."""
-    header, stats = json.loads(_ask("read", log))
+def read(log: bytes | Stream, ending: str = "") -> tuple[Json, Json]:
+    """Check a log, and return its header and its statistics. A stream's `ending` saves time."""
+    header, stats = json.loads(_ask("read", log, ending=ending))
     return header, stats
 
 

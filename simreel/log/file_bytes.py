@@ -16,6 +16,7 @@ from simreel.portable.errors import InputError
 MOST_BYTES = 500_000_000
 """This limits a log that must be held whole. Measuring and hashing a file need no such limit."""
 _PIECE = 1 << 18
+_LONGEST_ENDING = 1 << 22
 _LINE_ENDS = b"\r\n"
 
 
@@ -60,7 +61,8 @@ class LogStream:
             # These bytes are passed on as they are, and decoded only to check them.
             with _as_input_errors(self._path):
                 piece = self._file.read(most)
-                self._checker.decode(piece, final=not piece)
+                # A piece of ASCII is sound if its first byte may follow what came before.
+                self._checker.decode(piece[:1] if piece.isascii() else piece, final=not piece)
                 return piece
         piece = self._ahead.read(most)
         if not piece:
@@ -68,6 +70,13 @@ class LogStream:
                 self._ahead = io.BytesIO(self._text.read(_PIECE).encode())
             piece = self._ahead.read(most)
         return piece
+
+    def ending(self) -> str:
+        """Return the text from the bracket that closes the events, or nothing if that is not near the end."""
+        with _as_input_errors(self._path), self._path.open("rb") as file:
+            file.seek(max(0, file.seek(0, io.SEEK_END) - _LONGEST_ENDING))
+            _, opening, header = file.read().rpartition(b'],"header":')
+        return (opening + header).decode(errors="replace") if opening else ""
 
     def rewind(self) -> None:
         """Go back to the start of the file."""

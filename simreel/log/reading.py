@@ -53,7 +53,7 @@ class Log:
     def _check(self, name: str, log: bytes | LogStream) -> None:
         self.name = name
         try:
-            self.header, stats = _kernel.read(log)
+            self.header, stats = _kernel.read(log, "" if isinstance(log, bytes) else log.ending())
         except _kernel.KernelError as error:
             [problem] = error.problems
             if problem.kind == "syntax" and name.lower().endswith((".csv", ".tsv")):

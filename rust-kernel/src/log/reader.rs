@@ -91,7 +91,7 @@ pub(crate) fn replay_whole<'a, S: TallySink<'a>>(
     new_sink: impl Fn() -> Result<S>,
 ) -> Result<(S, Option<Deadlock>)> {
     let mut sink = new_sink()?;
-    if let Some(deadlock) = long_logs::replay(log, rules, &mut sink)? {
+    if let Some(deadlock) = long_logs::replay(log, rules, &mut sink, None)? {
         return Ok((sink, deadlock));
     }
     // A fault in the syntax comes before any in what the events say.
@@ -210,6 +210,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         })
     }
 
+    #[cfg_attr(feature = "tools", inline(always))]
     fn accept(&mut self, written: &WrittenEvent) -> Result<()> {
         let WrittenEvent { id, t, type_name: ref name, value, .. } = *written;
         self.advance(t)?;
@@ -279,7 +280,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         Ok(())
     }
 
-    #[inline]
+    #[cfg_attr(feature = "tools", inline(always))]
     fn details(&self, written: &WrittenEvent) -> Result<Details> {
         let index_of = |name: &String| {
             let unknown = || {
@@ -292,7 +293,7 @@ impl<'a, 'b> Reader<'a, 'b> {
     }
 
     /// The index of an item's source, if this is its first event.
-    #[inline]
+    #[cfg_attr(feature = "tools", inline(always))]
     fn source_if_arriving(&mut self, written: &WrittenEvent) -> Result<Option<usize>> {
         let (id, next) = (written.id, self.arrived + 1);
         let wrong = |cause: &str| impossible(format!("item {id} {cause}")).with_value(id);

@@ -14,7 +14,8 @@ use crate::stats::deadlock::Deadlock;
 
 const START: &[u8] = b"{\"events\":";
 const BETWEEN_EVENTS: &[u8] = b"},{\"id\":";
-const PIECE: u64 = 1 << 20;
+/// A piece and its copies on the way here fit in a processor's cache.
+const PIECE: u64 = 1 << 17;
 const MOST_HELD: usize = 1 << 26;
 
 /// The header of a log in the canonical layout. Its events are not looked at.
@@ -23,14 +24,19 @@ pub(crate) fn header(log: impl Read) -> io::Result<Option<Value>> {
 }
 
 /// Checks each event and passes it on. If all were sound, returns any deadlock that they end in.
+///
+/// If the rules are from a header that was only `foreseen`, the log must prove to have it.
 pub(crate) fn replay<'a>(
     log: impl Read,
     rules: &'a Rules,
     sink: &mut dyn TallySink<'a>,
+    foreseen: Option<&Value>,
 ) -> io::Result<Option<Option<Deadlock>>> {
     let mut reader = Reader::new(rules, sink);
     let rest = split(log, |list| accept_all(list, &mut reader).is_some())?;
-    Ok(rest.and_then(|rest| reader.read_to_the_end(SliceRead::new(&rest)).ok()))
+    let is_as_foreseen =
+        |rest: &Vec<u8>| foreseen.is_none() || header_of(SliceRead::new(rest)).ok().as_ref() == foreseen;
+    Ok(rest.filter(is_as_foreseen).and_then(|rest| reader.read_to_the_end(SliceRead::new(&rest)).ok()))
 }
 
 fn accept_all(list: &[u8], reader: &mut Reader) -> Option<()> {

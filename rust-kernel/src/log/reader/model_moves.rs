@@ -15,8 +15,10 @@ use crate::time::Ticks;
 /// What an item or a copy is known by: its id, and its number among that item's copies.
 type Key = u64;
 
+const MOST_COPIES: u32 = 1 << 28;
+
 fn key(id: u64, copy: u32) -> Key {
-    id << 28 ^ u64::from(copy)
+    id.wrapping_mul(MOST_COPIES.into()) ^ u64::from(copy)
 }
 
 #[derive(Clone, Copy)]
@@ -39,8 +41,10 @@ struct LatestFork {
 pub(super) struct ModelMoves<'a> {
     pub(super) program: &'a Program,
     pub(super) catalog: &'a Catalog,
-    /// The items and the copies that are still in the system.
-    present: FxHashMap<Key, Present>,
+    /// The items and the copies that are still in the system, each with its index in `slots`.
+    present: FxHashMap<Key, usize>,
+    slots: Vec<Present>,
+    free_slots: Vec<usize>,
     /// For each item that has copies, how many.
     copies: FxHashMap<u64, u32>,
     pub(super) holders: Holders,
@@ -58,6 +62,8 @@ impl<'a> ModelMoves<'a> {
             program,
             catalog,
             present: FxHashMap::default(),
+            slots: Vec::new(),
+            free_slots: Vec::new(),
             copies: FxHashMap::default(),
             holders: Holders::default(),
             latest_fork: None,
@@ -79,12 +85,18 @@ impl<'a> ModelMoves<'a> {
     pub(super) fn remains(&self) -> Remains {
         let latest_event = |present: &Present| Some((present.id, present.history.latest_event_type()?));
         Remains {
-            latest_events: self.present.values().filter_map(latest_event).collect(),
+            latest_events: self
+                .present
+                .values()
+                .map(|&slot| &self.slots[slot])
+                .filter_map(latest_event)
+                .collect(),
             holdings: self.holders.all().collect(),
             made: self.made.clone(),
         }
     }
 
+    #[cfg_attr(feature = "tools", inline(always))]
     pub(super) fn accept(
         &mut self,
         event: Event,
@@ -93,13 +105,19 @@ impl<'a> ModelMoves<'a> {
     ) -> Result<()> {
         let (id, copy, t, meaning) =
             (event.id, details.copy, event.t, &self.catalog.events[event.event_type]);
-        let mut present = self.subject(&event, details)?;
+        let known = self.present.get(&key(id, copy)).copied();
+        let slot =
+            match known.filter(|_| event.source.is_none() && details.class.is_none() && copy < MOST_COPIES) {
+                Some(slot) => slot,
+                None => self.newcomer(&event, details).map(|present| self.add(key(id, copy), present))?,
+            };
+        let present = &self.slots[slot];
+        let item_type = present.item_type;
         let latest = present.history.latest_event_type().map(|index| &self.catalog.events[index]);
         let has_order =
             meaning.effect == Effect::Queue && self.program.step_at(meaning.place).order.is_some();
-        if !self.remembers_or_allows(&present, copy, event.event_type) || has_order != details.order.is_some()
-        {
-            return Err(self.refusal(&present, latest, meaning));
+        if !self.remembers_or_allows(slot, copy, event.event_type) || has_order != details.order.is_some() {
+            return Err(self.refusal(&self.slots[slot], latest, meaning));
         }
         let takes_a_server = meaning.effect == Effect::Serve
             || meaning.effect == Effect::Resume
@@ -107,21 +125,28 @@ impl<'a> ModelMoves<'a> {
         if takes_a_server {
             self.check_start(id, meaning.place, sink)?;
         }
-        sink.record(event, &mut present.history);
+        sink.record(event, &mut self.slots[slot].history);
         self.previous = Some((id, meaning));
         if meaning.effect == Effect::Fork {
-            let (item_type, origin) = (present.item_type, meaning.place);
+            let origin = meaning.place;
             self.latest_fork = Some(LatestFork { t, id, item_type, origin, latest_copy: None });
         }
-        if meaning.effect.is_last() {
-            return self.forget(id, copy);
-        }
-        self.present.insert(key(id, copy), present);
-        Ok(())
+        if meaning.effect.is_last() { self.forget(id, copy) } else { Ok(()) }
     }
 
-    /// The item or the copy that an event happens to, which is made if it is new.
-    fn subject(&mut self, event: &Event, Details { copy, class, .. }: Details) -> Result<Present> {
+    fn add(&mut self, key: Key, present: Present) -> usize {
+        let slot = self.free_slots.pop().unwrap_or_else(|| {
+            self.slots.push(present);
+            self.slots.len() - 1
+        });
+        self.slots[slot] = present;
+        self.present.insert(key, slot);
+        slot
+    }
+
+    /// The item or the copy whose first event this is.
+    #[inline(never)]
+    fn newcomer(&mut self, event: &Event, Details { copy, class, .. }: Details) -> Result<Present> {
         let (id, event_types) = (event.id, self.catalog.events.len());
         let wrong = |cause: &str| impossible(format!("item {id} {cause}")).with_value(id);
         if let Some(source) = event.source {
@@ -140,11 +165,8 @@ impl<'a> ModelMoves<'a> {
                 history: ItemHistory::new(event_types, item_type, event.t),
             });
         }
-        if class.is_some() || copy >= 1 << 28 {
+        if class.is_some() || copy >= MOST_COPIES {
             return Err(wrong("names a class after its first event, or a copy that it cannot have"));
-        }
-        if let Some(&present) = self.present.get(&key(id, copy)) {
-            return Ok(present);
         }
         let is_next = |fork: &&mut LatestFork| {
             (fork.id, fork.t) == (id, event.t)
@@ -162,7 +184,7 @@ impl<'a> ModelMoves<'a> {
     }
 
     fn forget(&mut self, id: u64, copy: u32) -> Result<()> {
-        self.present.remove(&key(id, copy));
+        self.free_slots.extend(self.present.remove(&key(id, copy)));
         if let Some(copies) = self.copies.get_mut(&id).filter(|_| copy > 0) {
             *copies -= 1;
             if *copies == 0 {
@@ -191,6 +213,7 @@ impl<'a> ModelMoves<'a> {
         Err(impossible(format!("item {id} starts at {station} {cause}")).with_value(station))
     }
 
+    #[cold]
     fn refusal(&self, present: &Present, latest: Option<&EventType>, next: &EventType) -> crate::Error {
         let state = match latest.map(|latest| latest.effect) {
             None => "coming from",
@@ -213,7 +236,9 @@ impl<'a> ModelMoves<'a> {
     }
 
     /// As `allows`, which is slow. Only a first event, or one after a fork, depends on what others have done.
-    fn remembers_or_allows(&mut self, present: &Present, copy: u32, event_type: usize) -> bool {
+    #[cfg_attr(feature = "tools", inline(always))]
+    fn remembers_or_allows(&mut self, slot: usize, copy: u32, event_type: usize) -> bool {
+        let present = &self.slots[slot];
         let Some(before) = present.history.latest_event_type() else {
             return self.allows(present, copy, None, event_type);
         };
@@ -230,6 +255,7 @@ impl<'a> ModelMoves<'a> {
     }
 
     /// Whether an event can come next for an item or a copy.
+    #[inline(never)]
     fn allows(&self, present: &Present, copy: u32, latest: Option<&EventType>, event_type: usize) -> bool {
         let (program, next) = (self.program, &self.catalog.events[event_type]);
         // A silent route shows only in the start that follows it.
