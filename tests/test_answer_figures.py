@@ -191,7 +191,7 @@ SOURCES = {
             horizon=4320,
         ),
         [
-            "raise “Desk: servers from 00:00” from 0 to 1",
+            "raise “Desk: servers from 00:00 to 08:00” from 0 to 1",
             "Nobody is on duty",
             "0 from 00:00 and 1 from 08:00",
         ],
@@ -318,3 +318,13 @@ def test_a_parameter_with_a_hyphen_counts_as_costed(tmp_path):
     api.new(tmp_path / "site", source=tmp_path / "shop.toml")
     page = (tmp_path / "site/index.md").read_text("utf-8")
     assert "from 1 to 2" in page and "No measure names that parameter" not in page
+
+
+def test_a_profile_says_whose_waits_it_leaves_out(tmp_path):
+    """Nobody serves from Sunday on, and the run ends with that day."""
+    desk = station("desk", fixed(1), servers={"shifts": [[0, 1], [6 * 1440, 0]]})
+    week = model_text(source("desk", every=fixed(100)), desk, horizon=7 * 1440, start="2026-03-02")
+    page = twin(
+        write_site(tmp_path / "site", "::: profile metric=stations.desk.wait by=weekday\n:::\n", week=week)
+    )
+    assert "Of those that began on Sun, 100% were lost or unfinished." in page

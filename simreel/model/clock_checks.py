@@ -6,7 +6,15 @@ from itertools import pairwise
 from typing import Any
 
 from simreel.model import number_checks
-from simreel.model.clock_times import DAY, ClockTime, in_units, is_clock_time, read_clock_time, time_in_run
+from simreel.model.clock_times import (
+    DAY,
+    ClockTime,
+    afternoon_doubt,
+    in_units,
+    is_clock_time,
+    read_clock_time,
+    time_in_run,
+)
 from simreel.model.table_validation import Key, shown
 from simreel.model.toml_document import Document
 from simreel.portable.clock_text import ClockFace
@@ -33,6 +41,10 @@ class ClockChecks:
             ]
 
     def _once(self, key: Key, written: Any, may_seem_daily: bool = False) -> Any:
+        if isinstance(written, str) and re.fullmatch(r"\d\d?[.,][0-5]\d|[012]?\d[0-5]\d", written.strip()):
+            hint = 'write a time like "09:30", or a number with no quotation marks'
+            self._document.complain(key, "ambiguous", f"`{written}` may be a time of day", written, hint)
+            return None
         if not is_clock_time(written):
             return written
         try:
@@ -60,8 +72,12 @@ class ClockChecks:
         if not table["shifts"]:
             return
         if not any(moment.cycle for moment in moments):
+            begins_on_the_clock = pairs[0] and is_clock_time(pairs[0][0])
             for index, pair in enumerate(pairs):
                 pairs[index] = pair and [self._once((*key, "shifts", index), pair[0]), pair[1]]
+            if begins_on_the_clock and pairs[0][0]:
+                self._document.complain_of((*key, "shifts"), _no_first_shift(moments[0], "0"))
+                table["shifts"] = None
             return
         # They are checked in the order of the file, so that a problem has its own line.
         table["shifts"] = None
@@ -94,14 +110,18 @@ class ClockChecks:
         _refuse_doubtful_order(moments, cycle)
         starts: dict[float, Any] = {}
         for moment, (_, size) in zip(moments, pairs, strict=True):
-            if starts.setdefault(moment.seconds_after(self._clock.start) % cycle, size) != size:
-                raise InputError(f"two shifts start at `{moment.text}`", kind="conflict", value=moment.text)
+            for day in range(moment.days):
+                if (
+                    starts.setdefault((moment.seconds_after(self._clock.start) + day * DAY) % cycle, size)
+                    != size
+                ):
+                    raise InputError(
+                        f"two shifts start at `{moment.text}`", kind="conflict", value=moment.text
+                    )
         if 0 not in starts:
             starts[0] = starts[max(starts)]
             if starts[0] and (len(moments) == 1 or self._is_for_one_day(moments)):
-                message = f"nothing says how many there are from the start until `{moments[0].text}`"
-                hint = f'add a shift, like ["{self._clock.shift_start(0, in_units(DAY, unit))}", 0]'
-                raise InputError(message, kind="ambiguous", value=moments[0].text, hint=hint)
+                raise _no_first_shift(moments[0], f'"{self._clock.shift_start(0, in_units(DAY, unit))}"')
         shifts = [[in_units(start, unit), starts[start]] for start in sorted(starts)]
         return {"shifts": shifts, "cycle": in_units(cycle, unit)}
 
@@ -114,17 +134,20 @@ class ClockChecks:
         )
 
 
+def _no_first_shift(earliest: ClockTime, start: str) -> InputError:
+    message = f"nothing says how many there are from the start until `{earliest.text}`"
+    return InputError(message, kind="ambiguous", value=earliest.text, hint=f"add a shift, like [{start}, 0]")
+
+
 def _refuse_doubtful_order(moments: list[ClockTime], cycle: float) -> None:
     """Shifts may run on past midnight, or past Sunday, but only until they come round to the first."""
-    elapsed = 0.0
+    elapsed, has_ranges = 0.0, any(moment.days > 1 for moment in moments)
     for earlier, later in pairwise(moments):
         elapsed += (later.seconds - earlier.seconds) % cycle
         is_step_back = later.seconds < earlier.seconds
-        if is_step_back and re.search(r"(^| )[1-9]:[\d:]+$", later.text):
-            message = f"`{later.text}` comes after `{earlier.text}`, and so may be in the afternoon"
-            hint = "write its hour with two digits, on a 24-hour clock"
-            raise InputError(message, kind="ambiguous", value=later.text, hint=hint)
-        if elapsed > cycle or (
+        if is_step_back and later.may_be_afternoon:
+            raise afternoon_doubt(later)
+        if (elapsed > cycle and not has_ranges) or (
             is_step_back and cycle > DAY and earlier.seconds // DAY == later.seconds // DAY
         ):
             message = f"the shifts must be in order, and `{later.text}` comes after `{earlier.text}`"

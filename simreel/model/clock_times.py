@@ -15,11 +15,17 @@ DAY = SECONDS["day"]
 _FIRST_MONDAY = 4 * DAY
 """The seconds from the start of 1970 to its first Monday."""
 _CLOCK_TIME = re.compile(
-    r"(?P<day>.*?)(?:^|[ ,T]+)"
-    r"(?P<hour>\d\d?)(?::(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d))?)? ?(?P<half>[ap]m)?",
-    re.IGNORECASE,
+    r"(?P<day>.*?)(?:^|[ ,]+|(?<=\d)t)"
+    r"(?P<hour>\d\d?)(?=[:.]| ?[ap])(?:[:.](?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d))?)? ?(?P<half>[ap]m)?"
 )
+_MEANT_FOR_THE_CLOCK = re.compile(
+    r"\d:\d|(^|\s)[\d.]+ ?[ap]\.?m\.?$|^\d{4}-\d\d-\d\d$"
+    r"|^(day|mon|tue|wed|thu|fri|sat|sun)[a-z]*(-[a-z]+)?,? (\d|noon|midn)"
+)
+_OTHER_WORDS = {"noon": "12:00", "a.m.": "am", "p.m.": "pm", "–": "-"}
 _LONGEST = 40
+_EARLIEST_MORNING = 6
+"""A time like 5:00 more likely lacks its `pm`."""
 _EXAMPLES = 'write it like "09:00", "Day 2, 09:00", "Mon 09:00" or "2026-03-02 09:00"'
 
 
@@ -30,6 +36,10 @@ class ClockTime(NamedTuple):
     day: Literal["any", "weekday", "numbered", "date"]
     seconds: float
     """They count from midnight: of its day, of Monday, of the first day, or at the start of 1970."""
+    days: int = 1
+    """On how many weekdays in a row it comes."""
+    may_be_afternoon: bool = False
+    """Whether its hour has one digit, and no `am` or `pm`."""
 
     @property
     def cycle(self) -> float | None:
@@ -55,22 +65,30 @@ class ClockTime(NamedTuple):
 def is_clock_time(written: Any) -> bool:
     """Return whether a value is meant as a time on the clock. No number or expression looks like one."""
     if isinstance(written, str):
-        return bool(re.search(r"\d:\d|(^|\s)\d\d? ?[ap]m\s*$", written, re.IGNORECASE))
+        return bool(_MEANT_FOR_THE_CLOCK.search(written.strip().lower()))
     return isinstance(written, date | time)
 
 
 def read_clock_time(written: str | date | time) -> ClockTime:
-    """Return what a time on the clock says. Raises InputError if it cannot be read."""
+    """Return what a time on the clock says. Raises InputError if it cannot be read, or may lack its `pm`."""
     text = " ".join(str(written).split())
-    if isinstance(written, date) and not isinstance(written, datetime):
-        text += " 00:00"
-    if len(text) <= _LONGEST and (parts := _CLOCK_TIME.fullmatch(text)):
+    plain = re.sub(r"^(\d{4}-\d\d-\d\d)$", r"\1 00:00", text.lower())
+    for word, same in _OTHER_WORDS.items():
+        plain = plain.replace(word, same)
+    if len(plain) <= _LONGEST and (parts := _CLOCK_TIME.fullmatch(plain)):
         hour, minute, second = (int(parts[name] or 0) for name in ("hour", "minute", "second"))
-        is_an_hour = 1 <= hour <= 12 if parts["half"] else (hour, minute, second) <= (24, 0, 0)
+        is_an_hour = 1 <= hour <= 12 if parts["half"] else hour < 48
         if parts["half"]:
-            hour = hour % 12 + 12 * (parts["half"].lower() == "pm")
-        if is_an_hour and (day := _read_day(parts["day"].lower())):
-            return day._replace(text=text, seconds=day.seconds + 3600 * hour + 60 * minute + second)
+            hour = hour % 12 + 12 * (parts["half"] == "pm")
+        if is_an_hour and (day := _read_day(parts["day"])):
+            moment = day._replace(
+                text=text,
+                seconds=day.seconds + 3600 * hour + 60 * minute + second,
+                may_be_afternoon=not parts["half"] and parts["hour"] in [*"123456789"],
+            )
+            if moment.may_be_afternoon and hour < _EARLIEST_MORNING:
+                raise afternoon_doubt(moment)
+            return moment
     raise InputError(
         f"`{text[:60]}` is not a time on the clock", kind="syntax", value=text[:60], hint=_EXAMPLES
     )
@@ -82,9 +100,14 @@ def _read_day(text: str) -> ClockTime | None:
         return ClockTime(text, "any", 0)
     if numbered := re.fullmatch(r"day ?([1-9]\d*)", text):
         return ClockTime(text, "numbered", (int(numbered[1]) - 1) * DAY)
-    for number, name in enumerate(calendar.day_name):
-        if len(text) >= 3 and name.lower().startswith(text):
-            return ClockTime(text, "weekday", number * DAY)
+    weekdays = [
+        number
+        for word in re.split(r" ?- ?| to ", text)
+        for number, name in enumerate(calendar.day_name)
+        if len(word) >= 3 and name.lower().startswith(word)
+    ]
+    if re.fullmatch(r"[a-z]+" if len(weekdays) == 1 else r"[a-z]+( ?- ?| to )[a-z]+", text) and weekdays:
+        return ClockTime(text, "weekday", weekdays[0] * DAY, days=(weekdays[-1] - weekdays[0]) % 7 + 1)
     for form in ("%Y-%m-%d", "%a %d %b %Y", "%d %b %Y"):
         with suppress(ValueError):
             return ClockTime(
@@ -98,9 +121,21 @@ def in_units(seconds: float, time_unit: str) -> float:
     return plain_number(seconds / SECONDS[time_unit])
 
 
+def afternoon_doubt(moment: ClockTime) -> InputError:
+    """Return the error for a time that may lack its `pm`."""
+    hint = "write its hour with two digits, on a 24-hour clock, or add `am` or `pm`"
+    message = f"`{moment.text}` may be in the morning or in the afternoon"
+    return InputError(message, kind="ambiguous", value=moment.text, hint=hint)
+
+
 def time_in_run(moment: ClockTime, clock: ClockFace) -> float:
     """Return the time from the start of a run. Raises InputError for one before it."""
+    if moment.days > 1:
+        message = f"`{moment.text}` is on several days, which only a shift can be"
+        raise InputError(message, kind="bad_value", value=moment.text)
     seconds = moment.seconds_after(clock.start)
+    if moment.may_be_afternoon and seconds < 0:
+        raise afternoon_doubt(moment)
     if seconds < 0:
         hint = f'for the next day, write "Day 2, {moment.text}"' if moment.day == "any" else None
         message = f"`{moment.text}` is before the start, at {clock.shift_start(0, in_units(DAY, clock.unit))}"

@@ -1,23 +1,31 @@
 """The keys that say how a model is shown. None is part of a log, though clock times count from `start`."""
 
 import re
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, PlainValidator, WithJsonSchema
 
+from simreel.model.clock_times import read_clock_time
 from simreel.model.icons import check_icon
 from simreel.model.table_validation import DescribedTable
+from simreel.portable.errors import InputError
 
 
 def read_start(value: Any) -> datetime | time:
     """Return what a `start` says. Raises ValueError unless it is a time of day, a date or both."""
     text = value.isoformat() if isinstance(value, date | time) else value
     try:
+        # Such as 7:10 am.
+        if re.search(r"[ap]\.?m\.?\s*$", text.lower()):
+            moment = read_clock_time(text)
+            read = datetime(1970, 1, 1) + timedelta(seconds=moment.seconds)
+            forms: dict[str, datetime | time] = {"any": read.time(), "date": read}
+            return forms[moment.day]
         if re.match(r"\s*\d\d?:", text):
             return time.fromisoformat(re.sub(r"^(?=\d:)", "0", text.strip()))
         return datetime.fromisoformat(re.sub(r"(?<= )(?=\d:)", "0", text.strip()))
-    except (TypeError, ValueError):
+    except (AttributeError, KeyError, TypeError, ValueError, InputError):
         raise ValueError('must be a time of day like "06:00", or a date like "2026-03-02 06:00"') from None
 
 

@@ -64,7 +64,9 @@ def shown(value: Any) -> str:
 
 def key_of(error: ErrorDetails) -> Key:
     """Return the way to the value at fault, without the steps that pydantic adds in brackets."""
-    return tuple(part for part in error["loc"] if part not in ("[key]", "[number]", "[list]", "[table]"))
+    return tuple(
+        part for part in error["loc"] if part not in ("[key]", "[number]", "[list]", "[table]", "[clock]")
+    )
 
 
 def explain(error: ErrorDetails, schema: type[Table]) -> Problem:
@@ -91,7 +93,10 @@ def explain(error: ErrorDetails, schema: type[Table]) -> Problem:
         case _:
             cause = f"must be valid ({error['msg']})"
     name = next((part for part in reversed(key_of(error)) if isinstance(part, str)), "")
-    return Problem.of("bad_value", f"`{name}` {cause}, not {shown(error['input'])}", value=error["input"])
+    each = "each of " if isinstance(last, int) and error["type"] in ("too_short", "too_long") else ""
+    return Problem.of(
+        "bad_value", f"{each}`{name}` {cause}, not {shown(error['input'])}", value=error["input"]
+    )
 
 
 def misspelt_keys(errors: list[ErrorDetails], schema: type[Table]) -> Iterator[Key]:

@@ -74,10 +74,11 @@ class ClockFace:
         )
 
     def shift_start(self, t: float, cycle: float | None) -> str:
-        """Return when a shift starts. One that comes every day has only its time of day."""
-        if cycle is None or not math.isclose(cycle * SECONDS[self.unit], _DAY):
-            return self.text(t)
-        return _time_of_day(self._offset + t * SECONDS[self.unit] + 1e-5, False)
+        """Return when a shift starts. One that comes every day or every week has no date."""
+        seconds, days = self._offset + t * SECONDS[self.unit] + 1e-5, (cycle or 0) * SECONDS[self.unit] / _DAY
+        if math.isclose(days, 7) and self._has_date:
+            return f"{WEEKDAYS[_date(seconds).weekday()]} {_time_of_day(seconds, False)}"
+        return _time_of_day(seconds, False) if math.isclose(days, 1) else self.text(t)
 
     def _day(self, seconds: float) -> str:
         return f"Day {int(seconds // _DAY - self._offset // _DAY) + 1:,}"

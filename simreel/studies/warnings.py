@@ -22,6 +22,7 @@ _CAUSES: dict[Kind, str] = {
     "deadlock": "runs end in deadlock, with {items} that can never move again",
     "overloaded": "a station is overloaded, so the times depend on the horizon",
     "unjoined": "a fork's branches meet at a station with no `join`, so it serves each copy",
+    "no_items": "a source has no arrivals",
     "short_runs": "some runs are over before the warm-up is, and are left out",
     "unfinished": "many {items} are unfinished at the horizon, so the times are too low",
     "lost": "more {items} are lost, and the times look better partly because they leave those out",

@@ -137,7 +137,7 @@ def is_dotted_clock(texts: pl.Series) -> bool:
     return texts.str.contains(_DOTTED_CLOCK).all() and texts.str.contains(r"^0\d|\..*\.").any()
 
 
-def _may_be_dotted_clock(texts: pl.Series, values: pl.Series) -> bool:
+def may_be_dotted_clock(texts: pl.Series, values: pl.Series) -> bool:
     """Return whether numbers such as 9.50 all stop short of .60. A spreadsheet may have made that 9.5."""
     if not texts.str.contains(r"^(1?\d|2[0-3])([.,][0-5]\d?)?$").all():
         return False
@@ -147,7 +147,7 @@ def _may_be_dotted_clock(texts: pl.Series, values: pl.Series) -> bool:
     return has_minutes.any() and (numbers % 0.5 != 0).any() and (numbers // 1).n_unique() > 1 and are_telling
 
 
-def _may_be_hours_and_minutes(values: pl.Series) -> bool:
+def may_be_hours_and_minutes(values: pl.Series) -> bool:
     """By chance three in five whole numbers end in what could be minutes, so it takes several, or a day's."""
     if not ((values >= 100) & (values < 2400) & (values % 1 == 0) & (values % 100 < 60)).all():
         return False
@@ -209,10 +209,10 @@ def _numbers(written: Written, choices: TimeChoices, unit: str, allows_gaps: boo
     # In a table with one time in each row, no time can be missing.
     if allows_gaps and len(values) > len(written.table):
         values = _without_stand_in_numbers(values)
-    if choices.unit is None and _may_be_hours_and_minutes(values):
+    if choices.unit is None and may_be_hours_and_minutes(values):
         hint = "give --date-format %H%M if so, and otherwise the --time-unit that it is in"
         raise written.error(written.first() or 0, "{} may be hours and minutes", kind="ambiguous", hint=hint)
-    if choices.unit is None and _may_be_dotted_clock(written.texts, values):
+    if choices.unit is None and may_be_dotted_clock(written.texts, values):
         hint = "give --date-format %H.%M if so, and otherwise the --time-unit that it is in"
         raise written.error(written.first() or 0, "{} may be hours and minutes", kind="ambiguous", hint=hint)
     least, greatest = span(values)

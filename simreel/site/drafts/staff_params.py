@@ -62,9 +62,14 @@ def _staffings(model: Model, log: Log, place: Json, key: Key) -> Iterator[_Staff
         clock = ClockFace(log.catalog.time_unit, log.catalog.horizon, model.presentation.start)
         cycle = written["cycle"] if isinstance(written.get("cycle"), int | float) else None
         kind, number, size_key = key
-        for index, (start, units) in enumerate(model.document.data[str(kind)][number][size_key]["shifts"]):
+        shifts = model.document.data[str(kind)][number][size_key]["shifts"]
+        starts = [clock.shift_start(start, cycle) if isinstance(start, int) else start for start, _ in shifts]
+        for index, (start, units) in enumerate(shifts):
             if (isinstance(start, int) or is_clock_time(start)) and isinstance(units, int):
-                words = f"{label} from {clock.shift_start(start, cycle) if isinstance(start, int) else start}"
+                words = f"{label} from {starts[index]}"
+                if not units and (cycle or index + 1 < len(shifts)):
+                    # Staffing a closed stretch may mean staying open all night.
+                    words += f" to {starts[(index + 1) % len(shifts)]}"
                 before = rf"""\[\s*["']?{re.escape(str(start))}["']?\s*,\s*"""
                 own_param = re.sub(r"\W", "", f"{param}_from_{start}")
                 yield _Staffing((*key, "shifts", index), before, units, own_param, words)

@@ -128,6 +128,11 @@ class _Process:
         words = in_words(written, self._model)
         return f"({words})" if " " in words else words
 
+    def _moment(self, written: Any) -> str:
+        if self._clock.start:
+            return self._clock.text(self._value(written))
+        return f"{self._number(written)} {self._unit}"
+
     def _time(self, distribution: Json) -> str:
         return self._drawn(distribution, f" {self._unit}")
 
@@ -143,9 +148,13 @@ class _Process:
     def _units(self, written: Any) -> str:
         if isinstance(written, dict) and "shifts" in written:
             cycle = self._value(written["cycle"]) if "cycle" in written else None
+            pairs = written["shifts"]
+            # The shift at the start of the run may be only the rest of the last one.
+            if cycle and len(pairs) > 2 and pairs[0][1] == pairs[-1][1]:
+                pairs = pairs[1:]
             shifts = (
                 f"{self._number(units)} from {self._clock.shift_start(self._value(start), cycle)}"
-                for start, units in written["shifts"]
+                for start, units in pairs
             )
             repeats = f", repeating every {wording.duration(cycle, self._clock.unit)}" if cycle else ""
             return wording.listed(shifts) + repeats
@@ -166,7 +175,8 @@ class _Process:
             yield f"a timetable of {len(source['at']):,} arrivals"
         if "initial" in source:
             yield f"{self._number(source['initial'])} at the start"
-        yield f"until {self._number(source['until'])} {self._unit}" if "until" in source else ""
+        yield f"the first at {self._moment(source['first'])}" if "first" in source else ""
+        yield f"until {self._moment(source['until'])}" if "until" in source else ""
         yield f"at most {self._number(source['limit'])}" if "limit" in source else ""
         yield f"group size: {self._drawn(source['group'], '')}" if "group" in source else ""
         shares = (f"{each['name']} {self._number(each['value'])}" for each in source.get("classes", ()))
@@ -225,7 +235,8 @@ class _Process:
 
         def words(route: Json) -> str:
             where = labels[route["to"]] if "to" in route else ""
-            where += " and at once ".join(labels[name] for name in route.get("fork", ()))
+            if "fork" in route:
+                where = f"{wording.listed(labels[name] for name in route['fork'])} side by side"
             where += (
                 f"the emptiest of {wording.listed(labels[name] for name in route['shortest'])}"
                 if "shortest" in route

@@ -23,6 +23,7 @@ from simreel.studies.metric_wording import better_when, kind_of, readers_label
 from simreel.studies.replications import known_metric, quantity_of
 
 _LEAST_FOR_A_BAND = 5
+_MANY_LEFT_OUT = 0.25
 _LEVEL = 0.1
 """A line that varies by less than this share has no worst hour to speak of."""
 _MEANS_OVER_TIME = (
@@ -92,6 +93,33 @@ class Profile(Measured):
             else:
                 gathered[slot] += [(mean * length, length) for mean, length in rows.pairs(number)]
         return [_slot(pairs) if pairs else None for pairs in gathered]
+
+    def _left_out(self, results: Results, site: Site) -> list[str]:
+        """Return a note if a mean time leaves out many of those that began in some period."""
+        periods = self._periods(results, site)
+        starts = self._detail(results, site, periods.edges).get("starts")
+        if not starts or starts["within"] is not None:
+            return []
+        # A target of 0 counts every span as it begins.
+        counts = [[0.0, 0.0] for _ in periods.names]
+        for column, within in enumerate((None, 0)):
+            rows = self.rows(results, site, {"starts": starts | {"within": within}})
+            for number, slot in enumerate(periods.slots):
+                counts[slot][column] += sum(count for _, count in rows.pairs(number + 1))
+        shares = [
+            (1 - ended / begun, name)
+            for (ended, begun), name in zip(counts, periods.names, strict=True)
+            if begun >= _LEAST_FOR_A_BAND and ended < (1 - _MANY_LEFT_OUT) * begun
+        ]
+        if not shares:
+            return []
+        share, name = max(shares)
+        when = f"{'on' if periods.each == 'a day' else 'from'} {name}"
+        others = f" and in {wording.counted(len(shares) - 1, 'other period')}" if len(shares) > 1 else ""
+        return [
+            f"Of those that began {when}, {wording.percent(share, 0)} were lost or unfinished. "
+            f"The line leaves them out, and so may be too low there{others}."
+        ]
 
     def _extremes(self, results: Results, site: Site) -> Json:
         named = zip(self._periods(results, site).names, self._slots(results, site), strict=True)
@@ -171,14 +199,18 @@ class Profile(Measured):
             "folds": folds,
             "width": round(width, 2),
             "goal": goal and chart.level(y.down(goal), f"Target, {wording.exact(100 * goal)}%"),
-            "notes": [note],
+            "notes": [note, *self._left_out(results, site)],
         }
         rows = table([chart.x_title, *chart.headings], ([name, *cells] for _, name, cells in chart.rows))
         return Drawing(
             still,
             {},
             "\n\n".join(
-                [plain(f"{title}, from {still['runs']}."), rows, *map(plain, [note, *still["cautions"]])]
+                [
+                    plain(f"{title}, from {still['runs']}."),
+                    rows,
+                    *map(plain, [*still["notes"], *still["cautions"]]),
+                ]
             ),
         )
 

@@ -262,8 +262,9 @@ def _add_directive(article: Article, start: int, end: int, lines: list[str], nes
     for word in words:
         key, equals, value = word.partition("=")
         if not equals or key in options:
+            hint = f"found `{word}`" + ("" if equals else "; a value with spaces needs quotation marks")
             return article.complain(
-                line, "syntax", "write each option once, as name=value", value=word, hint=f"found `{word}`"
+                line, "syntax", "write each option once, as name=value", value=word, hint=hint
             )
         options[key] = value
     directive = Directive(name, options, line, last + 1, start, end)
