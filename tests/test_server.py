@@ -4,7 +4,7 @@ import gzip
 import json
 import socket
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from http.client import HTTPConnection
 from itertools import count
 from urllib.parse import urlsplit
@@ -146,18 +146,12 @@ def test_the_limiter_slides_and_is_bounded():
 
 
 def test_a_long_run_is_stopped_and_others_are_refused_meanwhile(server):
-    [runner] = server.runners()
-    idle = seconds_used(runner)
-    with ThreadPoolExecutor(1) as thread:
-        slow = thread.submit(server.ask, "run/simpy", {"seed": 1, "model": "long"})
-        while seconds_used(runner) < idle + 0.03 and not slow.done():
-            time.sleep(0.01)
-        busy = server.ask()
-        assert (busy.status, busy.headers["Retry-After"], slow.done()) == (503, "1", False)
-        assert (slow.result().status, slow.result().json["error"]) == (
-            504,
-            "the run was stopped after 2 seconds",
-        )
+    """Of two long runs that are asked for together, whichever comes second finds the engine busy."""
+    with ThreadPoolExecutor(2) as threads:
+        asked = [threads.submit(server.ask, "run/simpy", {"seed": 1, "model": "long"}) for _ in range(2)]
+        busy, slow = (each.result() for each in as_completed(asked))
+    assert (busy.status, busy.headers["Retry-After"]) == (503, "1")
+    assert (slow.status, slow.json["error"]) == (504, "the run was stopped after 2 seconds")
     assert server.ask().status == 200
     [runner] = server.runners()
     time.sleep(0.2)

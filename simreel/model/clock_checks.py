@@ -111,13 +111,10 @@ class ClockChecks:
         starts: dict[float, Any] = {}
         for moment, (_, size) in zip(moments, pairs, strict=True):
             for day in range(moment.days):
-                if (
-                    starts.setdefault((moment.seconds_after(self._clock.start) + day * DAY) % cycle, size)
-                    != size
-                ):
-                    raise InputError(
-                        f"two shifts start at `{moment.text}`", kind="conflict", value=moment.text
-                    )
+                start = (moment.seconds_after(self._clock.start) + day * DAY) % cycle
+                if starts.setdefault(start, size) != size:
+                    message = f"two shifts start at `{moment.text}`"
+                    raise InputError(message, kind="conflict", value=moment.text)
         if 0 not in starts:
             starts[0] = starts[max(starts)]
             if starts[0] and (len(moments) == 1 or self._is_for_one_day(moments)):
@@ -144,11 +141,9 @@ def _refuse_doubtful_order(moments: list[ClockTime], cycle: float) -> None:
     elapsed, has_ranges = 0.0, any(moment.days > 1 for moment in moments)
     for earlier, later in pairwise(moments):
         elapsed += (later.seconds - earlier.seconds) % cycle
-        is_step_back = later.seconds < earlier.seconds
+        is_step_back = later.seconds < earlier.seconds and later.seconds // DAY == earlier.seconds // DAY
         if is_step_back and later.may_be_afternoon:
             raise afternoon_doubt(later)
-        if (elapsed > cycle and not has_ranges) or (
-            is_step_back and cycle > DAY and earlier.seconds // DAY == later.seconds // DAY
-        ):
+        if (elapsed > cycle and not has_ranges) or (is_step_back and cycle > DAY):
             message = f"the shifts must be in order, and `{later.text}` comes after `{earlier.text}`"
             raise InputError(message, kind="bad_value", value=later.text)
