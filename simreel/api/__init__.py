@@ -29,7 +29,7 @@ from simreel.model.subject import Subject
 from simreel.model.warnings import model_warnings
 from simreel.portable.errors import CheckFailed, InputError, Problem, RunError, SimreelError
 from simreel.portable.spec import Json, Limits
-from simreel.portable.trace.notebooks import SCRIPT_SUFFIXES
+from simreel.portable.trace.notebooks import is_script
 from simreel.portable.trace.recorder import Recorder
 from simreel.portable.trace.simulation_function import simulation
 from simreel.progress import Progress
@@ -217,13 +217,13 @@ def import_csv(path: AnyPath | Any, **choices: Any) -> Log:
 
 def _recorded(source: logs.Log | AnyPath | Any, options: dict[str, Any]) -> logs.Log:
     """Return the log of a table, a script or a log's file, and pass its warnings to the logger."""
-    suffix = Path(source).suffix.lower() if isinstance(source, str | os.PathLike) else None
-    if isinstance(source, logs.Log) or suffix == ".json":
+    path = Path(source if isinstance(source, str | os.PathLike) else "")
+    if isinstance(source, logs.Log) or path.suffix.lower() == ".json":
         if options:
             message = f"`{next(iter(options))}` is for a table or a script, and this is a log"
             raise InputError(message, kind="conflict", value=next(iter(options)))
         return _log(source)
-    log = (trace if suffix in SCRIPT_SUFFIXES else import_csv)(source, **options)
+    log = (trace if is_script(path.name) else import_csv)(source, **options)
     for problem in log.problems:
         _Logging().warn(problem)
     return log

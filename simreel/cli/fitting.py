@@ -36,9 +36,9 @@ def _log_in(
     from simreel.log import read_log
     from simreel.log.importing import Choices
     from simreel.log.suspicions import suspicions
-    from simreel.portable.trace.notebooks import SCRIPT_SUFFIXES
+    from simreel.portable.trace import notebooks
 
-    is_script, is_log = file.suffix.lower() in SCRIPT_SUFFIXES, file.suffix.lower() == ".json"
+    is_script, is_log = notebooks.is_script(file.name), file.suffix.lower() == ".json"
     if not is_script and (env or seed is not None or settings or downtime or args):
         message = "it is no script, so --env, --seed, --set, --downtime and a script's arguments do not apply"
         raise InputError(message, kind="conflict", file=file)

@@ -87,10 +87,8 @@ def _refuse_an_afternoon(table: Table, cells: list[str], hours: list[float]) -> 
     moved = [hour + 12 * early for hour, early in zip(hours, is_early, strict=True)]
     if hours != sorted(hours) and moved == sorted(moved):
         row = is_early.index(True)
-        message, hint = (
-            f"`{cells[row]}` may be in the afternoon",
-            "write it on a 24-hour clock, with two digits",
-        )
+        message = f"`{cells[row]}` may be in the afternoon"
+        hint = "write it on a 24-hour clock, with two digits"
         raise table.error(row, message, kind="ambiguous", value=cells[row], hint=hint)
 
 

@@ -13,7 +13,7 @@ from simreel.model import Model, icons, load_model
 from simreel.model.subject import Subject, default_label
 from simreel.portable.errors import InputError
 from simreel.portable.spec import Limits
-from simreel.portable.trace.notebooks import SCRIPT_SUFFIXES
+from simreel.portable.trace.notebooks import is_script
 from simreel.progress import Progress
 from simreel.site.drafts.staff_params import with_staff_as_params
 from simreel.site.scenery import usual_presentation
@@ -49,7 +49,7 @@ def subject_in(path: Path, progress: Progress) -> DraftSubject:
     title, suffix = default_label(path.name.partition(".")[0] or name), path.suffix.lower()
     if suffix == ".toml":
         return _model_file(path, name, title)
-    if suffix in SCRIPT_SUFFIXES:
+    if is_script(path.name):
         return _script(path, name, title)
     log = read_log(path) if suffix == ".json" else _imported(path, progress)
     model = Subject(name, log.catalog.default_labels, {}, presentation=usual_presentation(log))
