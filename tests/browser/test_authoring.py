@@ -56,7 +56,8 @@ def test_an_edit_to_a_figure_wins_over_its_address(open_page, tmp_path):
                 part(replayer(page, name), "scrubber").input_value() for name in ("replayer", "replayer2")
             ]
 
-        assert times_after("First", 60) == times_after("Prose", 60) == ["100", "200"]
+        # Each save has new words, which show when the page has reloaded.
+        assert times_after("Second", 60) == times_after("Prose", 60) == ["100", "200"]
         assert times_after("Edited", 300) == ["300", "200"]
 
 
