@@ -6,6 +6,7 @@ import re
 import pytest
 
 import simreel as api
+from simreel.studies import sensitivity
 from tests.helpers import model_from, write_site
 from tests.test_actions import LINE
 
@@ -101,6 +102,23 @@ def test_a_choice_is_set_by_its_word_and_expected_as_it_then_is(tmp_path):
     ]:
         with pytest.raises(api.InputError, match=message):
             build_with(options)
+
+
+def test_a_parameter_with_choices_takes_no_other_value_in_a_run_or_a_study():
+    model = model_from(SWITCH)
+    assert model.with_params({"work": 1}).params["work"] == 1
+    refusal = re.escape("`work` has no choice 3; set it to one of 5 (slow), 1 (quick)")
+    with pytest.raises(api.InputError, match=refusal):
+        api.run(model, params={"work": 3})
+    with pytest.raises(api.InputError, match=refusal):
+        api.sweep(model, {"work": [1, 3, 5]}, replications=2)
+
+
+def test_a_tornado_moves_a_choice_only_when_asked_and_then_to_its_neighbours():
+    model = model_from(SWITCH.replace("quick = 1", "quick = 1, fair = 3, stuck = 50"))
+    assert "work" not in sensitivity.usual_parameters(model)
+    assert sensitivity.values_around(model, "work") == [3, 50]
+    assert sensitivity.values_around(model.with_params({"work": 1}), "work") == [3]
 
 
 @pytest.mark.parametrize(

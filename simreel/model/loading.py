@@ -16,7 +16,7 @@ from simreel.model.program import program_json
 from simreel.model.schema import ModelFile
 from simreel.model.schema_values import as_routes, is_number
 from simreel.model.subject import Subject, default_label
-from simreel.model.table_validation import Key
+from simreel.model.table_validation import Key, shown
 from simreel.model.toml_document import Document
 from simreel.model.view_checks import check_view
 from simreel.portable.errors import InputError, Problem, RunError, no_such
@@ -97,6 +97,8 @@ def _without_goals(document: Document, overrides: Mapping[str, float]) -> Model:
         document=document,
         presentation=presentation_of(document.data, written, path, path.parent),
     )
+    for name in overrides:
+        _check_choice(model, name)
     _check_compiles(model, data)
     return model
 
@@ -109,6 +111,18 @@ def _checked_overrides(overrides: Mapping[str, float], params: Json, file: str) 
             message = f"`{name}` must be set to a number, not {value!r}"
             raise InputError(message, kind="bad_value", file=file, value=value)
     return {name: plain_number(value) for name, value in overrides.items()}
+
+
+def _check_choice(model: Model, name: str) -> None:
+    choices, value = model.presentation.param_choices(name), model.params[name]
+    if choices and value not in choices.values():
+        message = f"`{name}` has no choice {shown(value)}"
+        known = (
+            shown(number) if word == shown(number) else f"{shown(number)} ({word})"
+            for word, number in choices.items()
+        )
+        hint = f"set it to one of {', '.join(known)}, or add to its `choices`"
+        raise InputError(message, kind="bad_value", file=model.document.name, value=value, hint=hint)
 
 
 def _check_compiles(model: Model, data: Json) -> None:

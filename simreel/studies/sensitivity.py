@@ -24,17 +24,31 @@ class Swing(NamedTuple):
 
 
 def usual_parameters(model: Replicable) -> list[str]:
-    """Return the parameters that are inputs to the process: not 0, and not the length of the run."""
+    """Return the parameters that are inputs to the process: not 0, a choice or the length of the run."""
     fixed = parameters_in({"horizon": model.form["horizon"]}) if isinstance(model, Model) else set()
-    return [name for name, value in model.params.items() if value and name not in fixed]
+    return [
+        name
+        for name, value in model.params.items()
+        if value and name not in fixed and not _choices(model, name)
+    ]
+
+
+def _choices(model: Replicable, name: str) -> list[float]:
+    return sorted({*model.presentation.param_choices(name).values()}) if isinstance(model, Model) else []
 
 
 def values_around(model: Replicable, name: str, change: float = USUAL_CHANGE) -> list[float]:
     """Return a lower and a higher value of a parameter, as far as the model allows them.
 
-    A number that must be whole changes by at least 1. In a script, any integer is taken to be one.
+    A number that must be whole changes by at least 1. In a script, any integer is taken to be one. A
+    parameter with choices moves to the next of them.
     """
     own = model.params[name]
+    if choices := _choices(model, name):
+        at = choices.index(own)
+        return [
+            value for value in choices[max(0, at - 1) : at + 2] if value != own and allows(model, name, value)
+        ]
     step = abs(own) * change
     is_whole = own == int(own) and not (
         isinstance(model, Model) and allows(model, name, own + min(0.4, step / 3 or 0.4))

@@ -23,7 +23,7 @@ class Tornado(FromRuns):
 
     metric: str = "time_in_system"
     params: str | None = None
-    """`NAME` or `NAME=LOW,HIGH`, with semicolons between. By default, all but the length of the run."""
+    """`NAME` or `NAME=LOW,HIGH`, with semicolons between. By default, the usual inputs."""
     change: float = Field(default=sensitivity.USUAL_CHANGE, gt=0, lt=1)
     """The share by which a parameter with no values of its own goes down and up."""
 
