@@ -6,7 +6,7 @@ from typing import Any
 
 import rfc8785
 
-from simreel.portable.errors import RunError
+from simreel.portable.errors import RunError, too_many_events
 from simreel.portable.spec import Json, Limits, Sink
 
 _MILLIONTH = Decimal("0.000001")
@@ -101,8 +101,7 @@ class LogWriter:
     def _check_limits(self) -> None:
         self._written += len(self._pending)
         if self._written > self.limits.max_events:
-            most = self.limits.max_events
-            raise RunError(f"the run passed the limit of {most} events", kind="limit", value=most)
+            raise too_many_events(self.limits.max_events)
         _, now, _, _ = self._pending[-1]
         self._events_at_clock = self._events_at_clock + len(self._pending) if now == self._clock else 0
         self._clock = now

@@ -183,6 +183,11 @@ class CheckFailed(SimreelError):
     exit_code = 1
 
 
+def too_many_events(most: int) -> RunError:
+    """Return the error for a run that has passed its limit, in the kernel's words."""
+    return RunError(f"the run passed the limit of {most} events", kind="limit", value=most)
+
+
 def nearest(word: str, choices: Iterable[str]) -> str | None:
     """Return the choice that was probably meant by a misspelt word, if any is near enough."""
     by_lower_case = {choice.lower(): choice for choice in choices}

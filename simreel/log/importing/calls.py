@@ -6,7 +6,8 @@ from itertools import chain
 import polars as pl
 
 from simreel.log.importing.visits import FIRST_TIME, Call, Process
-from simreel.portable.trace.log_assembly import MOST_EVENTS, Assembly, too_many_events
+from simreel.portable.errors import too_many_events
+from simreel.portable.trace.log_assembly import MOST_EVENTS, Assembly
 from simreel.portable.trace.records_to_events import Action, Record, make_events
 from simreel.portable.trace.steps import Place
 
@@ -25,7 +26,7 @@ def assemble(process: Process, cases: Sequence[str], servers: Mapping[int, int |
     Raises InputError if a case is at too many stations at once, and RunError if there are too many events.
     """
     if process.visits.height + process.pauses.height > MOST_EVENTS:
-        raise too_many_events()
+        raise too_many_events(MOST_EVENTS)
     sources = sorted({"arrivals", *process.cases["source"].drop_nulls()})
     exits = sorted(process.cases["exit"].drop_nulls().unique())
     calls = _in_order(_calls(process, sources, exits))

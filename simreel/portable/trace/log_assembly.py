@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from simreel.portable.canonical import json_text, time_text
-from simreel.portable.errors import InputError, RunError
+from simreel.portable.errors import InputError, too_many_events
 from simreel.portable.garbage_collector import collector_paused
 from simreel.portable.spec import Json
 from simreel.portable.trace.compact_log import CompactLog, Template, item_template, value_template
@@ -26,11 +26,6 @@ _ENDINGS = {
     "resume": "resumed",
 }
 """How the name of a type of event ends, where that is not with its effect."""
-
-
-def too_many_events() -> RunError:
-    """Return the error for a log that has passed its limit."""
-    return RunError(f"the run passed the limit of {MOST_EVENTS:,} events", kind="limit", value=MOST_EVENTS)
 
 
 class Assembly:
@@ -89,7 +84,7 @@ class Assembly:
         _check_count("sources", len(sources), _MOST_SOURCES)
         counts = self.step_counts
         if sum(len(step.events) * count for step, count in counts.items()) > MOST_EVENTS:
-            raise too_many_events()
+            raise too_many_events(MOST_EVENTS)
         self._name_places()
         self._find_most_in_service(counts)
         type_names = _name_event_types(counts)

@@ -7,9 +7,9 @@ from numbers import Real
 from operator import itemgetter
 from typing import NamedTuple
 
-from simreel.portable.errors import InputError
+from simreel.portable.errors import InputError, too_many_events
 from simreel.portable.garbage_collector import collector_paused, emptying
-from simreel.portable.trace.log_assembly import MOST_EVENTS, Assembly, too_many_events
+from simreel.portable.trace.log_assembly import MOST_EVENTS, Assembly
 from simreel.portable.trace.records_to_events import Action, Record, make_events
 from simreel.portable.trace.steps import Place
 
@@ -122,7 +122,7 @@ class Recorder:
         if not (isinstance(t, (float, int, Real)) and 0 <= t < math.inf):
             raise InputError(f"a time must be a number from 0 up, not {t!r}", kind="bad_value", value=t)
         if len(self.records) >= MOST_EVENTS:
-            raise too_many_events()
+            raise too_many_events(MOST_EVENTS)
         self.records.append((float(t), subject, self.action(what, place)))
 
     @collector_paused()

@@ -7,7 +7,7 @@ import simpy
 
 from simreel.portable.canonical import LogWriter
 from simreel.portable.engines.process_language.state import Holding, Pool, Station, Token
-from simreel.portable.errors import RunError
+from simreel.portable.errors import too_many_events
 from simreel.portable.program import Program
 from simreel.portable.spec import Json
 
@@ -102,7 +102,7 @@ class RunState:
         """Count a step that logs nothing. Raises RunError once there are more than a run may have events."""
         self._silent_steps += 1
         if self._silent_steps > (most := self._log.limits.max_events):
-            raise RunError(f"the run passed the limit of {most} events", kind="limit", value=most)
+            raise too_many_events(most)
 
     def free_units(self, pool: Pool) -> float:
         """Return the units that could be taken now, or as soon as an item that is leaving has left."""
