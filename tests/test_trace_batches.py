@@ -60,6 +60,18 @@ def test_what_is_used_up_in_timed_work_has_its_own_exit(tmp_path):
     assert exits(log) == {"merged_at_loose": 8, "done": 4}
 
 
+@pytest.mark.parametrize("loop", ["while loose.items:", "for _ in range(len(loose.items)):"])
+def test_the_first_of_a_batch_stays_while_its_worker_tops_up(tmp_path, loop):
+    gathering = (
+        "batch = [(yield loose.get())]",
+        "yield env.timeout(6)",
+        f"{loop} batch.append((yield loose.get()))",
+    )
+    log = packed(tmp_path, *gathering, "yield env.timeout(1)", "for each in batch: yield packed.put(each)")
+    # The first of each pair takes 6 + 1 + 2. The second comes 5 later, and is shipped 2 after it.
+    assert (counts(log), log.stats.time_in_system) == ((12, 12, 0), (9 + 6) / 2)
+
+
 def test_things_that_go_on_together_are_the_same_items(tmp_path):
     log = packed(tmp_path, THREE, "for each in (a, b, c): yield packed.put(each)")
     assert (counts(log), log.stats.time_in_system, kinds(log)) == ((12, 12, 0), 9, [])

@@ -2,11 +2,13 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from simreel.portable.errors import Problem
 from simreel.portable.trace import journal as entry
 from simreel.portable.trace.journal import Actor, Claim, Facility, Journal, Look
+from simreel.portable.trace.reading.batches import tops_up_a_batch
 from simreel.portable.trace.reading.buffers import Buffer, name_early_exits
 from simreel.portable.trace.reading.levels import level_warnings
 from simreel.portable.trace.reading.moves import Findings, Handler, Item, Reader
@@ -62,6 +64,9 @@ class StoreReader(Reader):
         """The gets that workers made on waking, before they were seen to finish with their last items."""
         self._saw_more_at: dict[Actor, float] = {}
         """When each worker ended a service by looking, and saw things waiting. It should get one at once."""
+        self._tops_up = cache(tops_up_a_batch)
+        self._topping_up_at: dict[Actor, float] = {}
+        """When each worker last began to add to the things that it holds, which it has not finished with."""
         self._handed_on: dict[Actor, Claim] = {}
         """The load that each worker last gave to a new process."""
         self._merges: dict[str, Action] = {}
@@ -129,6 +134,8 @@ class StoreReader(Reader):
             if self._takes_a_server(claim):
                 self.request(t, claim)
         elif (actor := claim.actor) is not None and actor.loads is not None:
+            if self._topping_up_at and self._topping_up_at.get(actor) == t:
+                return
             if actor.loads and claim in self.roles.batch_starts:
                 self._finish_loads(t, actor)
             elif actor.loads:
@@ -366,6 +373,8 @@ class StoreReader(Reader):
 
     def _look(self, t: float, look: Look) -> None:
         actor = look.actor
+        if actor.loads and look.site not in self._polls and self._tops_up(look.site):
+            self._topping_up_at[actor] = t
         if look.site not in self._polls or (actor.loads and actor.loads[-1].done_at == t):
             return
         if actor.loads and look.content and look.facility is actor.loads[-1].facility:
