@@ -68,6 +68,8 @@ def test_the_times_of_toml_need_no_quotes():
         ([["Mon 22:00", 2], ["Mon 06:00", 0]], {"start": MONDAY}, "in order, and `Mon 06:00`"),
         ([["09:00", 2], ["09:00", 0]], {}, "two shifts start at `09:00`"),
         ([["09:00", 2], ["17:60", 0]], {}, "`17:60` is not a time on the clock"),
+        ([["9am", 2], ["noon", 1], ["midnight", 0]], {}, "`midnight` is not a time on the clock"),
+        ([["09:00", 2], ["18:00", 1]], {"start": "07:00", "horizon": "24h"}, "`24h` is not a number"),
         ([["09:00-17:00", 2]], {}, "`09:00-17:00` is not a time on the clock"),
         ([[0, 0], ["09:00", 2]], {}, "must all start at a time of day"),
         ([["Mon 09:00", 2], ["17:00", 0]], {"start": MONDAY}, "must all start at a time of day"),
@@ -119,7 +121,10 @@ def test_the_times_of_a_source():
     ],
 )
 def test_a_timetable_in_a_file_is_on_the_models_clock(tmp_path, start, table, times):
-    booked = model_text(source("out", at={"file": "a.csv", "column": "time"}), start=start, time_unit="h")
+    horizon = 48 if "-" in table else 24
+    booked = model_text(
+        source("out", at={"file": "a.csv", "column": "time"}), start=start, time_unit="h", horizon=horizon
+    )
     write_files(tmp_path, {"clinic.toml": booked, "a.csv": f"time\n{table}\n"})
     assert arrivals(tmp_path / "clinic.toml") == times
     write_files(tmp_path, {"a.csv": "time\n07:45\n09:00\n"})

@@ -106,6 +106,22 @@ def test_an_untidy_office_gives_back_its_pools_hours_and_routes(office):
     assert sum(rates) == pytest.approx(5 * sum(rates[9:17]))
 
 
+def test_days_that_are_only_numbered_give_the_same_model_as_dates():
+    opening = {"shifts": [[0, 0], [540, 2], [1080, 0]], "cycle": 1440}
+    mornings = {"rates": {"step": 60, "arrivals": [0] * 9 + [6] * 6 + [0] * 9}}
+    log = simreel.run(process(("desk", desk(opening, 15)), source=mornings, horizon=20 * 1440), seed=3)
+    rows = pl.read_csv(io.StringIO(simreel.export(log, format="mining")))
+    start, end = (pl.col(name).str.slice(0, 19) for name in ("start_timestamp", "time:timestamp"))
+    dated = rows.select(case="case:concept:name", activity="concept:name", start=start, end=end)
+    day = pl.col("start").str.slice(8, 2).cast(pl.Int64)
+    numbered = dated.with_columns(pl.col("start", "end").str.slice(11), day=day)
+    by_date, by_number = (simreel.fit(table, servers={"desk": 2}) for table in (dated, numbered))
+    assert by_number.model.form == by_date.model.form
+    rates = place(by_number, "arrivals")["rates"]
+    assert [rate > 0 for rate in rates["arrivals"]].index(True) * rates["step"] == 540
+    assert by_number.model.presentation.start == (0, False, "")
+
+
 def test_a_night_is_no_service_and_a_queue_is_no_delay(office):
     assert mean_time(office, "Site_visit") == pytest.approx(145, rel=0.04)
     delays = [each["name"] for each in office.model.form["station"] if each["name"].startswith("before")]

@@ -142,7 +142,7 @@ def test_so_does_one_among_numbers(read, stand_in):
 
 def test_a_night_rolls_over_for_every_case(read):
     log = read(table("case,task,time / 1,a,23:40 / 1,b,00:20 / 2,a,00:10 / 2,b,00:50"))
-    assert (log.stats.time_in_system, log.stats.horizon) == (40, 1490)
+    assert (log.stats.time_in_system, log.stats.horizon) == (40, 70)
 
 
 def test_a_case_ends_by_its_own_date_or_by_long_silence(read):

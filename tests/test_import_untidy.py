@@ -168,3 +168,72 @@ def test_a_row_that_cannot_be_read_can_be_skipped(load, row):
 def test_an_export_keeps_whole_seconds(load):
     log = load("case,task,start,end / 1,a,@ 08:00:00,@ 10:18:20")
     assert "10:18:20.000000" in api.export(log, format="mining")
+
+
+@pytest.mark.parametrize(
+    ("rows", "choices"),
+    [
+        ("case,task,start,end / 1,a,@ 09:00,@ 09:45 / 2,a,@ 10:00,@ 11:00", {}),
+        ("case,task,start,end / 1,a,09:00,09:45 / 2,a,10:00,11:00", {}),
+        ("case,task,start,end / 1,a,23:00,23:45 / 2,a,00:00,01:00", {}),
+        ("case,task,start,end / 1,a,0.375,0.40625 / 2,a,0.416666667,0.458333333", {"time_unit": "day"}),
+    ],
+)
+def test_times_of_day_count_from_the_first_as_dates_do(load, rows, choices):
+    log = load(rows, servers={"a": 1}, **choices)
+    assert log.stats.stations["a"].utilisation == pytest.approx(105 / 120, abs=1e-4)
+    clock = "23:00:00" if "23:00" in rows else "09:00:00"
+    assert log.header["start"].endswith(clock)
+    assert f"T{clock}" in api.export(log, format="mining")
+
+
+def test_a_spreadsheets_fractions_of_a_day_are_not_taken_for_minutes(load):
+    rows = "case,task,start,end / 1,a,0.375,0.40625 / 2,a,0.416666667,0.458333333"
+    assert "may be a spreadsheet’s time of day; give --time-unit day" in refusal(load, rows)
+
+
+@pytest.mark.parametrize(
+    "days", [("Mon", "Mon", "Wed"), ("saturday", "", "Monday"), (4, 4, 6), ("Day 1", "Day 1", "Day 3")]
+)
+def test_a_column_of_undated_days_keeps_them_apart(load, days):
+    times = ("9:00 am,9:30 am", "11:45 pm,12:15 am", "9:00 am,10:00 am")
+    rows = " / ".join(
+        f"{case},a,{day},{own}" for case, (day, own) in enumerate(zip(days, times, strict=True))
+    )
+    log = load(f"case,task,Day,start,end / {rows}")
+    assert (figures(log), log.stats.end) == ((3, 3, 40), 2940)
+
+
+def test_weekdays_that_come_round_again_need_dates(load):
+    rows = "1,a,Mon,09:00,09:30 / 2,a,Fri,09:00,09:30 / 3,a,Mon,09:00,09:30"
+    assert "may be of several weeks" in refusal(load, f"case,task,Day,start,end / {rows}")
+    dated = rows.replace(",09:", ",@ 09:")
+    assert figures(load(f"case,task,Day,start,end / {dated}")) == (3, 3, 30)
+
+
+def spins(ends):
+    rows = (
+        f"{hour}-{tube},spin,{60 * hour},{60 * hour + 10},{60 * hour + end}"
+        for hour in range(4)
+        for tube, end in enumerate(ends)
+    )
+    return f"case,task,queued,start,end / {' / '.join(rows)}"
+
+
+def test_a_batch_does_not_multiply_its_machines_utilisation(load):
+    log = load(spins([20] * 5), servers={"spin": 1}, time_unit="min")
+    assert log.stats.stations["spin"].utilisation is None
+    [warning] = log.header["warnings"]
+    assert "up to 5 cases" in warning["message"] and warning["message"].endswith("would be 20%")
+
+
+@pytest.mark.parametrize(("servers", "expected"), [(1, ["unclear"]), (3, [])])
+def test_more_cases_in_service_than_servers_is_warned_of(load, servers, expected):
+    log = load(spins([20, 25, 30]), servers={"spin": servers}, time_unit="min")
+    assert log.stats.stations["spin"].utilisation == pytest.approx(180 / 210 / servers)
+    assert [warning["kind"] for warning in log.header.get("warnings", ())] == expected
+
+
+def test_a_laboratorys_number_is_its_case_and_booking_in_is_no_plan(load):
+    log = load("Lab No,Received,Booked in,Analysed,Authorised / B1,@ 07:00,@ 07:02,@ 07:20,@ 07:30")
+    assert "Booked_in" in log.stats.stations and "B1" in api.export(log, format="mining")

@@ -6,7 +6,7 @@ import pytest
 import simreel
 from simreel.model.schema import json_schema
 from simreel.portable.errors import InputError
-from tests.helpers import model_from, write_files
+from tests.helpers import model_from
 from tests.small_models import fixed, model, source, station
 
 WARD = """\
@@ -217,67 +217,6 @@ def test_the_json_schema_takes_the_language_and_refuses_a_route_to_nowhere():
     data["source"][0]["next"] = [{"p": 1}]
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(data, json_schema())
-
-
-BOOKED = """\
-horizon = 3000
-[[source]]
-name = "door"
-at = { file = "data/bookings.csv", column = "time" }
-next = "home"
-[[exit]]
-name = "home"
-"""
-
-
-@pytest.mark.parametrize(
-    "table",
-    [
-        "time\n540\n570.5\n600\n",
-        "time\r\n540\r\n570,5\r\n\r\n600\r\n",
-        "Monday's list\n\nName;Time\nc;600\na;540\nb;570,5\n",
-        "\ufeffname, TIME \na,09:00\nb,9:30:30\nc,10:00 am\n",
-        "time\tname\n2026-03-02 09:00\ta\n2026-03-02 09:30:30\tb\n2026-03-02 10:00\tc\n".encode("utf-16"),
-    ],
-)
-def test_a_timetable_is_read_as_people_save_it(tmp_path, table):
-    write_files(tmp_path, {"clinic.toml": BOOKED, "data/bookings.csv": table})
-    log = simreel.run(tmp_path / "clinic.toml")
-    assert [event["t"] for event in log.events] == log.header["model"]["source"][0]["at"] == [540, 570.5, 600]
-
-
-@pytest.mark.parametrize(
-    ("table", "expected"),
-    [
-        ("name,times\na,1\n", "there is no column `time`; did you mean `times`?"),
-        ("name,time\na,1\nb,\n", "bookings.csv:3: this row has no time"),
-        ("name,time\na,1\nb,-2\n", "bookings.csv:3: the time `-2` is negative"),
-        ("name,time\na,1\nb,noon\n", "bookings.csv:3: `noon` is not a number"),
-        ("name,time\na,01/02/2026 09:00\n", "bookings.csv:2: the order of day, month and year"),
-        ("time\n46111.3541666667\n46112.375\n", "`46111.3541666667` may be a spreadsheet’s date"),
-        ("time\n22:00\n23:30\n00:30\n", "bookings.csv:4: `00:30` comes after `23:30`, and so may be on"),
-    ],
-)
-def test_a_wrong_timetable_names_both_files(tmp_path, table, expected):
-    write_files(tmp_path, {"clinic.toml": BOOKED, "data/bookings.csv": table})
-    with pytest.raises(InputError) as failure:
-        simreel.check(tmp_path / "clinic.toml")
-    assert "clinic.toml:4: " in str(failure.value) and expected in str(failure.value)
-
-
-def test_dated_timetables_share_one_clock(tmp_path):
-    later = '[[source]]\nname = "late"\nat = { file = "late.csv", column = "time" }\nnext = "home"\n'
-    tables = {
-        "data/bookings.csv": "time\n2026-03-31 14:05\n2026-04-01 09:00\n",
-        "late.csv": "time\n2026-04-01 09:00\n",
-    }
-    write_files(tmp_path, {"clinic.toml": BOOKED + later, **tables})
-    assert [event["t"] for event in simreel.run(tmp_path / "clinic.toml").events] == [845, 1980, 1980]
-
-
-def test_a_time_of_day_may_run_past_midnight(tmp_path):
-    write_files(tmp_path, {"clinic.toml": BOOKED, "data/bookings.csv": "time\n22:00\n24:30\n"})
-    assert [event["t"] for event in simreel.run(tmp_path / "clinic.toml").events] == [1320, 1470]
 
 
 @pytest.mark.parametrize(("join", "kinds"), [({}, ["unjoined"]), ({"join": "all"}, [])])

@@ -1,7 +1,6 @@
 """Choosing the part of a log to learn from, and learning from it."""
 
 from collections import Counter, defaultdict
-from datetime import datetime
 from math import inf
 from statistics import mode
 
@@ -14,6 +13,7 @@ from simreel.fitting.observed import digest_of, hides_first_waits
 from simreel.fitting.routes import Node
 from simreel.fitting.week import Week, follow_clock_changes, has_cycles
 from simreel.log import Log
+from simreel.model.presentation import clock_start
 from simreel.portable import wording
 from simreel.portable.errors import InputError
 
@@ -35,10 +35,7 @@ def learn(log: Log, whole: History, hold_out: float, title: str) -> tuple[Findin
     end = sound_end(whole)
     cut = end * (1 - hold_out)
     past = whole.until(cut if hold_out else whole.end)
-    start = (
-        datetime.fromisoformat(log.header["start"]).replace(tzinfo=None) if "start" in log.header else None
-    )
-    week = Week(whole.hour, start)
+    week = Week.of(whole.hour, clock_start(log.header["start"]) if "start" in log.header else None)
     is_one_run, notes = not has_cycles(end, week), []
     if under_way:
         notes.append(f"{under_way:,} cases were under way when the log began, and do not count as arrivals")

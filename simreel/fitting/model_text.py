@@ -116,6 +116,9 @@ class ModelText:
         if week.start:
             start = week.start - timedelta(hours=lead / week.hour, seconds=-0.5)
             yield f'start = "{start.isoformat(" ", "minutes")}"'
+        elif week.first_hour:
+            minutes = int((week.first_hour - lead / week.hour) * 60 + 0.01)
+            yield f'start = "{minutes // 60:02}:{minutes % 60:02}"'
         if setting.has_cases:
             yield 'words.item = ["case", "cases"]'
         if setting.fitted:

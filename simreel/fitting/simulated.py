@@ -108,7 +108,10 @@ def _lead(model: Model, log: Log) -> float:
     own = model.presentation.start
     if own is None or "start" not in log.header:
         return 0
-    cycle = SECONDS["day"] * (7 if own.has_date else 1)
-    seconds = (clock_start(log.header["start"]).seconds - own.seconds) % cycle
-    # A log whose first case came a little before the model opens is not a whole day late.
-    return 0 if cycle - seconds < 3 * SECONDS["h"] else float(seconds / SECONDS[model.form["time_unit"]])
+    start = clock_start(log.header["start"])
+    cycle = SECONDS["day"] * (7 if own.has_date and start.has_date else 1)
+    seconds = (start.seconds - own.seconds) % cycle
+    # A log whose first case came a little before the model opens is not a whole day late. A model that
+    # starts at midnight has the whole day.
+    is_early = own.seconds % SECONDS["day"] > 0 and cycle - seconds < 3 * SECONDS["h"]
+    return 0 if is_early else float(seconds / SECONDS[model.form["time_unit"]])

@@ -6,8 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from math import floor, sqrt
+from typing import Self
 
 from simreel.fitting.history import INSTANT, History
+from simreel.portable.clock_text import ClockStart
+from simreel.portable.wording import SECONDS
 
 SLOTS_IN_AN_HOUR = 4
 SLOTS_IN_A_DAY = 24 * SLOTS_IN_AN_HOUR
@@ -19,18 +22,27 @@ _DAYS_COMPARED = 28
 
 @dataclass(frozen=True)
 class Week:
-    """Counts quarters of an hour from the Monday midnight before a log. One with no dates starts then."""
+    """Counts quarters of an hour from the Monday midnight before a log, or without dates from its first."""
 
     hour: float
     """The length of an hour, in the log's unit."""
     start: datetime | None
     """The date and time of the log's time 0."""
+    first_hour: float = 0
+    """Without a date, the hours from midnight to the log's time 0."""
+
+    @classmethod
+    def of(cls, hour: float, start: ClockStart | None) -> Self:
+        """Return the week of a log whose clock shows `start` at time 0."""
+        if start and start.has_date:
+            return cls(hour, datetime(1970, 1, 1) + timedelta(seconds=start.seconds))
+        return cls(hour, None, start.seconds / SECONDS["h"] if start else 0)
 
     @property
     def monday(self) -> float:
         """The time of that midnight, which is not above 0."""
         if self.start is None:
-            return 0
+            return -self.first_hour * self.hour
         midnight = datetime.combine(self.start.date(), datetime.min.time())
         return -((self.start - midnight) / timedelta(hours=1) + 24 * self.start.weekday()) * self.hour
 

@@ -5,12 +5,13 @@ import io
 import json
 from collections import defaultdict, deque
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from itertools import count
 
 from simreel.log.case_ids import case_ids, staff_names
 from simreel.log.happenings import Happening, happenings
 from simreel.log.reading import Log
+from simreel.model.presentation_schema import read_start
 from simreel.portable.canonical import time_text
 from simreel.portable.errors import InputError, no_such
 from simreel.portable.spec import Json, plain_number
@@ -219,7 +220,9 @@ class _Table:
     def lifecycle(self) -> Iterator[Json]:
         unit = SECONDS[self.catalog.time_unit]
         try:
-            zero = datetime.fromisoformat(self.log.header.get("start") or "2000-01-01").replace(tzinfo=UTC)
+            start = read_start(self.log.header.get("start") or "00:00")
+            zero = start if isinstance(start, datetime) else datetime.combine(date(2000, 1, 1), start)
+            zero = zero.replace(tzinfo=UTC)
             zero + timedelta(seconds=self.horizon * unit)
         except (ValueError, TypeError, OverflowError):
             raise InputError("its times do not fit the calendar", kind="limit", file=self.log.name) from None

@@ -22,6 +22,11 @@ from simreel.portable.errors import InputError
 from simreel.portable.spec import Json, Spec
 
 _STREAMED_ABOVE = 16_000_000
+_HOW_TO_MAKE_A_LOG = {
+    **dict.fromkeys((".csv", ".tsv"), "`simreel import` makes a log of a table"),
+    **dict.fromkeys((".py", ".ipynb"), "`simreel trace` makes a log of a script"),
+    ".toml": "`simreel run MODEL -o LOG` makes a log of a model",
+}
 
 
 def _stamp(path: Path) -> tuple[int, ...]:
@@ -56,8 +61,8 @@ class Log:
             self.header, stats = _kernel.read(log, "" if isinstance(log, bytes) else log.ending())
         except _kernel.KernelError as error:
             [problem] = error.problems
-            if problem.kind == "syntax" and name.lower().endswith((".csv", ".tsv")):
-                problem = replace(problem, hint="`simreel import` makes a log of a table")
+            if problem.kind == "syntax" and (hint := _HOW_TO_MAKE_A_LOG.get(Path(name).suffix.lower())):
+                problem = replace(problem, hint=hint)
             raise InputError([problem]).in_file(name) from None
         self.stats = Stats.model_validate(stats)
 

@@ -155,11 +155,15 @@ class _Checks:
 
     def place_timetables(self, clock: ClockFace) -> None:
         for column, times in on_one_clock(self.timetables, clock).items():
+            first, cycle = self.timetables[column].first, self.timetables[column].cycle
             if times and times[0] < 0:
-                first = self.timetables[column].first
                 message = f"the first time in {column[0]}, `{first}`, is before the model's `start`"
                 hint = "make `start` earlier; a time of day on the next day is written like 24:30"
                 self.complain(self.timetable_keys[column], "bad_value", message, first, hint)
+            elif cycle and times[0] + cycle < clock.end and not self.data.get("stop"):
+                message = f"`{first}` in {column[0]} comes round again in this run, and is not repeated"
+                hint = "give each arrival a row, with its date or its day's number in a column `Day`"
+                self.complain(self.timetable_keys[column], "ambiguous", message, first, hint)
             else:
                 self.document.columns[column] = times
 

@@ -125,7 +125,8 @@ class ClockChecks:
     def _is_for_one_day(self, moments: list[ClockTime]) -> bool:
         """In a short run, shifts that lie within half a day may not be meant to run on overnight."""
         starts = [moment.seconds_after(self._clock.start) for moment in moments]
-        is_short = self._clock.end < in_units(DAY, self._clock.unit)
+        # A horizon that is itself wrong is 0 here.
+        is_short = 0 < self._clock.end < in_units(DAY, self._clock.unit)
         return (
             is_short and moments[0].day == "any" and min(starts) > 0 and max(starts) - min(starts) < DAY / 2
         )

@@ -19,10 +19,10 @@ _CLOCK_TIME = re.compile(
     r"(?P<hour>\d\d?)(?=[:.]| ?[ap])(?:[:.](?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d))?)? ?(?P<half>[ap]m)?"
 )
 _MEANT_FOR_THE_CLOCK = re.compile(
-    r"\d:\d|(^|\s)[\d.]+ ?[ap]\.?m\.?$|^\d{4}-\d\d-\d\d$"
+    r"\d:\d|^(12 )?(noon|midnight)$|(^|\s)[\d.]+ ?[ap]\.?m\.?$|^\d{4}-\d\d-\d\d$"
     r"|^(day|mon|tue|wed|thu|fri|sat|sun)[a-z]*(-[a-z]+)?,? (\d|noon|midn)"
 )
-_OTHER_WORDS = {"noon": "12:00", "a.m.": "am", "p.m.": "pm", "–": "-"}
+_OTHER_WORDS = {"12 noon": "12:00", "noon": "12:00", "a.m.": "am", "p.m.": "pm", "–": "-"}
 _LONGEST = 40
 _EARLIEST_MORNING = 6
 """A time like 5:00 more likely lacks its `pm`."""

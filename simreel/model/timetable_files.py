@@ -10,15 +10,27 @@ import polars as pl
 
 from simreel.model.timetables import MOST_TIMES, Timetable
 from simreel.portable.errors import InputError, no_such
-from simreel.portable.wording import SECONDS
+from simreel.portable.wording import SECONDS, listed
+from simreel.tables import days
+from simreel.tables.dates import CLOCK
 from simreel.tables.reading import FileChoices, read_table
-from simreel.tables.table import Table
-from simreel.tables.times import TimeChoices, Times, may_be_dotted_clock, may_be_hours_and_minutes, read_times
+from simreel.tables.table import Table, words
+from simreel.tables.times import (
+    TimeChoices,
+    Times,
+    may_be_dotted_clock,
+    may_be_fractions_of_a_day,
+    may_be_hours_and_minutes,
+    read_times,
+)
 
 _OFFSET = (
     r"(?i)(?P<clock>\d:\d\d(?:[.,]\d+)?(?: ?[ap]m)?) ?"
     r"(?P<offset>(?:utc|gmt)? ?(?P<hours>[-+]\d\d?)(?::?\d\d)?|z|utc|gmt)$"
 )
+_DAY_AND_TIME = rf"(?i)^(?P<day>day ?\d+|{days.WEEKDAY}),?\s+(?P<time>\d.*)$"
+_ANOTHER_DAY = re.compile(r"birth|dob|\b(booked|created|updated|referred|referral|requested|ordered)\b")
+"""The headings of dates that are not those of the arrivals."""
 _PLAIN_TIMES = "write the times as plain numbers like 90.5, as times of day, or like 2026-03-31 14:05"
 
 
@@ -34,21 +46,89 @@ def read_timetable(path: Path, column: str, time_unit: str) -> Timetable:
     if len(table) > MOST_TIMES:
         message = f"a timetable has at most {MOST_TIMES:,} times, and this has {len(table):,}"
         raise InputError(message, kind="limit", file=path, value=len(table))
-    texts = _on_their_own_clock(table, table.columns[names.index(wanted)])
+    index = names.index(wanted)
+    table = _with_days_apart(table, index)
+    texts = _on_their_own_clock(table, _with_minutes(table.columns[index]))
+    texts = _with_dates(table, index, texts)
     read = _times(table, texts, time_unit)
-    cells, times = texts.to_list(), read.columns[0].to_list()
+    cells, times, day = texts.to_list(), read.columns[0].to_list(), SECONDS["day"] / SECONDS[time_unit]
+    cycle = first_weekday = None
     if read.form == "time of day":
-        _refuse_an_afternoon(table, cells, [time * SECONDS[time_unit] / SECONDS["h"] for time in times])
-        _refuse_a_night(table, cells, times, SECONDS["day"] / SECONDS[time_unit])
-    elif read.start is None and _may_be_spreadsheet_dates(times, time_unit):
-        message = f"`{cells[0]}` may be a spreadsheet’s date"
-        hint = "format the column as dates, or else list the times in the model, as `at = [...]`"
-        raise table.error(0, message, kind="ambiguous", value=cells[0], hint=hint)
+        named = days.undated_days(table)
+        later = (named.since_first + _days_before(table, named)).to_list() if named else [0] * len(times)
+        times = [time + count * day for time, count in zip(times, later, strict=True)]
+        _refuse_an_afternoon(table, cells, [time / day * 24 for time in times])
+        _refuse_a_night(table, cells, times, day)
+        if named and named.are_weekdays:
+            cycle, first_weekday = 7 * day, named.first
+        elif not named and max(times) < day:
+            cycle = day
     elif read.start is None:
+        _refuse_a_spreadsheets_numbers(table, cells, read.columns[0], time_unit)
         _refuse_times_of_day_as_numbers(table, texts, read.columns[0])
     start = datetime.fromisoformat(read.start) if read.start else None
     _, first = min(zip(times, cells, strict=True), default=(0, ""))
-    return Timetable(sorted(times), start, bool(start) or read.form == "time of day", first)
+    is_on_the_clock = bool(start) or read.form == "time of day"
+    return Timetable(sorted(times), start, is_on_the_clock, first, cycle, first_weekday)
+
+
+def _with_days_apart(table: Table, index: int) -> Table:
+    """Return the table with the days of times such as `Mon 08:30` in a column of their own."""
+    if not table.columns[index].fill_null("").str.contains(_DAY_AND_TIME).all():
+        return table
+    parts = table.columns[index].str.extract_groups(_DAY_AND_TIME).struct.unnest()
+    columns = [parts["time"] if at == index else column for at, column in enumerate(table.columns)]
+    return replace(table, header=[*table.header, table.header[index]], columns=[*columns, parts["day"]])
+
+
+def _with_minutes(texts: pl.Series) -> pl.Series:
+    """Return times with `8:00 am` for `8am`, and `12:00` for `noon`."""
+    return texts.str.replace(r"(?i)(^|\s)(\d\d?) ?([ap])\.?m\.?$", "${1}${2}:00 ${3}m").str.replace(
+        r"(?i)(^|\s)noon$", "${1}12:00"
+    )
+
+
+def _with_dates(table: Table, index: int, texts: pl.Series) -> pl.Series:
+    """Return times of day with the dates that another column gives them. An empty one is as above it."""
+    headings = [f"`{heading}`" for heading in table.header]
+    dates = days.date_columns(table)
+    if index in dates:
+        for other, column in enumerate(table.columns):
+            if days.all_match(column, days.TIME_OF_DAY) and "time" in words(table.header[other]).split():
+                message = f"{headings[index]} has only days, and {headings[other]} has times of day"
+                hint = f"name {headings[other]} as the column, and each time gets its day"
+                raise InputError(message, kind="ambiguous", file=table.name, value="column", hint=hint)
+    dates = [other for other in dates if not _ANOTHER_DAY.search(words(table.header[other]))]
+    if not dates or not texts.str.contains(CLOCK).all() or texts.has_nulls():
+        return texts
+    if (date := days.date_column_of(table, index, dates)) is None:
+        message = f"{listed(headings[other] for other in dates)} may each be the day of {headings[index]}"
+        hint = "head the right one `Date`"
+        raise InputError(message, kind="ambiguous", file=table.name, value="column", hint=hint)
+    return days.on_dates(days.filled_down(table, date), texts)
+
+
+def _days_before(table: Table, named: days.Days) -> int:
+    """Return the days of the run before the first that is named. A bare 5 may be the fifth of a month."""
+    if named.are_weekdays:
+        return 0
+    if named.first > 1 and not table.columns[named.column].str.contains("(?i)day").all():
+        message = f"`{table.header[named.column]}` starts at {named.first}, and so may be a day of the month"
+        hint = f"give dates, or write `Day {named.first}` for that day of the run"
+        raise table.error(0, message, kind="ambiguous", value=named.first, hint=hint)
+    return max(0, named.first - 1)
+
+
+def _refuse_a_spreadsheets_numbers(table: Table, cells: list[str], times: pl.Series, time_unit: str) -> None:
+    if _may_be_spreadsheet_dates(times.to_list(), time_unit):
+        meant = "date"
+    elif time_unit != "day" and may_be_fractions_of_a_day(times):
+        meant = "time"
+    else:
+        return
+    message = f"`{cells[0]}` may be a spreadsheet’s {meant}"
+    hint = f"format the column as {meant}s, or else list the times in the model, as `at = [...]`"
+    raise table.error(0, message, kind="ambiguous", value=cells[0], hint=hint)
 
 
 def _may_be_spreadsheet_dates(times: list[float], time_unit: str) -> bool:
@@ -95,7 +175,7 @@ def _refuse_an_afternoon(table: Table, cells: list[str], hours: list[float]) -> 
 def _refuse_a_night(table: Table, cells: list[str], times: list[float], day: float) -> None:
     """Times of day that are in order but for a step back across midnight may be those of one night."""
     steps_back = [(row, ahead - time) for row, (ahead, time) in enumerate(pairwise(times), 1) if time < ahead]
-    if len(steps_back) == 1 and steps_back[0][1] > day / 2 and times[-1] < times[0]:
+    if len(steps_back) == 1 and day / 2 < steps_back[0][1] < day and times[-1] < times[0]:
         row = steps_back[0][0]
         message = f"`{cells[row]}` comes after `{cells[row - 1]}`, and so may be on the next day"
         hint = "write 24:30 for 00:30 on the next day, or give dates; for one day, put the rows in order"

@@ -23,6 +23,10 @@ class Timetable:
     """False for plain numbers, which count from the start of the run."""
     first: str
     """The earliest, as it is written."""
+    cycle: float | None
+    """The time after which a clock shows its times again, if they have no dates and no numbered days."""
+    first_weekday: int | None
+    """The weekday from whose midnight its times count, if they are on weekdays. Monday is 0."""
 
 
 def on_one_clock(timetables: Mapping[_Key, Timetable], clock: ClockFace) -> dict[_Key, list[float]]:
@@ -35,11 +39,20 @@ def on_one_clock(timetables: Mapping[_Key, Timetable], clock: ClockFace) -> dict
     days, seconds = divmod(clock.start.seconds if clock.start else 0, SECONDS["day"])
     if clock.start and clock.start.has_date:
         midnight = datetime(1970, 1, 1) + timedelta(days=days)
+    weekday = midnight.weekday()
+    if first == datetime.min and not (clock.start and clock.start.has_date):
+        weekday = min(
+            (each.first_weekday for each in timetables.values() if each.first_weekday is not None), default=0
+        )
 
     def times(timetable: Timetable) -> list[float]:
+        own = timetable.times
+        if timetable.cycle and timetable.first_weekday is not None:
+            later = (timetable.first_weekday - weekday) * SECONDS["day"] / SECONDS[clock.unit]
+            own = sorted((time + later) % timetable.cycle for time in own)
         offset = ((timetable.start or midnight) - midnight).total_seconds()
         offset -= seconds if timetable.is_on_the_clock else 0
-        moved = (time + offset / SECONDS[clock.unit] for time in timetable.times)
+        moved = (time + offset / SECONDS[clock.unit] for time in own)
         # Rounding must not put an arrival at the start before it.
         return [0 if abs(time) < 1e-9 else plain_number(time) for time in moved]
 

@@ -106,10 +106,12 @@ def _log_look(log: Json) -> Json:
 
 
 def _own_start(header: Json) -> ClockStart | None:
-    """Return the first date of an imported log, on the clock that its file kept."""
+    """Return the first time of an imported log, on the clock that its file kept."""
     with suppress(KeyError, TypeError, ValueError):
         start, minutes = clock_start(header["start"]), header.get("utc_offset", 0)
-        return ClockStart(start.seconds + 60 * minutes, True, f" UTC{minutes / 60:+g}" if minutes else "")
+        return ClockStart(
+            start.seconds + 60 * minutes, start.has_date, f" UTC{minutes / 60:+g}" if minutes else ""
+        )
     return None
 
 

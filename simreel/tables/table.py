@@ -1,5 +1,6 @@
 """A table's cells as text, whatever kind of file they came from."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -12,6 +13,7 @@ from simreel.tables.cells import unguarded
 MOST_ROWS = 5_000_000
 TITLE_ROWS = 60
 """The header is among the first this many rows."""
+_BLANK = ["na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "–", "<na>", "\\n", "inf"]
 
 Score = Callable[[list[str]], int]
 """Says how much a row looks like the header."""
@@ -89,6 +91,19 @@ def tidy_column(texts: pl.Series) -> pl.Series:
     texts = texts.str.strip_chars()
     guarded = texts.filter(texts.str.contains(r"(^|[;\t\r\n])'")).unique()
     return texts.replace({"": None} | {text: unguarded(text) for text in guarded})
+
+
+def without_blanks(texts: pl.Series) -> pl.Series:
+    """Return some cells with null for each that says something like `n/a`."""
+    short = texts.filter(texts.str.len_bytes() <= 4).unique()
+    blanks = short.filter(short.str.to_lowercase().is_in(_BLANK))
+    return texts.replace(dict.fromkeys(blanks)) if len(blanks) else texts
+
+
+def words(heading: str) -> str:
+    """Return a heading's words in lower case, with a space between each. A capital starts a word."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading[:100])
+    return " ".join(re.findall(r"[^\W_]+", spaced)).casefold()
 
 
 def table_under(header: Header, name: str, columns: Sequence[pl.Series], lines: pl.Series, how: str) -> Table:

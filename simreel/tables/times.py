@@ -115,7 +115,7 @@ def read_times(
         times = _numbers(written, choices, unit, allows_gaps)
     elif form in ("number", "time of day"):
         values = _times_of_day(written, choices.format, is_digits=form == "number") / 1e6 / SECONDS[unit]
-        times = Times(written.split(values), unit, "time of day", "times of day, counted from midnight")
+        times = Times(written.split(values), unit, "time of day", "times of day")
     else:
         microseconds, how, utc_offset = read_dates(written, choices.order, choices.zone, choices.format)
         times = _from_first(
@@ -153,6 +153,15 @@ def may_be_hours_and_minutes(values: pl.Series) -> bool:
         return False
     numbers = values.drop_nulls().unique()
     return (numbers // 100).n_unique() > 1 and (len(numbers) >= 8 or (numbers >= 500).all())
+
+
+def may_be_fractions_of_a_day(values: pl.Series) -> bool:
+    """Return whether numbers are all whole seconds of one day, as a spreadsheet keeps its times of day."""
+    if not values.is_between(0, 1).all():
+        return False
+    seconds, thousandths = values * SECONDS["day"], values * 1000
+    has_many_decimals = ((thousandths - thousandths.round()).abs() > 1e-6).any()
+    return has_many_decimals and ((seconds - seconds.round()).abs() < 0.05).all()
 
 
 def _times_of_day(written: Written, form: str | None, is_digits: bool) -> pl.Series:
@@ -215,6 +224,15 @@ def _numbers(written: Written, choices: TimeChoices, unit: str, allows_gaps: boo
     if choices.unit is None and may_be_dotted_clock(written.texts, values):
         hint = "give --date-format %H.%M if so, and otherwise the --time-unit that it is in"
         raise written.error(written.first() or 0, "{} may be hours and minutes", kind="ambiguous", hint=hint)
+    if may_be_fractions_of_a_day(values):
+        if choices.unit is None:
+            hint = "give --time-unit day if so, and otherwise the unit that it is in"
+            raise written.error(
+                written.first() or 0, "{} may be a spreadsheet’s time of day", kind="ambiguous", hint=hint
+            )
+        if unit == "day":
+            whole_seconds = (values * SECONDS["day"]).round() / SECONDS["day"]
+            return Times(written.split(whole_seconds), unit, "time of day", "a spreadsheet’s times of day")
     least, greatest = span(values)
     if 30_000 < least <= greatest < 60_000:
         if choices.unit is None:

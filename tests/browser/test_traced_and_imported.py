@@ -109,6 +109,17 @@ def test_an_imported_log_shows_its_labels_as_text_in_a_site_and_a_notebook(open_
         expect(shown.locator("img, i")).to_have_count(0)
 
 
+def test_a_table_of_times_of_day_keeps_its_clock(open_page, host, tmp_path):
+    (tmp_path / "log.csv").write_text("case,task,start,end\n1,a,09:10,10:00\n2,a,11:00,16:00\n")
+    site = write_site(tmp_path / "site", "::: replayer model=real at=10:30\n:::\n")
+    api.import_csv(tmp_path / "log.csv").save(site / "models/real.json")
+    shown = replayer(open_page(host(api.build(site, tmp_path / "dist"))))
+    expect(shown).to_contain_class("loaded")
+    expect(shown.locator(".clock")).to_have_text("10:30")
+    shown.get_by_role("button", name="Next event").click()
+    expect(shown.locator(".clock")).to_have_text("11:00")
+
+
 BUFFERED_LINE = """\
 import simpy
 env = simpy.Environment()

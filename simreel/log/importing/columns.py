@@ -22,11 +22,11 @@ from simreel.log.importing.headings import (
     ranks,
 )
 from simreel.log.importing.layouts import known_layout
-from simreel.log.importing.rows import Layout, Rows, without_blanks
+from simreel.log.importing.rows import Layout, Rows
 from simreel.log.importing.stages import as_stages
 from simreel.portable.errors import InputError, list_choices, no_such
 from simreel.portable.wording import listed
-from simreel.tables.table import Table
+from simreel.tables.table import Table, without_blanks
 from simreel.tables.times import Form, form_of
 
 TIME_ROLES = ("time", "queued", "start", "blocked", "end", "case_start", "case_end")

@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from simreel.tables.durations import UNIT_WORDS
+from simreel.tables.table import words
 
 _WHEN = "( (time stamp|date time|time|date|at|on|ts|dt))?"
 _ID = "(id|no|nr|num|number|key|ref|name)"
 _WORK = (
     "case|entity|trace|item|order|ticket|job|(process )?instance|issue|incident|call|visit|encounter"
-    "|admission|request|claim|application"
+    "|admission|request|claim|application|specimen|sample|accession"
 )
 _PERSON = "patient|customer|client"
 A_PERSON = f"({_PERSON})( {_ID})?"
@@ -25,7 +26,7 @@ ANSWERED = f"(.* )?(answer|answered|{_SEEN}|service ({_STARTS})){_WHEN}"
 CREATED = f"created{_WHEN}"
 RESOLVED = f"(date |time )?(resolved|solved|resolution){_WHEN}"
 CLOSED = f"(date |time )?closed?{_WHEN}"
-A_PLACE = f"(work (center|centre|station)|department|dept|machine|procedure)( {_ID})?"
+A_PLACE = f"(work (center|centre|station)|department|dept|machine|bench|procedure)( {_ID})?"
 """Such a column is the activity if a case has several rows. Otherwise it only describes the case."""
 JOINS_A_QUEUE = f"(enabled?|queued|scheduled){_WHEN}"
 PATTERNS: dict[str, tuple[str, ...]] = {
@@ -36,13 +37,13 @@ PATTERNS: dict[str, tuple[str, ...]] = {
         "case (id|key)|id case",
         "entity id",
         f"(case|trace) {_ID}|case",
-        f"({_WORK}) {_ID}",
+        f"({_WORK}) {_ID}|lab (no|nr|number)",
         f"(case|entity|trace|item|{_PERSON}|ticket|job|(process )?instance|issue|incident)( {_ID})?",
         f"({_ID} )?(fall|vorgang|caso|cas|dossier|zaak|случай|заявка)( ({_ID}|nummer))?",
         "order",
         "(?!.*(resource|event|activity|user|run|row|server|agent|staff)).+ id",
         "id|name",
-        f"(visit|encounter|lot|work order)( {_ID})?",
+        f"(visit|encounter|lot|work order|specimen|sample|accession)( {_ID})?",
         r"(?!.*(resource|event|activity|user|run|row)).+\bid\b.+",
     ),
     "activity": (
@@ -103,7 +104,7 @@ PATTERNS: dict[str, tuple[str, ...]] = {
 """Each role has patterns for a heading's words in lower case, the likeliest first. A space is optional."""
 _PLANNED = re.compile(
     r"\b(plan|planned|due|target|expected|estimated|est|baseline|forecast"
-    r"|promised|deadline|scheduled|booked|sla)\b"
+    r"|promised|deadline|scheduled|booked(?! (in|out)\b)|sla)\b"
 )
 _BOOKKEEPING = re.compile(
     r"\b(updated?|modified|edited|exported|extracted|refreshed|synced|sys created"
@@ -115,12 +116,6 @@ _OF_THE_CASE = ("case", "case_end")
 def plain(heading: str) -> str:
     """Return a heading, or any other name, in lower case and with only its letters and digits."""
     return re.sub(r"[\W_]", "", heading.casefold())
-
-
-def words(heading: str) -> str:
-    """Return a heading's words in lower case, with a space between each. A capital starts a word."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading[:100])
-    return " ".join(re.findall(r"[^\W_]+", spaced)).casefold()
 
 
 def unit_in(heading: str) -> str | None:

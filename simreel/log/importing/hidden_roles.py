@@ -7,10 +7,11 @@ import polars as pl
 
 from simreel.log.importing import lifecycle
 from simreel.log.importing.findings import Findings
-from simreel.log.importing.headings import A_PERSON, matches, plain, ranks, words
+from simreel.log.importing.headings import A_PERSON, matches, plain, ranks
 from simreel.log.importing.rows import Rows
 from simreel.portable.errors import InputError, Problem
 from simreel.portable.wording import listed
+from simreel.tables.table import words
 
 _ROWS_LOOKED_AT = 20_000
 _MOST_COLUMNS = 30

@@ -131,7 +131,7 @@ def _assemble(source: Path | Any, choices: Choices, findings: Findings) -> tuple
         findings.warnings.append(Problem("frozen_clock", "time never moves: every row has the same"))
     clock = _Clock(readings.unit, _horizon(rows, last, readings.start), readings.start, readings.utc_offset)
     process = other_tools.find_process(rows, readings, choices, clock.horizon, findings)
-    servers, cases = find_servers(process, rows, choices.servers, findings), readings.cases
+    servers, cases = find_servers(process, rows, choices.servers, clock.horizon, findings), readings.cases
     # The table's text is the largest thing here, and the events are about to need its memory.
     del rows, readings
     return calls.assemble(process, cases, servers), clock

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import polars as pl
 
@@ -109,8 +109,14 @@ def read_rows(rows: Rows, choices: Choices, findings: Findings) -> Readings:
         message = "some case ids differ only in their letter case, and are taken for different cases"
         findings.warnings.append(Problem("similar_ids", message))
     start = times.start
-    # A time that was worked out from a length may be before the first that the table gives.
-    if (earliest := span(frame.select(pl.min_horizontal(TIME_ROLES)).to_series())[0]) < 0:
+    earliest = span(frame.select(pl.min_horizontal(TIME_ROLES)).to_series())[0]
+    if times.form == "time of day":
+        frame = frame.with_columns(pl.col(TIME_ROLES) - earliest)
+        seconds = round(earliest * SECONDS[times.unit] % SECONDS["day"], 3)
+        start = (datetime.min + timedelta(seconds=seconds)).time().isoformat()
+        findings.guesses["times"] = f"{times.how}, in {times.unit} from {start}"
+    elif earliest < 0:
+        # A time that was worked out from a length may be before the first that the table gives.
         frame = frame.with_columns(pl.col(TIME_ROLES) - earliest)
         start = start and earlier_by(start, -earliest * SECONDS[times.unit], rows.table)
     return Readings(frame, cases.names, activities.names, staff.names, times.unit, start, times.utc_offset)

@@ -10,20 +10,12 @@ import polars as pl
 from simreel.log.importing.findings import Findings
 from simreel.portable.errors import InputError, list_choices
 from simreel.portable.wording import listed
-from simreel.tables.table import Table
+from simreel.tables.table import Table, without_blanks
 
-_BLANK = ["na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "–", "<na>", "\\n", "inf"]
 _NO_ID = r"^(NA|N/A|n/a|NaN|nan|NULL|null|None|#N/A|#[A-Z/0]+[!?])$"
 """An id may be any text, so only the spellings of programs mean that there is none."""
 
 Layout = Literal["vidigi", "simmer", "Ciw", "Jira", "CI jobs", "stages", "simreel"]
-
-
-def without_blanks(texts: pl.Series) -> pl.Series:
-    """Return some cells with null for each that says something like `n/a`."""
-    short = texts.filter(texts.str.len_bytes() <= 4).unique()
-    blanks = short.filter(short.str.to_lowercase().is_in(_BLANK))
-    return texts.replace(dict.fromkeys(blanks)) if len(blanks) else texts
 
 
 @dataclass(frozen=True)

@@ -11,16 +11,24 @@ from simreel.log.importing.labels import look_of
 from simreel.log.importing.own_export import parse_servers
 from simreel.log.importing.rows import Rows
 from simreel.log.importing.visits import END_OR_NEVER, Process
+from simreel.portable.errors import Problem
 from simreel.portable.trace.recorder import servers_from
-from simreel.portable.wording import listed
+from simreel.portable.wording import counted, listed, percent
+
+_USUAL_OVERLAP = 0.05
+"""Rounded times and handovers may put this share of the work beyond the servers."""
 
 
 def find_servers(
-    process: Process, rows: Rows, chosen: Mapping[str, float], findings: Findings
+    process: Process, rows: Rows, chosen: Mapping[str, float], horizon: float, findings: Findings
 ) -> dict[int, int | str | None]:
     """Return the servers of each station that has a known number, by its index. Raises InputError."""
     stated = _stated(process, rows)
-    stated |= {station_named(process, name, "station"): servers_from(count) for name, count in chosen.items()}
+    for name, count in chosen.items():
+        station = station_named(process, name, "station")
+        servers = servers_from(count)
+        is_sound = not isinstance(servers, int) or _has_room(process, station, servers, horizon, findings)
+        stated[station] = servers if is_sound else None
     # Only the formats of `simreel export` have a horizon, and they state all the servers that are known.
     if not process.staff or "horizon" in rows.columns:
         return stated
@@ -31,6 +39,38 @@ def find_servers(
         )
         findings.guesses["servers"] = f"{counts}, whose staff work nowhere else; change that with --servers"
     return {**staffed, **stated}
+
+
+def _has_room(process: Process, station: int, servers: int, horizon: float, findings: Findings) -> bool:
+    """Warn if a station serves more cases at once than it has servers. Returns False if they are batches."""
+    work = process.visits.filter(pl.col("station") == station, pl.col("end") > pl.col("start"))
+    # Suspended work frees its server.
+    work = work.join(process.pauses, "order", "anti").select("start", "end")
+    most, beyond = _crowding(work, servers)
+    if beyond <= _USUAL_OVERLAP:
+        return True
+    batches = work.unique()
+    are_batches = _crowding(batches, servers)[1] <= beyond / 4
+    name = process.stations[station]
+    message = f"`{name}` has {counted(servers, 'server')} and up to {most:,} cases in service at once"
+    if are_batches:
+        busy = float((batches["end"] - batches["start"]).sum()) / servers / horizon
+        message += f", so it has no utilisation; with one batch to a server, that would be {percent(busy, 0)}"
+        hint = None
+    else:
+        message += ", and its utilisation counts each of them"
+        hint = "is --servers right, and does a start mean that work began?"
+    findings.warnings.append(Problem("unclear", message, value=name, hint=hint))
+    return not are_batches
+
+
+def _crowding(work: pl.DataFrame, servers: int) -> tuple[int, float]:
+    """Return the most at work at once, and the share of the work for which there is no server."""
+    changes = pl.concat(work.select(t=role, change=change) for role, change in (("start", 1), ("end", -1)))
+    busy, lasts = pl.col("change").cum_sum().cast(pl.Int64), pl.col("t").diff().shift(-1)
+    share = ((busy - servers).clip(0) * lasts).sum() / (busy * lasts).sum()
+    most, beyond = changes.sort("t", "change").select(most=busy.max(), share=share.fill_nan(0)).row(0)
+    return most or 0, beyond
 
 
 def _stated(process: Process, rows: Rows) -> dict[int, int | str | None]:

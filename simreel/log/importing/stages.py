@@ -18,8 +18,9 @@ from simreel.log.importing.headings import (
     subject,
     unit_in,
 )
-from simreel.log.importing.rows import Rows, without_blanks
+from simreel.log.importing.rows import Rows
 from simreel.portable.errors import InputError, Problem
+from simreel.tables.table import without_blanks
 from simreel.tables.times import Form
 
 _PHASE_WORDS = {

@@ -84,9 +84,10 @@ function own<Value>(table: Record<string, Value | undefined>, key: string): Valu
   return Object.hasOwn(table, key) ? table[key] : undefined;
 }
 
-/** Returns the first date of an imported log, on the clock that its file kept. */
+/** Returns the first time of an imported log, on the clock that its file kept. */
 function ownStart({ start, utc_offset = 0 }: Header): ClockStart | null {
-  const seconds = Date.parse(`${start}Z`) / 1000 + 60 * utc_offset;
+  const hasDate = !/^\d\d:/.test(`${start}`);
+  const seconds = Date.parse(`${hasDate ? "" : "1970-01-01T"}${start}Z`) / 1000 + 60 * utc_offset;
   const zone = utc_offset ? ` UTC${utc_offset > 0 ? "+" : ""}${utc_offset / 60}` : "";
-  return Number.isFinite(seconds) ? { seconds, hasDate: true, zone } : null;
+  return Number.isFinite(seconds) ? { seconds, hasDate, zone } : null;
 }
