@@ -58,13 +58,19 @@ def test_verify_says_how_a_log_differs(log, old, new, expected):
         (["run", FACTORY, "--set", "agents"], "write NAME=VALUE"),
         (["run", FACTORY, "--set", "agents=0"], "factory.toml:24: `servers` must be"),
         (["run", FACTORY, "-o", "."], "cannot write it"),
-        (["stats", FACTORY], "not a log"),
+        (["stats", FACTORY], "`simreel run MODEL -o LOG` makes a log"),
         (["verify", FACTORY], "not a log"),
         (["build", "nowhere"], "there is no index.md"),
     ],
 )
 def test_bad_input(arguments, expected, tmp_path):
     assert expected in simreel(*arguments, status=2, cwd=tmp_path).stderr
+
+
+def test_a_suffix_that_promises_another_format_is_warned_of(tmp_path):
+    (tmp_path / "m.toml").write_text(DESK)
+    assert "warning" not in simreel("run", "m.toml", "-o", "log.json", cwd=tmp_path).stderr
+    assert "day.xlsx holds text" in simreel("export", "log.json", "-o", "day.xlsx", cwd=tmp_path).stderr
 
 
 def test_a_failed_run_loses_nothing(tmp_path):

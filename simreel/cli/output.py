@@ -10,6 +10,8 @@ from typing import BinaryIO
 from simreel.files import refuse_to_replace, replacing
 
 STDOUT = Path("-")
+_NEVER_WRITTEN = (".xlsx", ".xls", ".ods", ".parquet", ".png", ".jpg", ".jpeg", ".pdf")
+"""A program that goes by one of these suffixes cannot open the text that a command writes."""
 
 
 def output_file(output: Path | None, *inputs: Path | None) -> Path | None:
@@ -29,6 +31,9 @@ def writing(file: Path | None) -> Iterator[BinaryIO]:
     if file:
         with replacing(file) as opened:
             yield opened
+        if file.suffix.lower() in _NEVER_WRITTEN:
+            hint = "name a table .csv, a plot .svg, a log .json and a model .toml"
+            print(f"warning: {file} holds text, and is no {file.suffix} file; {hint}", file=sys.stderr)
     else:
         sys.stdout.flush()
         yield sys.stdout.buffer
