@@ -10,7 +10,7 @@ from simreel.portable.errors import InputError
 from simreel.site.figures.line_chart import Line, LineChart, value_axis
 from tests.helpers import DESK, ROOT, shop, write_files, write_site
 from tests.queue_models import CALLS, erlang_c
-from tests.small_models import exponential, fixed, model_text, source, station
+from tests.small_models import exponential, fixed, model_text, resource, source, station
 
 # Each case waits for 10 minutes at 09:00 on a Monday, or for 30 at 14:00 on a Tuesday.
 VISITS = "case,activity,queued,start,end\n" + "".join(
@@ -132,6 +132,28 @@ def test_the_inputs_spell_out_conditions_and_assignments(tmp_path):
     assert "starts only when stock − (the item’s basket − 1) ≥ 0" in page
     assert "on starting, stock becomes (stock − 1)" in page
     assert "Till (if not (stock > 8 or the queue at Till ≥ 3)) or Out" in page.replace("\\", "")
+
+
+def test_the_inputs_leave_out_no_rule_of_a_station_or_a_resource(tmp_path):
+    failures = {"up": fixed(50), "down": fixed(5), "needs": "tech"}
+    lab = model_text(
+        source("prep", every=fixed(5), classes={"urgent": 0.5, "routine": 0.5}),
+        station(
+            "prep",
+            fixed(1),
+            "spin",
+            seize={"resource": "tech", "units": 2},
+            by_class={"urgent": {"priority": -1}},
+        ),
+        station("spin", fixed(2), release="tech", batch={"size": 4, "max_wait": 3}, failures=failures),
+        resource=resource("tech", 9, preempt="restart"),
+    )
+    page = twin(write_site(tmp_path / "site", "::: inputs\n:::\n", 'engines = ["rust"]', lab=lab))
+    assert "Takes and keeps 2 of Tech" in cells(page, "Prep")[0]
+    assert "for urgent, priority -1 (the lowest goes first" in cells(page, "Prep")[0]
+    assert "displaces less urgent, which later begins again" in cells(page, "Tech")[0]
+    for words in ("gives back Tech", "batches of 4, or fewer after 3 min", "a repair needs Tech"):
+        assert words in cells(page, "Spin")[0]
 
 
 def test_a_sweeps_labels_stand_apart_in_the_order_of_their_lines():
@@ -328,3 +350,29 @@ def test_a_profile_says_whose_waits_it_leaves_out(tmp_path):
         write_site(tmp_path / "site", "::: profile metric=stations.desk.wait by=weekday\n:::\n", week=week)
     )
     assert "Of those that began on Sun, 100% were lost or unfinished." in page
+
+
+@pytest.mark.parametrize(
+    ("days", "words"),
+    [
+        (1, "at work 51% of the time."),
+        (3, "at work 50% of the hours in which"),
+        (12, "at work 50% of the 40 hours a week in which"),
+    ],
+)
+def test_a_draft_gives_the_use_in_working_hours_for_part_of_a_week_too(tmp_path, days, words):
+    """On weekdays from 09:00 to 17:00, the desk works for five minutes in each ten."""
+    rows = [
+        f"{day}-{hour}-{tens},Desk,{when}{tens}0,{when}{tens}5"
+        for day in range(days)
+        for hour in range(9, 17)
+        for tens in range(6)
+        for when in [f"2026-03-{2 + day:02} {hour:02}:"]
+        if day % 7 < 5
+    ]
+    write_files(tmp_path, {"desk.csv": "\n".join(["case,activity,start,end", *rows])})
+    log = api.import_csv(tmp_path / "desk.csv", servers={"Desk": 1})
+    (tmp_path / "desk.json").write_bytes(log.text)
+    api.new(tmp_path / "site", source=tmp_path / "desk.json")
+    page = twin(tmp_path / "site")
+    assert words in page

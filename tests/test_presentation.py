@@ -178,6 +178,7 @@ def test_the_clock(start, end, t, text, ticks):
         (1880, "min", "31 h"),
         (90, "min", "90 min"),
         (150, "min", "2.5 h"),
+        (1.999, "min", "2 min"),
         (0.25, "s", "250 ms"),
         (72, "h", "3 days"),
         (0, "min", "0 min"),

@@ -78,7 +78,8 @@ def readable_unit(time: float, unit: str) -> tuple[float, str]:
 
 def readable_duration(time: float, unit: str) -> str:
     """Return a length of time as a reader would say it, such as "31 h"."""
-    factor, name = readable_unit(time, unit)
+    # What would round to 120 s is 2 min.
+    factor, name = readable_unit(time * 1.005, unit)
     return f"{decimal(time * factor, 1 if abs(time * factor) < 10 else 0).removesuffix('.0')} {name}".replace(
         "-", "−"
     )

@@ -52,7 +52,8 @@ export function readableUnit(time: number, unit: TimeUnit): [factor: number, nam
 
 /** Returns a length of time as a reader would say it. */
 export function duration(time: number, unit: TimeUnit): string {
-  const [factor, name] = readableUnit(time, unit);
+  // What would round to 120 s is 2 min.
+  const [factor, name] = readableUnit(time * 1.005, unit);
   return `${decimal(time * factor, time * factor < 10 ? 1 : 0).replace(/\.0$/, "")} ${name}`;
 }
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from statistics import median
+from typing import NamedTuple
 
 from simreel.log import Log
 from simreel.log.fold import transitions
@@ -33,6 +34,15 @@ _WORTH_SAYING = 0.02
 """The least share of the metric that an addition must save to be recommended."""
 
 
+class WorkingHours(NamedTuple):
+    """The hours of the week in which a station usually works, and how much of a log lies in them."""
+
+    in_a_week: int
+    in_the_log: float
+    whole_log: float
+    """The log's length in hours."""
+
+
 @dataclass
 class Findings:
     """The choices that a draft's template needs."""
@@ -56,8 +66,10 @@ class Findings:
     """A station whose queue is the likelier cause of the longest wait, and the better place to start."""
     is_held_inside: bool
     """Whether that is because the servers with the longest queue spend their time there."""
-    working_hours: int | None
-    """In how many hours of the week a dated log has work, if that is not most of them."""
+    has_nights: bool
+    """Whether it is a record of more than a day on a real clock."""
+    working_hours: WorkingHours | None
+    """When such a record has work, if that is not most of the time."""
     small_measures: Mapping[str, bool]
     """For each measure, whether it needs decimals."""
     varied: list[str] = field(default_factory=list)
@@ -94,6 +106,8 @@ def findings_of(subject: DraftSubject, progress: Progress) -> Findings:
         )
         wait = f"stations.{longest_wait}.wait" if longest_wait else "throughput"
         weeks = log.catalog.horizon * SECONDS[log.catalog.time_unit] / SECONDS["day"] / 7
+        start = clock_start(log.header["start"]) if "start" in log.header else None
+        has_nights = start is not None and 7 * weeks > 1
         busiest, nested = _highest(means, ".utilisation"), nested_stations(log)
         busiest_place = busiest.split(".")[1] if busiest else None
         is_held_inside = longest_wait is not None and nested.get(busiest_place or "") == longest_wait
@@ -109,12 +123,13 @@ def findings_of(subject: DraftSubject, progress: Progress) -> Findings:
             small_measures={
                 name: abs(means.get(f"measures.{name}", 0)) < 100 for name in subject.model.goals.measures
             },
-            working_hours=_working_hours(log, busiest, means),
+            has_nights=has_nights,
+            working_hours=_working_hours(log, busiest, means) if has_nights else None,
             loses="lost" in means,
             varies_in_time=_varies_in_time(subject),
             pauses=means.get(f"stations.{longest_wait}.interruption", 0) > 0.1 * means.get(wait, 0),
             closes=_closes(subject, longest_wait),
-            by_weekday=weeks >= 3 and "start" in log.header,
+            by_weekday=weeks >= 3 and bool(start and start.has_date),
         )
         if not model:
             return found
@@ -179,9 +194,9 @@ def _closes(subject: DraftSubject, station: str | None) -> bool:
     return any(evaluate(tree_of(units), subject.model.params) == 0 for _, units in shifts)
 
 
-def _working_hours(log: Log, busiest: str | None, means: Mapping[str, float]) -> int | None:
+def _working_hours(log: Log, busiest: str | None, means: Mapping[str, float]) -> WorkingHours | None:
     """An hour of the week counts if work starts or ends in it at least a tenth as often as in a usual one."""
-    if "start" not in log.header or not busiest or "-" in busiest:
+    if not busiest or "-" in busiest:
         return None
     start, unit = clock_start(log.header["start"]).seconds, SECONDS[log.catalog.time_unit]
     served = ("serve", busiest.split(".")[1])
@@ -194,9 +209,16 @@ def _working_hours(log: Log, busiest: str | None, means: Mapping[str, float]) ->
     if counts.total() <= 5 * len(counts):
         return None
     usual = median(counts.values())
-    hours = sum(10 * count >= usual for count in counts.values())
-    is_plausible = 0 < hours <= 0.7 * _HOURS_IN_A_WEEK and means[busiest] * _HOURS_IN_A_WEEK / hours <= 1.05
-    return hours if is_plausible else None
+    hours = [hour for hour, count in counts.items() if 10 * count >= usual]
+    length = log.catalog.horizon * unit / 3600
+
+    def passed(time: float, hour: int) -> float:
+        weeks, rest = divmod(time, _HOURS_IN_A_WEEK)
+        return weeks + min(1, max(0, rest - hour))
+
+    covered = sum(passed(start / 3600 + length, hour) - passed(start / 3600, hour) for hour in hours)
+    is_plausible = 0 < covered <= 0.7 * length and means[busiest] * length / covered <= 1.05
+    return WorkingHours(len(hours), round(covered, 2), round(length, 2)) if is_plausible else None
 
 
 def _highest(means: Mapping[str, float], ending: str) -> str | None:

@@ -30,9 +30,13 @@ _DISTRIBUTIONS = {
     "gamma": "gamma, mean {0}, sd {1}",
 }
 _RULES = {
-    "preempt": "more urgent work displaces less urgent",
-    "join": "joins parallel branches",
+    ("preempt", "resume"): "more urgent work displaces less urgent, which later goes on",
+    ("preempt", "restart"): "more urgent work displaces less urgent, which later begins again",
+    ("off_shift", "pause"): "work pauses when its shift ends",
+    ("join", "all"): "joins parallel branches when the last comes",
+    ("join", "first"): "joins parallel branches when the first comes",
 }
+_HOLDS = {"needs": "needs", "seize": "takes and keeps", "release": "gives back"}
 _DETOURS = {
     "when_full": "when full",
     "on_timeout": "on giving up",
@@ -107,6 +111,7 @@ class _Process:
     def __init__(self, model: Model, clock: ClockFace) -> None:
         self._model, self._clock = model, clock
         self._unit = model.form["time_unit"].replace("day", "days")
+        self._which_way = " (the lowest goes first, and 0 is usual)"
 
     def rows(self) -> Iterator[list[str]]:
         describers = {"source": self._source, "resource": self._resource, "station": self._station}
@@ -120,6 +125,11 @@ class _Process:
                 )
                 words = wording.capitalised("; ".join(filter(None, describe(place))))
                 yield [label, words, ", ".join(params)]
+        for place in self._model.form.get("exit", ()):
+            if place.get("lost"):
+                yield [self._model.labels[place["name"]], "An exit; those who take it count as lost", ""]
+        for variable in self._model.form.get("variables", ()):
+            yield [self._model.labels[variable["name"]], f"Starts at {self._number(variable['value'])}", ""]
 
     def _value(self, written: Any) -> float:
         return evaluate(tree_of(written), self._model.params)
@@ -183,52 +193,68 @@ class _Process:
         yield f"shares of classes: {wording.listed(shares)}" if "classes" in source else ""
         for each in source.get("set", ()):
             yield f"{each['name']}: {self._drawn(each['value'], '')}"
-        yield f"priority {self._number(source['priority'])}" if "priority" in source else ""
+        yield self._priority(source) if "priority" in source else ""
         yield self._routes(source)
 
-    def _failures(self, place: Json) -> str:
-        failures = place.get("failures")
-        return (
-            f"up for {self._time(failures['up'])}, down for {self._time(failures['down'])}"
-            if failures
-            else ""
-        )
+    def _needs(self, needs: list[Json]) -> str:
+        def words(need: Json) -> str:
+            names = " or ".join(self._model.labels[name] for name in need.get("any") or [need["resource"]])
+            return f"{self._number(need['units'])} of {names}" if "units" in need else names
+
+        return wording.listed(map(words, needs))
+
+    def _pool(self, place: Json) -> Iterator[str]:
+        """Yield the rules that a resource and a station may both have."""
+        if failures := place.get("failures"):
+            repair = f", and a repair needs {self._needs(failures['needs'])}" if "needs" in failures else ""
+            yield f"up for {self._time(failures['up'])}, down for {self._time(failures['down'])}{repair}"
+        yield from (words for (key, value), words in _RULES.items() if place.get(key) == value)
+
+    def _priority(self, table: Json) -> str:
+        # Only the first needs to say which way priorities go.
+        which_way, self._which_way = self._which_way, ""
+        return f"priority {self._number(table['priority'])}{which_way}"
 
     def _resource(self, resource: Json) -> Iterator[str]:
         yield f"shared: {self._units(resource['units'])}"
-        yield self._failures(resource)
+        yield from self._pool(resource)
 
     def _station(self, station: Json) -> Iterator[str]:
         labels, nouns = self._model.labels, self._model.presentation.servers
         noun = nouns.get(station["name"]) or nouns.get("")
+        special = [
+            (labels.get(name, name), own)
+            for key in ("by_source", "by_class")
+            for name, own in station.get(key, {}).items()
+        ]
         if station["servers"] != "unlimited":
             yield f"{noun.many if noun else 'servers'}: {self._units(station['servers'])}"
-        needs = [need for key in ("needs", "seize") for need in station.get(key, ())]
-        choices = (
-            " or ".join(labels[name] for name in need.get("any") or [need["resource"]]) for need in needs
-        )
-        yield f"needs {wording.listed(choices)}" if needs else ""
+        yield from (f"{verb} {self._needs(station[key])}" for key, verb in _HOLDS.items() if key in station)
         yield f"service: {self._time(station['service'])}" if "service" in station else ""
-        for name, own in {**station.get("by_source", {}), **station.get("by_class", {})}.items():
-            yield f"for {labels.get(name, name)}: {self._time(own['service'])}" if "service" in own else ""
-        yield f"batches of {self._number(station['batch']['size'])}" if "batch" in station else ""
+        yield from (f"for {name}: {self._time(own['service'])}" for name, own in special if "service" in own)
+        if batch := station.get("batch"):
+            sooner = (
+                f", or fewer after {self._number(batch['max_wait'])} {self._unit}"
+                if "max_wait" in batch
+                else ""
+            )
+            yield f"batches of {self._number(batch['size'])}{sooner}"
         yield f"room for {self._number(station['queue_limit'])} to wait" if "queue_limit" in station else ""
         yield f"patience: {self._time(station['patience'])}" if "patience" in station else ""
-        yield self._failures(station)
-        yield f"priority {self._number(station['priority'])}" if "priority" in station else ""
+        yield f"visits: at most {self._number(station['max_visits'])}" if "max_visits" in station else ""
+        yield from self._pool(station)
+        yield self._priority(station) if "priority" in station else ""
+        yield from (f"for {name}, {self._priority(own)}" for name, own in special if "priority" in own)
         if "wait_until" in station:
             yield f"starts only when {in_words(station['wait_until'], self._model)}"
         yield f"served by lowest {self._number(station['order'])}" if "order" in station else ""
         for key, when in (("on_start", "starting"), ("on_end", "ending")):
             for each in station.get(key, ()):
                 yield f"on {when}, {each['name']} becomes {self._drawn(each['value'], '')}"
-        for key, words in _RULES.items():
-            yield words if key in station else ""
         for key, words in _DETOURS.items():
             yield f"{words}, to {labels[station[key]]}" if key in station else ""
         yield self._routes(station)
-        for name, own in {**station.get("by_source", {}), **station.get("by_class", {})}.items():
-            yield f"for {labels.get(name, name)}, {self._routes(own)}" if "next" in own else ""
+        yield from (f"for {name}, {self._routes(own)}" for name, own in special if "next" in own)
 
     def _routes(self, place: Json) -> str:
         labels = self._model.labels

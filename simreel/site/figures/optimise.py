@@ -120,20 +120,26 @@ def _chart(result: Optimisation, model: Subject) -> Json:
     def text(trial: Trial, metric: str) -> str:
         return estimate_text(metric, trial.metrics[metric], time_unit=result.time_unit)["mean"]
 
-    known = [trial for trial in result.tried if all(each.n for each in trial.metrics.values())]
+    # The choice is drawn as it was measured afresh, which is what the table beside it says.
+    choice = result.best or result.nearest
+    first = result.tried[0].model_copy(update={"metrics": choice.metrics} if choice else {})
+    known = [trial for trial in (first, *result.tried[1:]) if all(each.n for each in trial.metrics.values())]
     trials = _nearest(known, result.objective, is_a_search=len(result.tried) < result.settings)
     if not trials:
         return {}
     xs, ys = zip(*map(place, trials), strict=True)
     x, x_ticks = value_axis(result.objective if requirement else "", xs, result.time_unit, 3, from_zero=False)
-    y, y_ticks = value_axis(
-        up, [*ys, requirement.bound] if requirement else ys, result.time_unit, 5, from_zero=False
-    )
+    heights = [*ys, *([requirement.bound] if requirement else ())]
+    y, y_ticks = value_axis(up, heights, result.time_unit, 5, from_zero=False)
     points = [
         {
             "x": x.at(across),
             "y": y.down(height),
-            "look": "chosen" if trial is result.tried[0] else "qualifies" if trial.qualifies else "fails",
+            "ends": [
+                min(100, max(0, y.down(height if end is None else end)))
+                for end in (trial.metrics[up].low, trial.metrics[up].high)
+            ],
+            "look": "chosen" if trial is first else "qualifies" if trial.qualifies else "fails",
         }
         for trial, across, height in zip(trials, xs, ys, strict=True)
     ]
@@ -141,7 +147,7 @@ def _chart(result: Optimisation, model: Subject) -> Json:
     sign = -1 if (requirement.sign == "<=" if requirement else result.direction == "minimise") else 1
     at_each_cost = {
         x.at(place(trial)[0]): trial
-        for trial in sorted(trials, key=lambda trial: (trial is result.tried[0], sign * place(trial)[1]))
+        for trial in sorted(trials, key=lambda trial: (trial is first, sign * place(trial)[1]))
     }
     metrics = list(result.tried[0].metrics)
     return {

@@ -22,6 +22,10 @@ _BETWEEN = re.compile("after |new ")
 """How the labels begin of the stations that a recorded log has for an item that is at no other."""
 _STAY_TOLERANCE = 0.1
 """Stations' times are of all arrivals, and a stay is of those that finish, so the two differ a little."""
+_PAUSES = {
+    "pause": "Work that is paused on its server counts as in service.",
+    "preempt": "Work that is taken off its server counts as waiting in the bars, but not in the mean wait.",
+}
 
 
 class StationTime(NamedTuple):
@@ -155,7 +159,8 @@ class Stations(Measured):
                 f"{wording.percent(worst['share_of_waiting'], 0)} of that is at {worst['label']}."
             )
         if "Paused" in headings:
-            notes.append("Work that is paused counts as waiting in the bars, but not in the mean wait.")
+            effects = {event.effect for event in results.log.catalog.events}
+            notes += [note for effect, note in _PAUSES.items() if effect in effects]
         if values["is_nested"]:
             notes += [
                 f"The time at {model.labels[inner]} is counted there alone, though it keeps a server of "

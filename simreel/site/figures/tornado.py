@@ -94,10 +94,13 @@ class Tornado(FromRuns):
         reach = max(abs(end or 0) for each in changes for end in (each.mean, each.low, each.high)) or 1
         axis, ticks = value_axis(metric, [-reach, reach], unit)
 
+        # One huge change must not put all the others in too large a unit.
+        beside = min(reach, abs(baseline.mean or reach))
+
         def bar(param: str, value: float, scenario: Scenario) -> Json:
             change = scenario.difference[metric]
             start, end = sorted([axis.at(0), axis.at(change.mean or 0)])
-            return estimate_text(metric, change, signed=True, time_unit=unit, beside=reach) | {
+            return estimate_text(metric, change, signed=True, time_unit=unit, beside=beside) | {
                 "setting": shown.param_value(param, value),
                 "judgement": judgement(metric, change, baseline),
                 "x": start,
