@@ -237,3 +237,73 @@ def test_more_cases_in_service_than_servers_is_warned_of(load, servers, expected
 def test_a_laboratorys_number_is_its_case_and_booking_in_is_no_plan(load):
     log = load("Lab No,Received,Booked in,Analysed,Authorised / B1,@ 07:00,@ 07:02,@ 07:20,@ 07:30")
     assert "Booked_in" in log.stats.stations and "B1" in api.export(log, format="mining")
+
+
+NIGHT = (("A", "23:00", "23:20"), ("A", "23:50", "00:10"), ("A", "00:10", "00:20"), ("B", "00:15", "00:35"))
+
+
+@pytest.mark.parametrize(
+    ("days", "warns"),
+    [("2233", False), ("2223", True), ("2222", True)],
+    ids=["of each row", "of each case", "of the shift"],
+)
+@pytest.mark.parametrize("day", ["2026-03-0{}", "Day {}"])
+def test_a_late_shift_runs_past_midnight_whatever_its_rows_are_dated_by(load, days, warns, day):
+    before = "0,z,{},22:00,22:10 / 0,y,{},22:10,22:20".replace("{}", day.format(2))
+    rows = [
+        f"{case},step {step},{day.format(number)},{start},{end}"
+        for step, (number, (case, start, end)) in enumerate(zip(days, NIGHT, strict=True))
+    ]
+    log = load(" / ".join(["case,task,Day,start,end", before, *rows]), last=["*"])
+    assert (figures(log), log.stats.end) == ((3, 3, 40), 155)
+    assert log.header["start"].endswith("22:00:00") and ("warnings" in log.header) == warns
+
+
+@pytest.mark.parametrize(
+    ("heading", "days", "choices"),
+    [
+        ("Date", ("Mon 02 Mar 2026", "", "Mon 09 Mar 2026"), {}),
+        ("Date", ("20260302", "20260302", "20260309"), {}),
+        ("Date", ("02-Mar-26", "02-Mar-26", "09-Mar-26"), {}),
+        ("Week,Day", ("1,Weds", "1,Wed", "2,Wed"), {}),
+        ("Week,Day", ("Week 9,3", "Week 9,3", "Week 10,3"), {}),
+        ("Sheet,Date", ("1,2026-01-01", "1,2026-01-01", "8,2026-01-01"), {"columns": {"day": "Sheet"}}),
+    ],
+)
+@pytest.mark.parametrize("form", [None, "%H%M"])
+def test_days_as_a_clipboard_has_them(load, heading, days, choices, form):
+    times = ("900,920", "950,1010", "900,920") if form else ("9:00,9:20", "9:50,10:10", "9:00,9:20")
+    rows = [f"{case},a,{day},{own}" for case, (day, own) in enumerate(zip(days, times, strict=True))]
+    log = load(" / ".join([f"case,task,{heading},start,end", *rows]), date_format=form, **choices)
+    assert (figures(log), log.stats.end) == ((3, 3, 20), 7 * 1440 + 20)
+
+
+@pytest.mark.parametrize(
+    ("heading", "choices", "end", "warns"),
+    [
+        ("Due date", {}, 60, False),
+        ("Date booked", {}, 60, False),
+        ("Licence", {}, 1500, True),
+        ("Licence", {"columns": {"day": "licence"}}, 1500, False),
+        ("Updated", {"columns": {"day": "none"}}, 60, False),
+    ],
+)
+def test_dates_that_may_be_of_something_else(load, heading, choices, end, warns):
+    rows = "1,a,2026-03-02,09:00,09:20 / 2,a,2026-03-03,09:40,10:00"
+    log = load(f"case,task,{heading},start,end / {rows}", **choices)
+    assert (log.stats.end, "warnings" in log.header) == (end, warns)
+
+
+def test_a_weekday_of_something_else_is_left_alone(load):
+    assert load("case,task,Bin day,start,end / 1,a,Fri,09:00,09:20 / 2,a,Mon,09:40,10:00").stats.end == 60
+
+
+def test_tickets_that_start_from_1_each_day_are_warned_of(load):
+    rows = (
+        f"{ticket},desk,2026-03-0{day} 09:{ticket}0,2026-03-0{day} 09:{ticket}5"
+        for day in (2, 3)
+        for ticket in (1, 2)
+    )
+    text = " / ".join(["ticket,task,start,end", *rows])
+    assert "each `ticket` may be several cases" in load(text).header["warnings"][0]["message"]
+    assert "warnings" not in load(text, columns={"case": "ticket"}).header

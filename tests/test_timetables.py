@@ -80,6 +80,8 @@ def arrivals(folder, rows, keys='start = "2026-03-02 07:00"', horizon=7200):
         "Date,Time / 2026-03-02,08:00 / 2026-03-02,14:00 / 2026-03-04,08:00",
         "Time;Delivery date / 8am;2 Mar 2026 / 2 p.m.; / 08:00;4 Mar 2026",
         "DOB,Date,Time / 1/5/80,2026-03-04,08:00 / 9/9/90,2026-03-02,14:00 / 2/7/70,2026-03-02,8:00",
+        "Date,Time / 02-Mar-26,08:00 / 02-Mar-26,14:00 / 04-Mar-26,08:00",
+        "Week,Day,Time / 1,Mon,08:00 / 1,Mon,14:00 / 1,Weds,08:00",
         "Day,Time / Mon,08:00 / MONDAY,14:00 / Wed.,08:00",
         "Day,Time / Mon,08:00 / ,14:00 / Wed,08:00",
         "Time / Mon 08:00 / Mon 2pm / wed, 08:00",
@@ -97,6 +99,11 @@ def test_weekdays_fall_on_the_models_own_calendar(tmp_path):
     assert arrivals(tmp_path, rows, 'start = "2026-03-04"', horizon=10080) == [2160, 7680]
 
 
+@pytest.mark.parametrize("dates", [("02/03/2026", "04/03/2026"), ("3/2/2026", "3/4/2026")])
+def test_the_models_start_settles_the_order_of_day_and_month(tmp_path, dates):
+    assert arrivals(tmp_path, "Date,Time / {},08:00 / {},08:00".format(*dates)) == [60, 2940]
+
+
 def test_one_days_times_need_no_day_if_the_run_ends_with_them(tmp_path):
     rows = "Booked on,Time / 2026-01-13,08:00 / 2026-02-14,09:00"
     assert arrivals(tmp_path, rows, 'stop = "empty"') == arrivals(tmp_path, rows, "", 1440) == [480, 540]
@@ -112,8 +119,10 @@ def test_one_days_times_need_no_day_if_the_run_ends_with_them(tmp_path):
         ("Day,Time / 2,08:30 / 3,08:30", "may be a day of the month"),
         ("Date,Time / 46083,08:30 / 46084,08:30", "`Date` has `46083`"),
         ("Day,Time / Mon,08:30 / Dienstag,08:30", ":3: the times of day need their days"),
+        ("Date,Time / 2026-03-02,23:40 / 2026-03-02,00:20", "and so may be on the next day"),
+        ("Time / 9 / 9.3 / 10", "`9` may be a time of day"),
         ("Day,Time / ,08:30 / Tue,08:30", ":2: this row has no `Day`"),
-        ("Sent,Due,Time / 2026-03-02,2026-03-03,08:30", "`Sent` and `Due` may each be the day of `Time`"),
+        ("Sent,Seen,Time / 2026-03-02,2026-03-03,08:30", "`Sent` and `Seen` may each be the day of `Time`"),
         ("Time,Pickup time / 2026-03-03,08:30", "`Time` has only days, and `Pickup time` has times of day"),
     ],
 )

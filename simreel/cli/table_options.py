@@ -25,6 +25,7 @@ def _choices(
     queued: Column = None,
     start: Column = None,
     end: Column = None,
+    day: Column = None,
     duration: Column = None,
     wait: Column = None,
     resource: Column = None,
@@ -58,7 +59,7 @@ def _choices(
 ) -> "Choices":
     from simreel.log.importing import Choices
 
-    named = {"case": case, "activity": activity, "time": time, "start": start, "end": end}
+    named = {"case": case, "activity": activity, "time": time, "start": start, "end": end, "day": day}
     named |= {"queued": queued, "duration": duration, "wait": wait, "resource": resource}
     named |= {"case_end": case_end, "order": order, "lifecycle": lifecycle, "run": run_column}
     return Choices(

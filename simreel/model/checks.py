@@ -63,13 +63,14 @@ class _Checks:
         self.routes = RouteChecks(document, self.names, self.numbers, self.flow)
         self.resources = ResourceChecks(document, self.names, self.numbers)
         self.time_unit = data.get("time_unit") or "min"
+        self.clock = ClockFace(self.time_unit, 0)
         self.timetables: dict[tuple[str, str], Timetable] = {}
         self.timetable_keys: dict[tuple[str, str], Key] = {}
 
     def run(self, start: ClockStart | None) -> None:
         names = self.names
         horizon = self.numbers.key((), self.data, "horizon", number_checks.HORIZON)
-        clock = ClockFace(self.time_unit, horizon or 0, start)
+        clock = self.clock = ClockFace(self.time_unit, horizon or 0, start)
         clock_checks = ClockChecks(self.document, self.numbers, clock)
         self.numbers.assignments(("variables",), self.data.get("variables"), "parameters")
         for key, pool in names.places("resource", "station"):
@@ -82,7 +83,7 @@ class _Checks:
         for key, source in names.places("source"):
             clock_checks.source(key, source)
             self.source(key, source)
-        self.place_timetables(clock)
+        self.place_timetables()
         for key, station in names.places("station"):
             self.station(key, station)
         self.numbers.state.check_assigned_names(self.params or ())
@@ -148,19 +149,19 @@ class _Checks:
         try:
             from simreel.model.timetable_files import read_timetable
 
-            self.timetables[column] = read_timetable(path, at["column"], self.time_unit)
+            self.timetables[column] = read_timetable(path, at["column"], self.clock)
             self.timetable_keys[column] = key
         except InputError as error:
             self.document.complain_of(key, error)
 
-    def place_timetables(self, clock: ClockFace) -> None:
-        for column, times in on_one_clock(self.timetables, clock).items():
+    def place_timetables(self) -> None:
+        for column, times in on_one_clock(self.timetables, self.clock).items():
             first, cycle = self.timetables[column].first, self.timetables[column].cycle
             if times and times[0] < 0:
                 message = f"the first time in {column[0]}, `{first}`, is before the model's `start`"
                 hint = "make `start` earlier; a time of day on the next day is written like 24:30"
                 self.complain(self.timetable_keys[column], "bad_value", message, first, hint)
-            elif cycle and times[0] + cycle < clock.end and not self.data.get("stop"):
+            elif cycle and times[0] + cycle < self.clock.end and not self.data.get("stop"):
                 message = f"`{first}` in {column[0]} comes round again in this run, and is not repeated"
                 hint = "give each arrival a row, with its date or its day's number in a column `Day`"
                 self.complain(self.timetable_keys[column], "ambiguous", message, first, hint)

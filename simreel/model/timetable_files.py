@@ -1,6 +1,7 @@
 """Reading a timetable's column. Only a model that has one needs this, and polars takes a while to import."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from itertools import pairwise
@@ -8,11 +9,13 @@ from pathlib import Path
 
 import polars as pl
 
+from simreel.model.presentation import clock_start
 from simreel.model.timetables import MOST_TIMES, Timetable
+from simreel.portable.clock_text import ClockFace
 from simreel.portable.errors import InputError, no_such
 from simreel.portable.wording import SECONDS, listed
 from simreel.tables import days
-from simreel.tables.dates import CLOCK
+from simreel.tables.dates import CLOCK, ORDERS
 from simreel.tables.reading import FileChoices, read_table
 from simreel.tables.table import Table, words
 from simreel.tables.times import (
@@ -22,6 +25,7 @@ from simreel.tables.times import (
     may_be_fractions_of_a_day,
     may_be_hours_and_minutes,
     read_times,
+    span,
 )
 
 _OFFSET = (
@@ -29,13 +33,12 @@ _OFFSET = (
     r"(?P<offset>(?:utc|gmt)? ?(?P<hours>[-+]\d\d?)(?::?\d\d)?|z|utc|gmt)$"
 )
 _DAY_AND_TIME = rf"(?i)^(?P<day>day ?\d+|{days.WEEKDAY}),?\s+(?P<time>\d.*)$"
-_ANOTHER_DAY = re.compile(r"birth|dob|\b(booked|created|updated|referred|referral|requested|ordered)\b")
-"""The headings of dates that are not those of the arrivals."""
 _PLAIN_TIMES = "write the times as plain numbers like 90.5, as times of day, or like 2026-03-31 14:05"
 
 
-def read_timetable(path: Path, column: str, time_unit: str) -> Timetable:
-    """Return the times in a column. Raises InputError."""
+def read_timetable(path: Path, column: str, clock: ClockFace) -> Timetable:
+    """Return the times in a column, for a run with this clock. Raises InputError."""
+    time_unit = clock.unit
     wanted = _plain(column)
     table = read_table(path, FileChoices(), lambda cells: wanted in map(_plain, cells), least_columns=1)
     names = [_plain(cell) for cell in table.header]
@@ -48,9 +51,9 @@ def read_timetable(path: Path, column: str, time_unit: str) -> Timetable:
         raise InputError(message, kind="limit", file=path, value=len(table))
     index = names.index(wanted)
     table = _with_days_apart(table, index)
-    texts = _on_their_own_clock(table, _with_minutes(table.columns[index]))
-    texts = _with_dates(table, index, texts)
-    read = _times(table, texts, time_unit)
+    written = _on_their_own_clock(table, _with_minutes(table.columns[index]))
+    texts = _with_dates(table, index, written)
+    read = _times(table, texts, clock)
     cells, times, day = texts.to_list(), read.columns[0].to_list(), SECONDS["day"] / SECONDS[time_unit]
     cycle = first_weekday = None
     if read.form == "time of day":
@@ -58,11 +61,13 @@ def read_timetable(path: Path, column: str, time_unit: str) -> Timetable:
         later = (named.since_first + _days_before(table, named)).to_list() if named else [0] * len(times)
         times = [time + count * day for time, count in zip(times, later, strict=True)]
         _refuse_an_afternoon(table, cells, [time / day * 24 for time in times])
-        _refuse_a_night(table, cells, times, day)
+        _refuse_a_night(table, cells, times, day, has_days=bool(named))
         if named and named.are_weekdays:
-            cycle, first_weekday = 7 * day, named.first
+            cycle, first_weekday = 7 * day if named.weeks is None else None, named.first
         elif not named and max(times) < day:
             cycle = day
+    elif texts is not written:
+        _refuse_a_night(table, cells, times, day, has_days=True)
     elif read.start is None:
         _refuse_a_spreadsheets_numbers(table, cells, read.columns[0], time_unit)
         _refuse_times_of_day_as_numbers(table, texts, read.columns[0])
@@ -98,14 +103,16 @@ def _with_dates(table: Table, index: int, texts: pl.Series) -> pl.Series:
                 message = f"{headings[index]} has only days, and {headings[other]} has times of day"
                 hint = f"name {headings[other]} as the column, and each time gets its day"
                 raise InputError(message, kind="ambiguous", file=table.name, value="column", hint=hint)
-    dates = [other for other in dates if not _ANOTHER_DAY.search(words(table.header[other]))]
-    if not dates or not texts.str.contains(CLOCK).all() or texts.has_nulls():
+    if texts.has_nulls() or not texts.str.contains(CLOCK).all():
         return texts
-    if (date := days.date_column_of(table, index, dates)) is None:
-        message = f"{listed(headings[other] for other in dates)} may each be the day of {headings[index]}"
-        hint = "head the right one `Date`"
+    date = days.date_column_of(table, index, dates)
+    if date is not None and days.is_plainly_the_day(table.header[date], table.header[index]):
+        return days.on_dates(table, date, index, texts)
+    if possible := [headings[other] for other in dates if not days.is_another_day(table.header[other])]:
+        message = f"{listed(possible)} may {'each ' * (len(possible) > 1)}be the day of {headings[index]}"
+        hint = "head the column of its days `Date`, or take out those that are not"
         raise InputError(message, kind="ambiguous", file=table.name, value="column", hint=hint)
-    return days.on_dates(days.filled_down(table, date), texts)
+    return texts
 
 
 def _days_before(table: Table, named: days.Days) -> int:
@@ -153,8 +160,11 @@ def _on_their_own_clock(table: Table, texts: pl.Series) -> pl.Series:
 
 def _refuse_times_of_day_as_numbers(table: Table, texts: pl.Series, numbers: pl.Series) -> None:
     is_whole = texts.str.contains(r"^\d+$").all()
-    if may_be_dotted_clock(texts, numbers) or (is_whole and may_be_hours_and_minutes(numbers)):
-        number = texts[0] + ("0" if not texts[0].isdigit() else ".000")
+    # A workbook keeps 9.30 as 9.3.
+    are_short = texts.str.contains(r"^([5-9]|1\d|2[0-3])([.,][0-5][05]?)?$").all()
+    has_minutes = are_short and (numbers % 0.25 != 0).any() and (numbers // 1).n_unique() > 1
+    if has_minutes or may_be_dotted_clock(texts, numbers) or (is_whole and may_be_hours_and_minutes(numbers)):
+        number = f"{numbers[0]:.3f}"
         hint = f"write times of day like 09:30; if they are numbers, write this one as {number}"
         raise table.error(
             0, f"`{texts[0]}` may be a time of day", kind="ambiguous", value=texts[0], hint=hint
@@ -172,13 +182,14 @@ def _refuse_an_afternoon(table: Table, cells: list[str], hours: list[float]) -> 
         raise table.error(row, message, kind="ambiguous", value=cells[row], hint=hint)
 
 
-def _refuse_a_night(table: Table, cells: list[str], times: list[float], day: float) -> None:
-    """Times of day that are in order but for a step back across midnight may be those of one night."""
+def _refuse_a_night(table: Table, cells: list[str], times: list[float], day: float, has_days: bool) -> None:
+    """Times that are in order but for steps back across midnight may be those of late shifts."""
     steps_back = [(row, ahead - time) for row, (ahead, time) in enumerate(pairwise(times), 1) if time < ahead]
-    if len(steps_back) == 1 and day / 2 < steps_back[0][1] < day and times[-1] < times[0]:
+    are_nights = steps_back and all(day / 2 < step < day for _, step in steps_back)
+    if are_nights and (has_days or (len(steps_back) == 1 and times[-1] < times[0])):
         row = steps_back[0][0]
         message = f"`{cells[row]}` comes after `{cells[row - 1]}`, and so may be on the next day"
-        hint = "write 24:30 for 00:30 on the next day, or give dates; for one day, put the rows in order"
+        hint = "if it is, give it that day, or write 24:30 for 00:30; if not, put the rows in order"
         raise table.error(row, message, kind="ambiguous", value=cells[row], hint=hint)
 
 
@@ -186,13 +197,36 @@ def _plain(name: str) -> str:
     return " ".join(name.casefold().split())
 
 
-def _times(table: Table, texts: pl.Series, time_unit: str) -> Times:
+def _times(table: Table, texts: pl.Series, clock: ClockFace) -> Times:
     for row, cell in enumerate(texts.fill_null("")):
         if not cell or cell.startswith("-"):
             cause = f"the time `{cell[:60]}` is negative" if cell else "this row has no time"
             raise table.error(row, cause, kind="bad_value", value=cell[:60])
     try:
-        return read_times(table, [texts], TimeChoices(time_unit), allows_gaps=False)
+        return read_times(table, [texts], TimeChoices(clock.unit), allows_gaps=False)
     except InputError as error:
+        if (
+            error.problems[0].kind == "ambiguous"
+            and len(fitting := _within_the_run(table, texts, clock)) == 1
+        ):
+            return fitting[0]
         # The importer's hints name options that a model does not have.
         raise InputError([replace(problem, hint=_PLAIN_TIMES) for problem in error.problems]) from None
+
+
+def _within_the_run(table: Table, texts: pl.Series, clock: ClockFace) -> list[Times]:
+    """Return the readings of dates such as 02/03/2026 that put them all within a run which has a date."""
+    if not (clock.start and clock.start.has_date):
+        return []
+    fitting = []
+    for order in ORDERS:
+        with suppress(InputError):
+            read = read_times(table, [texts], TimeChoices(clock.unit, order=order), allows_gaps=False)
+            first = (
+                (clock_start(read.start).seconds - clock.start.seconds) / SECONDS[clock.unit]
+                if read.start
+                else -1
+            )
+            if first >= 0 and first + span(read.columns[0])[1] < clock.end:
+                fitting.append(read)
+    return fitting

@@ -1,5 +1,6 @@
 """A source's `at`, when it names a column of a table."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -47,9 +48,9 @@ def on_one_clock(timetables: Mapping[_Key, Timetable], clock: ClockFace) -> dict
 
     def times(timetable: Timetable) -> list[float]:
         own = timetable.times
-        if timetable.cycle and timetable.first_weekday is not None:
-            later = (timetable.first_weekday - weekday) * SECONDS["day"] / SECONDS[clock.unit]
-            own = sorted((time + later) % timetable.cycle for time in own)
+        if timetable.first_weekday is not None:
+            later = (timetable.first_weekday - weekday) % 7 * SECONDS["day"] / SECONDS[clock.unit]
+            own = sorted((time + later) % (timetable.cycle or math.inf) for time in own)
         offset = ((timetable.start or midnight) - midnight).total_seconds()
         offset -= seconds if timetable.is_on_the_clock else 0
         moved = (time + offset / SECONDS[clock.unit] for time in own)

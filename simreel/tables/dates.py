@@ -133,6 +133,9 @@ def _by_format(written: Written, form: str) -> pl.DataFrame:
 
 
 def _in_any_manner(written: Written, chosen_order: str | None) -> tuple[pl.DataFrame, str]:
+    # Spreadsheets and Jira write 02-Mar-26, and nobody puts a short year before the name of a month.
+    if not chosen_order and written.texts.str.contains(r"^\d\d?[-/ ][A-Za-z]{3,9}[-/ ]\d\d(\D|$)").all():
+        chosen_order = "dmy"
     orders = [chosen_order] if chosen_order else list(ORDERS)
     slices = written.texts.to_frame().iter_slices(_SLICE_ROWS)
     days = pl.concat(_days_and_clocks(texts.to_series(), orders) for texts in slices)

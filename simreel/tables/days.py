@@ -2,21 +2,29 @@
 
 import calendar
 import re
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import polars as pl
 
+from simreel.tables.dates import DATE
 from simreel.tables.table import Table, without_blanks, words
 
 TIME_OF_DAY = r"(?i)^\d\d?:\d\d(:\d\d([.,]\d+)?)?(\s?[ap]\.?m\.?)?$"
 _MIDNIGHT = r"[ T]00:00(:00(\.0+)?)?$"
 """A workbook gives a day as its midnight."""
-_DATE = rf"^(\d{{1,4}}[-/. ]\w{{1,9}}[-/. ]\d{{1,4}}|[A-Za-z]{{3,9}} \d\d?,? \d{{4}})($|{_MIDNIGHT})"
-_WEEKDAYS = {
+_COMPACT_DATE = r"^((?:19|20)\d\d)(0[1-9]|1[012])([0-3]\d)$"
+_WEEKDAYS = {"weds": 2} | {
     name.lower()[:length]: number for number, name in enumerate(calendar.day_name) for length in range(3, 10)
 }
 WEEKDAY = rf"(?:{'|'.join(_WEEKDAYS)})\.?"
+_NUMBER = r"[0-9]{1,4}([.,]0)?"
 _SHORTEST_MONTH = 28
+_SAYS_A_DAY = re.compile(r"date|(week ?)?day( of( the)? (week|month)| no| nr| num| number)?")
+_OF_THE_WORK = re.compile(
+    r"visit|arrival|service|shift|event|call|work|appointment|delivery|activity|transaction|observation"
+    r"|of|the|week|weekday|month|no|nr|num|number|datum|fecha|data|jour|d[ií]a|tag"
+)
+_ANOTHER_DAY = re.compile(r"\b(birth\w*|dob|booked|due|expir\w+|preferred|deadline|updated|referr\w+)\b")
 
 
 class Days(NamedTuple):
@@ -29,6 +37,8 @@ class Days(NamedTuple):
     first: int
     """The number of that day. Monday's is 0."""
     are_weekdays: bool
+    weeks: int | None = None
+    """The index of a column that numbers their weeks."""
 
 
 def all_match(column: pl.Series, pattern: str) -> bool:
@@ -39,85 +49,138 @@ def all_match(column: pl.Series, pattern: str) -> bool:
     return bool(texts.count()) and texts.str.contains(pattern).all()
 
 
-def is_a_birthday(heading: str) -> bool:
-    """Return whether a heading is that of dates which say nothing of when anything was done."""
-    return not {"birth", "dob"}.isdisjoint(words(heading).split())
+def _subject(heading: str) -> set[str]:
+    return set(words(heading).split()) - {"date", "day", "time"}
+
+
+def is_another_day(heading: str) -> bool:
+    """Return whether a heading is that of days, such as birthdays, which are not those of the work."""
+    return bool(_ANOTHER_DAY.search(words(heading)))
+
+
+def is_plainly_the_day(heading: str, *clocks: str) -> bool:
+    """Return whether a heading says that its days are those of the work, or of times with these headings."""
+    subject = _subject(heading)
+    return all(map(_OF_THE_WORK.fullmatch, subject)) or subject in map(_subject, clocks)
 
 
 def date_columns(table: Table) -> list[int]:
     """Return the columns that hold dates with no times."""
-    return [index for index, column in enumerate(table.columns) if all_match(column, _DATE)]
+
+    def are_dates(cells: pl.Series) -> bool:
+        dates = without_blanks(cells).str.replace(_MIDNIGHT, "")
+        return (dates.str.contains(DATE) & ~dates.str.contains(r":|\s\d\d?\.\d\d$")).all()
+
+    return [
+        index
+        for index, (heading, column) in enumerate(zip(table.header, table.columns, strict=True))
+        if (are_dates(column.head(20)) and without_blanks(column).count() and are_dates(column))
+        or (re.search(r"\b(date|day)\b", words(heading)) and all_match(column, _COMPACT_DATE))
+    ]
 
 
 def date_column_of(table: Table, clock: int, dates: list[int]) -> int | None:
     """Return the column of dates that goes with one of times, as `Start Date` does with `Start Time`."""
-
-    def subject(index: int) -> set[str]:
-        return set(words(table.header[index]).split()) - {"date", "day", "time"}
-
-    fitting = [index for index in dates if subject(index) == subject(clock)] or [
-        index for index in dates if not subject(index)
-    ]
-    if fitting:
-        return fitting[0]
-    return dates[0] if len(dates) == 1 and not is_a_birthday(table.header[dates[0]]) else None
+    header = table.header
+    others = [index for index in dates if not is_another_day(header[index])]
+    fitting = (
+        [index for index in dates if _subject(header[index]) == _subject(header[clock])]
+        or [index for index in dates if not _subject(header[index])]
+        or (others if len(others) == 1 else [])
+    )
+    return fitting[0] if fitting else None
 
 
-def on_dates(dates: pl.Series, times: pl.Series) -> pl.Series:
-    """Return each time of day with its date before it."""
-    return dates.str.replace(_MIDNIGHT, "").fill_null("") + " " + without_blanks(times)
+def on_dates(table: Table, dates: int, clock: int, times: pl.Series) -> pl.Series:
+    """Return each time of day with its date before it. Raises InputError if one has none.
+
+    An empty cell has the date above it, unless its column is for one time alone, as `End Date` is.
+    """
+    cells, times = without_blanks(table.columns[dates]), without_blanks(times)
+    subject = _subject(table.header[dates])
+    if is_plainly_the_day(table.header[dates]) or subject != _subject(table.header[clock]):
+        cells = cells.forward_fill()
+    if len(lacking := (cells.is_null() & times.str.contains(TIME_OF_DAY)).arg_true()):
+        raise table.error(lacking[0], f"this row has no `{table.header[dates]}`", kind="missing")
+    return cells.str.replace(_MIDNIGHT, "").str.replace(_COMPACT_DATE, "$1-$2-$3").fill_null("") + " " + times
 
 
-def undated_days(table: Table) -> Days | None:
+def undated_days(table: Table, chosen: int | None = None) -> Days | None:
     """Return the first column that numbers the days, or else the first of weekdays, if there is either.
 
     An empty cell has the day above it. Raises InputError if the days may be of several weeks or months, or
     if they cannot be read.
     """
-    for index, heading in enumerate(table.header):
-        is_headed_so = re.fullmatch(r"day( (no|nr|num|number))?", words(heading))
-        if all_match(table.columns[index], rf"(?i)^(day ?){'?' if is_headed_so else ''}\d{{1,4}}([.,]0)?$"):
-            numbers = filled_down(table, index).str.extract(r"(\d+)").cast(pl.Int64)
-            first, last = numbers.sort().gather([0, -1])
-            if _SHORTEST_MONTH <= last <= 31 and not numbers.is_sorted():
-                _refuse_a_step_back(table, index, numbers, "months")
-            return Days(index, numbers - first, first, are_weekdays=False)
-    for index, column in enumerate(table.columns):
-        if all_match(column, rf"(?i)^{WEEKDAY}$"):
-            names = filled_down(table, index).str.to_lowercase().str.strip_suffix(".")
-            numbers = names.replace_strict(_WEEKDAYS, return_dtype=pl.Int64)
-            since_first = (numbers - numbers[0] + 7) % 7
-            if not since_first.is_sorted():
-                _refuse_a_step_back(table, index, since_first, "weeks")
-            return Days(index, since_first, numbers[0], are_weekdays=True)
-    _refuse_other_days(table)
+    indices = [index for index, heading in enumerate(table.header) if is_plainly_the_day(heading)]
+    indices = indices if chosen is None else [chosen]
+    named = [
+        index for index in indices if index == chosen or _SAYS_A_DAY.fullmatch(words(table.header[index]))
+    ]
+    for index in indices:
+        if all_match(table.columns[index], rf"(?i)^(day ?){'?' if index in named else ''}{_NUMBER}$"):
+            return _numbered_days(table, index)
+    for index in indices:
+        if all_match(table.columns[index], rf"(?i)^{WEEKDAY}$"):
+            return _weekdays(table, index)
+    for index in named:
+        # Without them, the times of several days would all be taken for those of one.
+        cells = without_blanks(table.columns[index])
+        if cells.drop_nulls().n_unique() > 1:
+            row = (~cells.str.contains(rf"(?i)^({WEEKDAY}|{_NUMBER})$|(?:{DATE})")).arg_max() or 0
+            cell = (cells[row] or "")[:60]
+            message = f"the times of day need their days, and `{table.header[index]}` has `{cell}`"
+            hint = "write them all like 2026-03-02, all like Mon, or all as numbers from 1"
+            raise table.error(row, message, kind="bad_value", value=table.header[index], hint=hint)
     return None
 
 
-def _refuse_other_days(table: Table) -> None:
-    """Without them, the times of several days would all be taken for those of one."""
-    for heading, column in zip(table.header, table.columns, strict=True):
-        if re.fullmatch(r"date|(week ?)?day( of( the)? week)?", words(heading)):
-            cells = without_blanks(column)
-            if cells.drop_nulls().n_unique() > 1:
-                is_plain = cells.str.contains(rf"(?i)^({WEEKDAY}|\d{{1,4}})$|{_DATE}")
-                row = (~is_plain).arg_max() or 0
-                message = f"the times of day need their days, and `{heading}` has `{(cells[row] or '')[:60]}`"
-                hint = "write them all like 2026-03-02, all like Mon, or all as numbers from 1"
-                raise table.error(row, message, kind="bad_value", value=heading, hint=hint)
+def _numbered_days(table: Table, index: int) -> Days:
+    numbers = _numbers(table, index)
+    first, last = numbers.sort().gather([0, -1])
+    if last <= 7 and (weeks := _week_column(table)) is not None:
+        numbers += 7 * _numbers(table, weeks)
+        return Days(index, numbers - numbers.sort()[0], first, False, weeks)
+    if not numbers.is_sorted() and "week" in words(table.header[index]):
+        _refuse_a_step_back(table, index, numbers, "weeks")
+    if not numbers.is_sorted() and _SHORTEST_MONTH <= last <= 31:
+        _refuse_a_step_back(table, index, numbers, "months")
+    return Days(index, numbers - first, first, are_weekdays=False)
 
 
-def filled_down(table: Table, index: int) -> pl.Series:
-    """Return a column's cells, with the one above for each that is empty. Raises InputError."""
+def _weekdays(table: Table, index: int) -> Days:
+    names = _filled_down(table, index).str.to_lowercase().str.strip_suffix(".")
+    numbers, weeks = names.replace_strict(_WEEKDAYS, return_dtype=pl.Int64), _week_column(table)
+    earlier_weeks = 0 if weeks is None else 7 * _numbers(table, weeks)
+    # A week may start on a Monday, or on the day that the records do.
+    from_monday, from_first = numbers + earlier_weeks, (numbers - numbers[0] + 7) % 7 + earlier_weeks
+    days = from_monday if from_monday.is_sorted() else from_first
+    if not days.is_sorted():
+        _refuse_a_step_back(table, index, days, "weeks")
+    return Days(index, days - days[0], numbers[0], True, weeks)
+
+
+def _week_column(table: Table) -> int | None:
+    for index, heading in enumerate(table.header):
+        is_headed_so = re.fullmatch(r"(week|wk)( (no|nr|num|number))?", words(heading))
+        if is_headed_so and all_match(table.columns[index], rf"(?i)^(week|wk|w)? ?{_NUMBER}$"):
+            return index
+    return None
+
+
+def _numbers(table: Table, index: int) -> pl.Series:
+    return _filled_down(table, index).str.extract(r"([0-9]+)").cast(pl.Int64)
+
+
+def _filled_down(table: Table, index: int) -> pl.Series:
     cells = without_blanks(table.columns[index]).forward_fill()
     if cells[0] is None:
         raise table.error(0, f"this row has no `{table.header[index]}`", kind="missing")
     return cells
 
 
-def _refuse_a_step_back(table: Table, index: int, days: pl.Series, periods: str) -> None:
+def _refuse_a_step_back(table: Table, index: int, days: pl.Series, periods: str) -> NoReturn:
     row = (days.diff() < 0).arg_true()[0]
-    day = table.columns[index][row]
+    day = _filled_down(table, index)[row]
     message = f"`{table.header[index]}` goes back to `{day}`, so the rows may be of several {periods}"
     hint = "if they are, give dates; if not, put them in order of day"
     raise table.error(row, message, kind="ambiguous", value=day, hint=hint)

@@ -49,6 +49,8 @@ FORMS: dict[Form, str] = {
     "number": NUMBER,
     "time of day": CLOCK,
 }
+NUMBER_FORMS = ("%H%M", "%H%M%S", "%H.%M")
+"""The formats of times of day that look like numbers."""
 _DOTTED_CLOCK = r"^([01]?\d|2[0-4])[.,][0-5]\d(\.[0-5]\d)?$"
 
 
@@ -164,19 +166,21 @@ def may_be_fractions_of_a_day(values: pl.Series) -> bool:
     return has_many_decimals and ((seconds - seconds.round()).abs() < 0.05).all()
 
 
+def with_colons(texts: pl.Series, form: str) -> pl.Series:
+    """Return times of day that are in one of the `NUMBER_FORMS` as they are usually written."""
+    if form == "%H.%M":
+        # A spreadsheet drops the zeros from 9.50 and 9.00.
+        padded = texts.str.replace(r"^(\d+)$", "${1}.00").str.replace(r"[.,](\d)$", ".${1}0")
+        return padded.str.replace_all(r"[.,]", ":")
+    # A spreadsheet drops the zero from 0950.
+    padded = texts.str.replace_all(r"[.,]0$|\s", "").str.zfill(6 if form == "%H%M%S" else 4)
+    return padded.str.replace(r"^(\d\d)(\d\d)(\d\d)$", "$1:$2:$3").str.replace(r"^(\d\d)(\d\d)$", "$1:$2")
+
+
 def _times_of_day(written: Written, form: str | None, is_digits: bool) -> pl.Series:
     texts = written.texts
-    if is_digits or form in ("%H%M", "%H%M%S"):
-        # A spreadsheet drops the zero from 0950.
-        padded = texts.str.replace_all(r"[.,]0$|\s", "").str.zfill(6 if form == "%H%M%S" else 4)
-        texts = padded.str.replace(r"^(\d\d)(\d\d)(\d\d)$", "$1:$2:$3").str.replace(
-            r"^(\d\d)(\d\d)$", "$1:$2"
-        )
-    elif form == "%H.%M":
-        # A spreadsheet drops the zeros from 9.50 and 9.00.
-        texts = (
-            texts.str.replace(r"^(\d+)$", "${1}.00").str.replace(r"[.,](\d)$", ".${1}0").str.replace(",", ".")
-        )
+    if is_digits or form in NUMBER_FORMS:
+        texts = with_colons(texts, form or "%H%M")
     elif form:
         dated = replace(written, texts="1970-01-01 " + texts)
         return read_dates(dated, None, None, f"%Y-%m-%d {form}").microseconds

@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from simreel.log.importing import abandoned, hidden_roles, lifecycle, vidigi
-from simreel.log.importing.day_columns import join_days
+from simreel.log.importing.day_columns import Joined, join_days
 from simreel.log.importing.headings import (
     A_PLACE,
     AN_ID,
@@ -36,18 +36,19 @@ _SAMPLE_ROWS = 100
 _A_FLAG = "(is |was )?(answered|served|seen|called|solved|discharged)"
 
 
-def guess_columns(table: Table, given: Mapping[str, str]) -> Rows:
+def guess_columns(table: Table, given: Mapping[str, str], date_format: str | None = None) -> Rows:
     """Return a table with the role of each column. `given` has a heading, or `none`, for some roles.
 
     Raises InputError if a given heading is not there, if a role that is needed has no column, or if two
     columns suit one as well as each other and disagree.
     """
     chosen = {role: _index_of(heading, table) for role, heading in given.items()}
+    day = chosen.pop("day", None)
     layout, known = known_layout(table.header)
     if layout and not chosen.keys() & {"time", "start", "end", "lifecycle"}:
         found = {role: index for role, index in known.items() if index not in chosen.values()} | chosen
         return Rows(table, {role: index for role, index in found.items() if index != _NO_COLUMN}, layout)
-    return _Guesser(table, chosen).rows()
+    return _Guesser(Joined(table) if day == _NO_COLUMN else join_days(table, day, date_format), chosen).rows()
 
 
 def _index_of(heading: str, table: Table) -> int:
@@ -65,8 +66,9 @@ def sample_of(column: pl.Series) -> pl.Series:
 
 
 class _Guesser:
-    def __init__(self, table: Table, chosen: dict[str, int]) -> None:
-        self._table, day_columns, self._shares_days = join_days(table)
+    def __init__(self, joined: Joined, chosen: dict[str, int]) -> None:
+        table, day_columns = joined.table, joined.day_columns
+        self._joined, self._table = joined, table
         self._chosen = chosen
         self._found = dict(chosen)
         self._samples = [sample_of(column) for column in self._table.columns]
@@ -78,7 +80,6 @@ class _Guesser:
             for index, heading in enumerate(table.header)
             if table.columns[index].count() and index not in day_columns
         }
-        self._day_columns = day_columns
 
     def rows(self) -> Rows:
         layout = self._find_transitions()
@@ -89,8 +90,10 @@ class _Guesser:
                 self._find(role)
         found = self._found = {role: index for role, index in self._found.items() if index != _NO_COLUMN}
         self._settle_lifecycle(layout)
-        header = ["" if index in self._day_columns else name for index, name in enumerate(self._table.header)]
-        rows = Rows(replace(self._table, header=header), found, layout, self._shares_days)
+        _, day_columns, shares_days, doubtful_day = self._joined
+        header = ["" if index in day_columns else name for index, name in enumerate(self._table.header)]
+        days = tuple(self._table.header[index] for index in sorted(day_columns))
+        rows = Rows(replace(self._table, header=header), found, layout, shares_days, days, doubtful_day)
         has_repeats = "case" in found and rows.cells("case").is_duplicated().any()
         if has_repeats:
             self._find_place()

@@ -70,6 +70,20 @@ def note_shared_cases(rows: Rows, findings: Findings) -> None:
             return
 
 
+def note_reused_ids(frame: pl.DataFrame, rows: Rows, day: float, findings: Findings) -> None:
+    """Warn if most cases begin again on a later day, as when tickets are numbered from 1 each morning."""
+    time = pl.coalesce("time", "queued", "start", "end")
+    steps = frame.head(_ROWS_LOOKED_AT).select("case", "activity", t=time).sort("t", maintain_order=True)
+    is_after_a_night = pl.col("t").diff() > day / 3
+    begins_again = (is_after_a_night & (pl.col("activity") == pl.col("activity").first())).any()
+    again = steps.group_by("case").agg(begins_again.alias("again"))["again"]
+    if len(again) > 1 and 2 * again.sum() > len(again):
+        heading = rows.heading("case")
+        message = f"most cases begin again on a later day, so each `{heading}` may be several cases"
+        hint = f'if so, make a column that joins the day and the id; if not, give --case "{heading}"'
+        findings.warnings.append(Problem("unclear", message, value=heading, hint=hint))
+
+
 def _are_together(ids: pl.Series) -> bool:
     """Return whether the rows of each value are near each other, as in a file sorted by case or by time."""
     places = ids.to_frame("id").with_row_index("row").drop_nulls().group_by("id")

@@ -13,7 +13,7 @@ from simreel.log.importing.choices import Choices
 from simreel.log.importing.columns import TIME_ROLES, guess_columns
 from simreel.log.importing.findings import Findings
 from simreel.log.importing.headings import header_score
-from simreel.log.importing.hidden_roles import note_shared_cases
+from simreel.log.importing.hidden_roles import note_reused_ids, note_shared_cases
 from simreel.log.importing.readings import read_rows, times_of
 from simreel.log.importing.rows import Rows, choose_run
 from simreel.log.importing.servers import find_servers
@@ -27,7 +27,7 @@ from simreel.portable.garbage_collector import collector_paused
 from simreel.portable.spec import SCHEMA, Json
 from simreel.portable.trace.compact_log import CompactLog
 from simreel.portable.trace.log_assembly import Assembly
-from simreel.portable.wording import counted
+from simreel.portable.wording import SECONDS, counted, listed
 from simreel.tables.reading import FileChoices, read_table
 from simreel.tables.times import span
 
@@ -100,12 +100,18 @@ def _rows(source: Path | Any, choices: Choices, findings: Findings) -> Rows:
         lambda cells: header_score(cells, choices.columns),
     )
     own_export.refuse_process_language(table)
-    rows = guess_columns(own_export.unfolded(table), choices.columns)
+    rows = guess_columns(own_export.unfolded(table), choices.columns, choices.date_format)
     findings.guesses["read as"] = table.how
     if rows.layout != "stages":
         findings.guesses |= {
             role.replace("_", " "): f"column `{rows.heading(role)}`" for role in rows.columns
         }
+    if rows.days:
+        findings.guesses["day"] = listed(f"column `{heading}`" for heading in rows.days)
+    if rows.doubtful_day:
+        message = f"the times of day are taken to be on the days in `{rows.doubtful_day}`"
+        hint = f'give --day "{rows.doubtful_day}" if they are, and otherwise --day none'
+        findings.warnings.append(Problem("unclear", message, value=rows.doubtful_day, hint=hint))
     note_unused(rows, findings)
     note_hidden_service(rows, findings)
     if "case" not in choices.columns:
@@ -126,6 +132,8 @@ def _assemble(source: Path | Any, choices: Choices, findings: Findings) -> tuple
         clock = _Clock(times.unit, _horizon(rows, span(by_role["time"])[1], times.start), times.start)
         return own_export.assemble(rows.table, by_role["time"]), clock
     readings = read_rows(rows, choices, findings)
+    if readings.start and "case" not in choices.columns:
+        note_reused_ids(readings.frame, rows, SECONDS["day"] / SECONDS[readings.unit], findings)
     first, last = span(pl.concat([readings.frame[role] for role in TIME_ROLES]))
     if first == last and readings.frame.height > 1:
         findings.warnings.append(Problem("frozen_clock", "time never moves: every row has the same"))

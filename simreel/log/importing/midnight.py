@@ -20,6 +20,47 @@ def rolled_within_rows(frame: pl.DataFrame, roles: Sequence[str], day: float) ->
     return frame
 
 
+def with_late_shifts(
+    frame: pl.DataFrame, roles: Sequence[str], day: float, zero: float, findings: Findings
+) -> pl.DataFrame:
+    """Return rows that have one day each, with what came after midnight on the next.
+
+    A row's day may be that of its first time, of a later one, of its case or of its shift. Only rows that are
+    mostly in order of time can show which. `zero` is the time of day from which they count.
+    """
+    first, last = pl.coalesce(roles), pl.coalesce(roles[::-1])
+    written_day = ((first + zero) / day + 1e-9).floor()
+    clock = first + zero - written_day * day
+    steps_back = (first.shift() - first > day / 2) & (written_day == written_day.shift())
+    rolled = rolled_within_rows(frame, roles, day)
+    forward, back = frame.select(forward=(first.diff() > 0).sum(), back=(first.diff() < 0).sum()).row(0)
+    crosses_midnight = frame.select(first - last > day / 2).to_series().fill_null(False)
+    if forward <= back or not (crosses_midnight.any() or frame.select(steps_back.any()).item()):
+        return rolled
+    times = frame.select(clock).to_series().drop_nulls().unique().sort()
+    after_gap = times.diff().arg_max() or 0
+    is_at_night = after_gap and times.diff()[after_gap] > 2 * (day - times[-1] + times[0])
+    # A case that begins after midnight, under the day before, shows that the days are those of shifts.
+    if is_at_night and frame.filter(pl.col("case").is_first_distinct()).select(steps_back.any()).item():
+        later = frame.select(clock < times[after_gap]).to_series()
+    else:
+        # The day of a row that began before midnight may be that of its start or its end.
+        pause = (first - last.shift()).over("case")
+        earlier = crosses_midnight & rolled.select(pause.is_between(day - 1e-6, 1.25 * day)).to_series()
+        moved = rolled.with_columns(pl.col(roles) - day * earlier.fill_null(False))
+        goes_back = (last.shift() - first > day / 2) & (written_day == written_day.shift())
+        later = moved.select(goes_back.fill_null(False).cum_max().over("case")).to_series()
+        later = later.cast(pl.Int8) - earlier.fill_null(False).cast(pl.Int8)
+    later = later.cast(pl.Int8).fill_null(0)
+    if count := int((later != 0).sum()):
+        message = (
+            f"the day of {counted(count, 'row')} around midnight is taken to be that of a shift or a case"
+        )
+        hint = "if it is not, give each time its own date"
+        findings.warnings.append(Problem("unclear", message, value=count, hint=hint))
+    return rolled.with_columns(pl.col(roles) + day * later)
+
+
 def with_long_nights(
     frame: pl.DataFrame, roles: Sequence[str], day: float, findings: Findings
 ) -> pl.DataFrame:

@@ -11,7 +11,7 @@ from simreel.log.importing.columns import TIME_ROLES
 from simreel.log.importing.findings import Findings
 from simreel.log.importing.headings import CREATED, JOINS_A_QUEUE, matches, unit_in
 from simreel.log.importing.labels import numbered_cases, numbered_labels
-from simreel.log.importing.midnight import rolled_over, rolled_within_rows, with_afternoons, with_long_nights
+from simreel.log.importing.midnight import rolled_over, with_afternoons, with_late_shifts, with_long_nights
 from simreel.log.importing.rows import Rows
 from simreel.log.importing.untidy_rows import have_unreadable_times
 from simreel.portable.errors import InputError, Kind, Problem
@@ -19,7 +19,16 @@ from simreel.portable.trace.log_assembly import MOST_PLACES
 from simreel.portable.wording import SECONDS, counted
 from simreel.tables.durations import read_durations
 from simreel.tables.numbers import read_numbers
-from simreel.tables.times import UNIT_SECONDS, TimeChoices, Times, earlier_by, form_of, read_times, span
+from simreel.tables.times import (
+    NUMBER_FORMS,
+    UNIT_SECONDS,
+    TimeChoices,
+    Times,
+    earlier_by,
+    form_of,
+    read_times,
+    span,
+)
 from simreel.tables.written import Written
 
 _IN_ORDER = ("time", "queued", "start", "blocked", "end")
@@ -47,15 +56,13 @@ def times_of(rows: Rows, choices: Choices, findings: Findings) -> tuple[dict[str
     roles = [role for role in TIME_ROLES if role in rows.columns]
     columns = [rows.cells(role) for role in roles]
     unit, decimal, order = choices.time_unit or _stated_unit(rows, roles), choices.decimal, choices.date_order
+    # Times that have been given their days have been rewritten.
+    form = None if rows.days and choices.date_format in NUMBER_FORMS else choices.date_format
     if rows.layout == "simreel":
         # We never group thousands, so a comma is one that a spreadsheet has put for a point.
         decimal = decimal or ("," if columns[0].str.contains(",").any() else ".")
-    if rows.layout == "Jira" and columns[0].str.contains(r"^\d\d?/[A-Za-z]{3}/\d\d ").all():
-        order = order or "dmy"
     try:
-        times = read_times(
-            rows.table, columns, TimeChoices(unit, decimal, order, choices.time_zone, choices.date_format)
-        )
+        times = read_times(rows.table, columns, TimeChoices(unit, decimal, order, choices.time_zone, form))
     except InputError as error:
         odd = rows.table.lines.filter(have_unreadable_times(rows))
         if rows.layout == "simreel" or error.problems[0].line not in odd.to_list():
@@ -115,10 +122,13 @@ def read_rows(rows: Rows, choices: Choices, findings: Findings) -> Readings:
         seconds = round(earliest * SECONDS[times.unit] % SECONDS["day"], 3)
         start = (datetime.min + timedelta(seconds=seconds)).time().isoformat()
         findings.guesses["times"] = f"{times.how}, in {times.unit} from {start}"
-    elif earliest < 0:
-        # A time that was worked out from a length may be before the first that the table gives.
+    elif earliest < 0 or (start and rows.shares_days and earliest > 0):
+        # A time that was worked out from a length may be before the first that the table gives, and what
+        # seemed the first may have been after noon or midnight.
         frame = frame.with_columns(pl.col(TIME_ROLES) - earliest)
         start = start and earlier_by(start, -earliest * SECONDS[times.unit], rows.table)
+        if start and times.start:
+            findings.guesses["times"] = times.how.replace(times.start, start)
     return Readings(frame, cases.names, activities.names, staff.names, times.unit, start, times.utc_offset)
 
 
@@ -128,15 +138,16 @@ def _with_clock_rolled(frame: pl.DataFrame, rows: Rows, times: Times, findings: 
         return frame
     in_order = [role for role in ("case_start", *_IN_ORDER) if role in rows.columns]
     day = SECONDS["day"] / SECONDS[times.unit]
+    start = datetime.fromisoformat(times.start or "2000-01-01")
+    zero = (start.hour * 3600 + start.minute * 60 + start.second) / SECONDS[times.unit]
     if not any(
         rows.cells(role).str.contains(r"(?i)\d\s*[ap]\.?m?\.?$|(^|\s)0[1-6][:.]").any() for role in in_order
     ):
-        start = datetime.fromisoformat(times.start or "2000-01-01")
-        zero = (start.hour * 3600 + start.minute * 60 + start.second) / SECONDS[times.unit]
         frame = with_afternoons(frame, in_order, day, zero, findings)
-    if times.form == "time of day":
+    if not rows.shares_days:
         return rolled_over(frame, in_order, day, rows.table)
-    return with_long_nights(rolled_within_rows(frame, in_order, day), in_order, day, findings)
+    frame = with_late_shifts(frame, in_order, day, zero, findings)
+    return with_long_nights(frame, in_order, day, findings)
 
 
 def _note_missing_starts(frame: pl.DataFrame, rows: Rows, findings: Findings) -> None:

@@ -29,6 +29,10 @@ class Rows:
     """Whose layout it is, if that is one that is known."""
     shares_days: bool = False
     """Whether a row's times of day were all given the day in one column."""
+    days: tuple[str, ...] = ()
+    """The headings of the columns that gave times of day their days."""
+    doubtful_day: str = ""
+    """One of those that may be about something else."""
     milestones: tuple[str, ...] = ()
     """The headings of the moments that were made into rows, if any were."""
     left_out: tuple[str, ...] = ()

@@ -141,4 +141,4 @@ def _stacked(rows: Rows, stages: Mapping[str, Mapping[str, int]], arrival: int |
     used |= {rows.columns.get(role, -1) for role in ("case", "run", "scenario")}
     left_out = (name for index, name in enumerate(table.header) if name and index not in (*used, arrival))
     columns = {role: index for index, role in enumerate(frame.columns)}
-    return Rows(stacked, columns, "stages", rows.shares_days, left_out=tuple(left_out))
+    return replace(rows, table=stacked, columns=columns, layout="stages", left_out=tuple(left_out))

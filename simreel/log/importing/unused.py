@@ -49,7 +49,9 @@ def note_unused(rows: Rows, findings: Findings) -> None:
             times.append(heading)
     if times:
         names = listed([f"`{heading}`" for heading in times][:8])
-        hint = "if they matter, give one a role with --queued, --start, --end, --duration or --case-end"
+        hint = (
+            "if they matter, give one a role with --queued, --start, --end, --day, --duration or --case-end"
+        )
         findings.warnings.append(
             Problem("unused_times", f"the times in {names} are not used", value=times[0], hint=hint)
         )
