@@ -122,6 +122,15 @@ def test_days_that_are_only_numbered_give_the_same_model_as_dates():
     assert by_number.model.presentation.start == (0, False, "")
 
 
+def test_a_weekend_in_a_short_log_is_no_sign_of_bursts():
+    hours = [0] * 9 + [12] * 8 + [0] * 7
+    from_wednesday = {"rates": {"step": 60, "arrivals": hours * 3 + [0] * 48 + hours * 2}}
+    log = simreel.run(process(("desk", desk(4, 10)), source=from_wednesday, horizon=WEEK), seed=3)
+    rows = pl.read_csv(io.StringIO(simreel.export(log, format="mining")))
+    rows = rows.select("case:concept:name", "concept:name", "start_timestamp", "time:timestamp")
+    assert "spread" not in place(simreel.fit(rows), "arrivals")["rates"]
+
+
 def test_a_night_is_no_service_and_a_queue_is_no_delay(office):
     assert mean_time(office, "Site_visit") == pytest.approx(145, rel=0.04)
     delays = [each["name"] for each in office.model.form["station"] if each["name"].startswith("before")]

@@ -81,7 +81,7 @@ def _over_the_run(moments: Sequence[float], end: float, week: Week) -> RateTable
 def _by_hour(moments: Sequence[float], end: float, week: Week) -> RateTable | None:
     counts, coverage = week.counts(moments), week.coverage(end)
     has_a_week = min(coverage) > 0
-    if not has_a_week and week.start:
+    if not has_a_week and (week.start or week.first_hour):
         # A weekend in a log of a few days would thin the working day.
         is_idle = [not any(daily(counts, [day])) for day in range(7)]
         coverage = [0 if is_idle[slot // SLOTS_IN_A_DAY] else each for slot, each in enumerate(coverage)]
@@ -137,7 +137,15 @@ def _spread(moments: Sequence[float], table: RateTable, week: Week) -> float | N
         cycles, index = divmod(int(steps), len(table.arrivals))
         return cycles * before[-1] + before[index] + part * table.arrivals[index]
 
-    gaps = [later - earlier for earlier, later in pairwise(map(expected_by, moments))]
+    # A daily table expects arrivals on a day off too, so a gap across one says nothing of bursts.
+    days = [slot // SLOTS_IN_A_DAY for slot in week.slots_of(moments)]
+    gaps = [
+        later - earlier
+        for (earlier, later), (day, next_day) in zip(
+            pairwise(map(expected_by, moments)), pairwise(days), strict=True
+        )
+        if table.period != "day" or next_day - day < 2
+    ] or [1.0]
     # A holiday makes one long gap, which is no sign of bursts.
     gaps = sorted(gaps)[: len(gaps) - len(gaps) // 200]
     spread = deviation(gaps) / (mean(gaps) or 1)
