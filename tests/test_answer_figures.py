@@ -376,3 +376,18 @@ def test_a_draft_gives_the_use_in_working_hours_for_part_of_a_week_too(tmp_path,
     api.new(tmp_path / "site", source=tmp_path / "desk.json")
     page = twin(tmp_path / "site")
     assert words in page
+
+
+def test_a_draft_says_when_the_busiest_is_only_of_those_that_are_known(tmp_path):
+    rows = [
+        f"{day},{task},2026-03-0{day} {start},2026-03-0{day} {end}"
+        for day in range(2, 7)
+        for task, start, end in (("Desk", "09:00", "09:10"), ("Interview", "09:20", "16:00"))
+    ]
+    write_files(tmp_path, {"office.csv": "\n".join(["case,activity,start,end", *rows])})
+    api.import_csv(tmp_path / "office.csv", servers={"Desk": 1}).save(tmp_path / "office.json")
+    api.new(tmp_path / "site", source=tmp_path / "office.json")
+    draft = (tmp_path / "site/index.md").read_text("utf-8")
+    assert "The busiest is Desk" in draft and "That leaves out one step whose servers" in draft
+    # A tenth of the way through is at night.
+    assert "::: replayer model=office at=10\n" in draft

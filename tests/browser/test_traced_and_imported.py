@@ -120,6 +120,20 @@ def test_a_table_of_times_of_day_keeps_its_clock(open_page, host, tmp_path):
     expect(shown.locator(".clock")).to_have_text("11:00")
 
 
+def test_the_longest_queues_are_found_though_they_fall_between_samples(open_page, host, tmp_path):
+    waits = {"a": (0, 1), "b": (10, 11), "c": (20, 21), "brief": (31, 39), "none": (3999, 3999)}
+    rows = [f"{task},{task},{queued},{start},{start + 1}" for task, (queued, start) in waits.items()]
+    (tmp_path / "log.csv").write_text("\n".join(["case,task,queued,start,end", *rows]))
+    site = write_site(tmp_path / "site", "::: replayer model=real\n:::\n")
+    api.import_csv(tmp_path / "log.csv").save(site / "models/real.json")
+    dist = api.build(site, tmp_path / "dist")
+    assert "Queue at brief" in (dist / "index.html").read_text("utf-8")
+    shown = replayer(open_page(host(dist)))
+    expect(shown).to_contain_class("loaded")
+    expect(shown.locator(".run-chart")).to_contain_text("Queue at brief")
+    expect(shown.locator(".run-chart")).to_contain_text("The 3 longest of 4 queues")
+
+
 BUFFERED_LINE = """\
 import simpy
 env = simpy.Environment()

@@ -52,6 +52,10 @@ class Findings:
     longest_wait: str | None
     busiest: str | None
     """The metric of the highest utilisation, if any is known."""
+    of_unknown_use: int
+    """How many of a record's stations have no utilisation, and so may be busier."""
+    opening_time: float | None
+    """A time at which something is happening, for a record whose replay might otherwise open at night."""
     loses: bool
     varies_in_time: bool
     """Whether there is a reason for one hour to differ from another, beyond chance."""
@@ -125,6 +129,14 @@ def findings_of(subject: DraftSubject, progress: Progress) -> Findings:
             },
             has_nights=has_nights,
             working_hours=_working_hours(log, busiest, means) if has_nights else None,
+            of_unknown_use=sum(
+                place.servers is None
+                and not place.is_unlimited
+                and bool(log.stats.stations[name].mean_in_service)
+                for name, place in log.catalog.stations.items()
+                if log.catalog.is_recorded
+            ),
+            opening_time=log.events[len(log.events) // 10]["t"] if has_nights and log.events else None,
             loses="lost" in means,
             varies_in_time=_varies_in_time(subject),
             pauses=means.get(f"stations.{longest_wait}.interruption", 0) > 0.1 * means.get(wait, 0),

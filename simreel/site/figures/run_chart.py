@@ -20,7 +20,11 @@ def sample(log: Log, end: float) -> Json:
     catalog = log.catalog
     samples = list(censuses(log, (end * step / _STEPS for step in range(_STEPS + 1))))
     queues = {name: [census["queue", name] for census in samples] for name in catalog.stations}
-    used = sorted((name for name in queues if any(queues[name])), key=lambda name: -sum(queues[name]))
+    # Samples can miss short queues, so they do not say which are the longest.
+    means = {name: station.mean_queue for name, station in log.stats.stations.items()}
+    used = sorted(
+        (name for name in queues if means[name] or any(queues[name])), key=lambda name: -means[name]
+    )
     levels = {
         name: [census["level", name] for census in samples] for name in [*catalog.levels][:_MOST_STRIPS]
     }

@@ -37,5 +37,5 @@ def twin(
     for origin in origins:
         note = f"- {plain(origin.title)}: [{origin.detail}]({root}{origin.file})"
         notes.append(f"{note}, `{origin.sha256}`" if origin.sha256 else note)
-    sources = ["", "## Where the numbers come from", "", *notes] if notes else []
+    sources = ["", "## Where the numbers come from", "", *dict.fromkeys(notes)] if notes else []
     return "\n".join([*lines, *sources]).strip("\n") + "\n"

@@ -1,5 +1,6 @@
 /** The longest queues over a whole run, under a replayer's scrubber. `figures/run_chart.py` draws its still. */
 
+import { counterIndex, spareCounterIndex } from "../../log/columns.ts";
 import { Fold } from "../../log/fold.ts";
 import type { Log } from "../../log/log.ts";
 import { optionalPart } from "../../ui/dom.ts";
@@ -26,8 +27,11 @@ export function sampleQueues(log: Log, end: number): SampledPlace[] {
 
 /** Draws a strip for each of the longest queues, all on one scale, and for each of the first levels. */
 export function drawQueueChart(figure: HTMLElement, log: Log, wording: Wording): void {
-  const used = sampleQueues(log, log.end).filter(({ values }) => values.some(Boolean));
-  const queues = used.sort((a, b) => sum(b.values) - sum(a.values)).slice(0, MOST_STRIPS);
+  const waited = timeWaited(log);
+  const used = sampleQueues(log, log.end).filter(
+    ({ place, values }) => waited(place) || values.some(Boolean),
+  );
+  const queues = used.sort((a, b) => waited(b.place) - waited(a.place)).slice(0, MOST_STRIPS);
   const highest = Math.max(1, ...queues.flatMap(({ values }) => values));
   const strips = queues.map(
     ({ place, values }): Strip => ({
@@ -52,6 +56,20 @@ export function drawQueueChart(figure: HTMLElement, log: Log, wording: Wording):
   const note = used.length > queues.length ? `The ${queues.length} longest of ${used.length} queues` : "";
   replaceRunChart(figure, runChart(strips, wording.clock(log.end), note));
   optionalPart(figure, "queue-key")?.remove();
+}
+
+/** Returns, for any station, the millionths of a unit spent waiting there. Samples can miss short queues. */
+function timeWaited({ catalog, columns, end }: Log): (place: number) => number {
+  const { times, raises, lowers } = columns;
+  const areas = new Float64Array(spareCounterIndex(catalog) + 1);
+  for (let index = 0; index < times.length; index++) {
+    const rest = end - (times[index] as number);
+    const raised = raises[index] as number;
+    const lowered = lowers[index] as number;
+    areas[raised] = (areas[raised] as number) + rest;
+    areas[lowered] = (areas[lowered] as number) - rest;
+  }
+  return (place) => Math.round((areas[counterIndex(place, "waiting")] ?? 0) * 1e6);
 }
 
 function samplePlaces(
