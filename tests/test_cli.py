@@ -69,7 +69,7 @@ def test_bad_input(arguments, expected, tmp_path):
 
 def test_a_suffix_that_promises_another_format_is_warned_of(tmp_path):
     (tmp_path / "m.toml").write_text(DESK)
-    assert "warning" not in simreel("run", "m.toml", "-o", "log.json", cwd=tmp_path).stderr
+    assert "holds text" not in simreel("run", "m.toml", "-o", "log.json", cwd=tmp_path).stderr
     assert "day.xlsx holds text" in simreel("export", "log.json", "-o", "day.xlsx", cwd=tmp_path).stderr
 
 

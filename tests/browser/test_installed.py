@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from zipfile import ZipFile
 
 import pytest
 from playwright.sync_api import expect
@@ -32,22 +33,27 @@ def repository(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_new_then_build_gives_a_site_that_verifies_in_pyodide(origin, repository, tmp_path, open_page, host):
+def test_new_then_build_gives_a_site_that_verifies_in_pyodide(repository, tmp_path, open_page, host):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/git").symlink_to(shutil.which("git"))
     environment = os.environ | {"PATH": str(tmp_path / "bin"), "SIMREEL_RUN_CACHE": str(tmp_path / "runs")}
     # A library with no wheel could compile itself with a tool that it finds by a whole path.
-    environment |= {"PIP_ONLY_BINARY": ":all:", "PIP_NO_BINARY": "simreel" if origin == "git" else ""}
+    environment |= {"PIP_ONLY_BINARY": ":all:", "PIP_NO_BINARY": "simreel"}
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
     pip = (sys.executable, "-m", "pip")
-    what = f"git+{repository.as_uri()}"
-    if origin == "wheel":
-        run(*pip, "wheel", "--no-deps", "-w", tmp_path, repository, env=environment)
-        what = next(tmp_path.glob("simreel-*-py3-none-any.whl"))
-    run(*pip, "--python", tmp_path / "venv/bin/python", "install", "--no-compile", what, env=environment)
+    install = (*pip, "--python", tmp_path / "venv/bin/python", "install", "--no-compile")
+    run(*install, f"git+{repository.as_uri()}", env=environment)
 
-    [about] = tmp_path.glob("venv/lib/*/site-packages/simreel-*.dist-info")
+    # A wheel holds just what that has installed, so the rest of the test is of both.
+    run(*pip, "wheel", "--no-deps", "-w", tmp_path, repository, env=environment)
+    [installed] = tmp_path.glob("venv/lib/*/site-packages")
+    with ZipFile(next(tmp_path.glob("simreel-*-py3-none-any.whl"))) as wheel:
+        packed = {name: wheel.read(name) for name in wheel.namelist() if not name.endswith("/RECORD")}
+    assert packed == {name: (installed / name).read_bytes() for name in packed}
+    files = (path for path in (installed / "simreel").rglob("*") if path.is_file())
+    assert {path.relative_to(installed).as_posix() for path in files} <= packed.keys()
+
+    [about] = installed.glob("simreel-*.dist-info")
     assert "License-Expression: MIT" in (about / "METADATA").read_text()
     assert "The simreel authors" in (about / "licenses/LICENSE").read_text()
     assert "(wasm kernel)" in run(tmp_path / "venv/bin/simreel", "--version", env=environment)
