@@ -1,5 +1,7 @@
 """Tables as workplaces keep them: unknown headings, outcomes, bookkeeping, and clocks that say too little."""
 
+import re
+
 import pytest
 
 import simreel as api
@@ -307,3 +309,25 @@ def test_tickets_that_start_from_1_each_day_are_warned_of(load):
     text = " / ".join(["ticket,task,start,end", *rows])
     assert "each `ticket` may be several cases" in load(text).header["warnings"][0]["message"]
     assert "warnings" not in load(text, columns={"case": "ticket"}).header
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "1,bed,2,08:00,22:00 / 1,test,2,09:00,09:30 / 2,bed,2,23:00,01:00 / 3,bed,3,08:00,09:00",
+        "1,a,2,22:00,22:30 / 2,a,3,01:00,01:30 / 3,a,3,22:00,22:30 / 4,b,3,01:10,01:20 / 5,b,3,23:00,23:10",
+        "1,a,2,21:00,21:30 / 1,b,2,08:00,08:30 / 2,a,3,10:00,10:30 / 2,b,3,09:00,09:30 / 3,a,4,10:00,10:30"
+        " / 4,a,5,10:00,10:30",
+        "1,a,2,22:00,22:30 / 1,b,3,23:50,00:10 / 1,c,3,00:10,00:30 / 2,a,3,22:00,22:30 / 3,a,4,22:00,22:30",
+    ],
+    ids=["a long stay", "nights in order of staff", "steps in no order", "dated by its end"],
+)
+def test_days_in_a_column_give_what_whole_dates_do(load, rows):
+    def whole(row):
+        case, task, day, start, end = row.split(",")
+        first = int(day) - (start == "23:50")
+        return f"{case},{task},2026-03-0{first} {start},2026-03-0{first + (end < start)} {end}"
+
+    apart = re.sub(r",(\d),(?=\d\d:)", r",2026-03-0\1,", rows)
+    expected = load(" / ".join(["case,task,start,end", *map(whole, rows.split(" / "))]))
+    assert load(f"case,task,date,start,end / {apart}").events == expected.events

@@ -28,30 +28,16 @@ def with_late_shifts(
     A row's day may be that of its first time, of a later one, of its case or of its shift. Only rows that are
     mostly in order of time can show which. `zero` is the time of day from which they count.
     """
-    first, last = pl.coalesce(roles), pl.coalesce(roles[::-1])
-    written_day = ((first + zero) / day + 1e-9).floor()
-    clock = first + zero - written_day * day
-    steps_back = (first.shift() - first > day / 2) & (written_day == written_day.shift())
     rolled = rolled_within_rows(frame, roles, day)
-    forward, back = frame.select(forward=(first.diff() > 0).sum(), back=(first.diff() < 0).sum()).row(0)
-    crosses_midnight = frame.select(first - last > day / 2).to_series().fill_null(False)
-    if forward <= back or not (crosses_midnight.any() or frame.select(steps_back.any()).item()):
+    first = pl.coalesce(roles) + zero
+    rows = rolled.select(
+        "case", first=first, last=pl.coalesce(roles[::-1]) + zero, day=(first / day + 1e-9).floor()
+    )
+    steps = rows["first"].diff()
+    if (steps > 0).sum() <= (steps < 0).sum():
         return rolled
-    times = frame.select(clock).to_series().drop_nulls().unique().sort()
-    after_gap = times.diff().arg_max() or 0
-    is_at_night = after_gap and times.diff()[after_gap] > 2 * (day - times[-1] + times[0])
-    # A case that begins after midnight, under the day before, shows that the days are those of shifts.
-    if is_at_night and frame.filter(pl.col("case").is_first_distinct()).select(steps_back.any()).item():
-        later = frame.select(clock < times[after_gap]).to_series()
-    else:
-        # The day of a row that began before midnight may be that of its start or its end.
-        pause = (first - last.shift()).over("case")
-        earlier = crosses_midnight & rolled.select(pause.is_between(day - 1e-6, 1.25 * day)).to_series()
-        moved = rolled.with_columns(pl.col(roles) - day * earlier.fill_null(False))
-        goes_back = (last.shift() - first > day / 2) & (written_day == written_day.shift())
-        later = moved.select(goes_back.fill_null(False).cum_max().over("case")).to_series()
-        later = later.cast(pl.Int8) - earlier.fill_null(False).cast(pl.Int8)
-    later = later.cast(pl.Int8).fill_null(0)
+    by_shift = _days_late_by_shift(rows, day)
+    later = (_days_late_by_case(rows, day) if by_shift is None else by_shift).cast(pl.Int8).fill_null(0)
     if count := int((later != 0).sum()):
         message = (
             f"the day of {counted(count, 'row')} around midnight is taken to be that of a shift or a case"
@@ -59,6 +45,44 @@ def with_late_shifts(
         hint = "if it is not, give each time its own date"
         findings.warnings.append(Problem("unclear", message, value=count, hint=hint))
     return rolled.with_columns(pl.col(roles) + day * later)
+
+
+def _days_late_by_shift(rows: pl.DataFrame, day: float) -> pl.Series | None:
+    """Return which rows are in the morning, if cases begin after midnight under the day before."""
+    arrivals = rows.filter(pl.col("case").is_first_distinct())
+    steps = arrivals["first"].diff().filter(arrivals["day"].diff() == 0)
+    # Under its true date, a morning comes before the evening.
+    if not (steps < -day / 2).any() or (steps > day / 2).any():
+        return None
+    clock = rows["first"] - rows["day"] * day
+    times = clock.drop_nulls().unique().sort()
+    after_gap = times.diff().arg_max() or 0
+    is_at_night = times.diff()[after_gap] > 2 * (day - times[-1] + times[0])
+    return clock < times[after_gap] if is_at_night else None
+
+
+def _days_late_by_case(rows: pl.DataFrame, day: float) -> pl.Series:
+    """Return the days to add to each row, for each case to go on through midnight without a jump."""
+    first, last, written_day = pl.col("first"), pl.col("last"), pl.col("day")
+    rows = rows.with_columns(
+        step=first.diff().over("case"),
+        pause=(first - last.shift()).over("case"),
+        is_same_day=written_day.diff().over("case") == 0,
+    )
+    # The day of a row that began before midnight may be that of its start or its end.
+    is_a_day_late = (last >= (written_day + 1) * day) & pl.col("pause").is_between(day - 1e-6, 1.25 * day)
+    rows = rows.with_columns(is_a_day_late=is_a_day_late.fill_null(False))
+    goes_back = (pl.col("step") < 0) & pl.col("is_same_day")
+    follows_midnight = goes_back & (pl.col("pause") < -day / 2)
+    # Where the rows of a case are in no order of time, a long step back means nothing.
+    is_in_order = 2 * follows_midnight.sum() > goes_back.sum()
+    is_a_day_early = (
+        follows_midnight & ~pl.col("is_a_day_late").shift().over("case") & is_in_order
+    ).fill_null(False)
+    rows = rows.with_columns(is_a_day_early=is_a_day_early)
+    return rows.select(
+        pl.col("is_a_day_early").cum_max().over("case").cast(pl.Int8) - pl.col("is_a_day_late").cast(pl.Int8)
+    ).to_series()
 
 
 def with_long_nights(
