@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import NamedTuple
 
+from simreel.fitting.week import SLOTS_IN_AN_HOUR, Week
 from simreel.log import Log
 from simreel.log.fold import transitions
 from simreel.log.measuring import row_of
@@ -15,6 +16,7 @@ from simreel.model.goals import Goals
 from simreel.model.header_form import parameters_in, tree_of
 from simreel.model.presentation import clock_start
 from simreel.model.program import program_of
+from simreel.portable.clock_text import ClockStart
 from simreel.portable.wording import SECONDS
 from simreel.progress import Progress
 from simreel.site.drafts.subjects import DraftSubject
@@ -128,7 +130,7 @@ def findings_of(subject: DraftSubject, progress: Progress) -> Findings:
                 name: abs(means.get(f"measures.{name}", 0)) < 100 for name in subject.model.goals.measures
             },
             has_nights=has_nights,
-            working_hours=_working_hours(log, busiest, means) if has_nights else None,
+            working_hours=_working_hours(log, start, busiest, means) if has_nights else None,
             of_unknown_use=sum(
                 place.servers is None
                 and not place.is_unlimited
@@ -206,29 +208,29 @@ def _closes(subject: DraftSubject, station: str | None) -> bool:
     return any(evaluate(tree_of(units), subject.model.params) == 0 for _, units in shifts)
 
 
-def _working_hours(log: Log, busiest: str | None, means: Mapping[str, float]) -> WorkingHours | None:
+def _working_hours(
+    log: Log, start: ClockStart | None, busiest: str | None, means: Mapping[str, float]
+) -> WorkingHours | None:
     """An hour of the week counts if work starts or ends in it at least a tenth as often as in a usual one."""
     if not busiest or "-" in busiest:
         return None
-    start, unit = clock_start(log.header["start"]).seconds, SECONDS[log.catalog.time_unit]
+    week = Week.of(SECONDS["h"] / SECONDS[log.catalog.time_unit], start)
     served = ("serve", busiest.split(".")[1])
     times = (
-        start + event["t"] * unit
+        event["t"]
         for event, meaning, ended in transitions(log)
         if served in ((meaning.effect, meaning.place), ended and tuple(ended[:2]))
     )
-    counts = Counter(int(seconds // 3600) % _HOURS_IN_A_WEEK for seconds in times)
+    counts = Counter(slot // SLOTS_IN_AN_HOUR % _HOURS_IN_A_WEEK for slot in week.slots_of(times))
     if counts.total() <= 5 * len(counts):
         return None
     usual = median(counts.values())
-    hours = [hour for hour, count in counts.items() if 10 * count >= usual]
-    length = log.catalog.horizon * unit / 3600
-
-    def passed(time: float, hour: int) -> float:
-        weeks, rest = divmod(time, _HOURS_IN_A_WEEK)
-        return weeks + min(1, max(0, rest - hour))
-
-    covered = sum(passed(start / 3600 + length, hour) - passed(start / 3600, hour) for hour in hours)
+    hours = {hour for hour, count in counts.items() if 10 * count >= usual}
+    length, coverage = log.catalog.horizon / week.hour, week.coverage(log.catalog.horizon)
+    covered = (
+        sum(each for slot, each in enumerate(coverage) if slot // SLOTS_IN_AN_HOUR in hours)
+        / SLOTS_IN_AN_HOUR
+    )
     is_plausible = 0 < covered <= 0.7 * length and means[busiest] * length / covered <= 1.05
     return WorkingHours(len(hours), round(covered, 2), round(length, 2)) if is_plausible else None
 
