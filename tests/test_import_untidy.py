@@ -331,3 +331,11 @@ def test_days_in_a_column_give_what_whole_dates_do(load, rows):
     apart = re.sub(r",(\d),(?=\d\d:)", r",2026-03-0\1,", rows)
     expected = load(" / ".join(["case,task,start,end", *map(whole, rows.split(" / "))]))
     assert load(f"case,task,date,start,end / {apart}").events == expected.events
+
+
+def test_a_weekday_may_be_headed_as_its_time_is(load):
+    text = (
+        "case,task,Start day,Start time,End day,End time / 1,a,Mon,09:00,Mon,09:20 / 2,a,Wed,09:00,{},09:20"
+    )
+    assert load(text.format("Wed")).stats.end == 2900
+    assert "`Start day` and `End day` are different weekdays" in refusal(load, text.format("Fri"))

@@ -129,3 +129,12 @@ def test_one_days_times_need_no_day_if_the_run_ends_with_them(tmp_path):
 def test_a_timetable_whose_days_are_in_doubt_is_refused(tmp_path, rows, expected):
     with pytest.raises(InputError, match=expected):
         arrivals(tmp_path, rows)
+
+
+@pytest.mark.parametrize(
+    "rows", ["Pickup / Mon 08:00 / Wed 08:00", "Pickup day,Pickup / Mon,08:00 / Wed,08:00"]
+)
+def test_weekdays_go_with_times_under_any_heading(tmp_path, rows):
+    text = 'stop = "empty"\n' + BOOKED.replace("1900", "7200").replace('"time"', '"pickup"')
+    write_files(tmp_path, {"clinic.toml": text, "data/bookings.csv": rows.replace(" / ", "\n")})
+    assert simreel.run(tmp_path / "clinic.toml").header["model"]["source"][0]["at"] == [480, 3360]

@@ -57,7 +57,7 @@ def read_timetable(path: Path, column: str, clock: ClockFace) -> Timetable:
     cells, times, day = texts.to_list(), read.columns[0].to_list(), SECONDS["day"] / SECONDS[time_unit]
     cycle = first_weekday = None
     if read.form == "time of day":
-        named = days.undated_days(table)
+        named = days.undated_days(table, [table.header[index]])
         later = (named.since_first + _days_before(table, named)).to_list() if named else [0] * len(times)
         times = [time + count * day for time, count in zip(times, later, strict=True)]
         _refuse_an_afternoon(table, cells, [time / day * 24 for time in times])

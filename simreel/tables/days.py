@@ -105,13 +105,13 @@ def on_dates(table: Table, dates: int, clock: int, times: pl.Series) -> pl.Serie
     return cells.str.replace(_MIDNIGHT, "").str.replace(_COMPACT_DATE, "$1-$2-$3").fill_null("") + " " + times
 
 
-def undated_days(table: Table, chosen: int | None = None) -> Days | None:
+def undated_days(table: Table, clocks: list[str], chosen: int | None = None) -> Days | None:
     """Return the first column that numbers the days, or else the first of weekdays, if there is either.
 
-    An empty cell has the day above it. Raises InputError if the days may be of several weeks or months, or
-    if they cannot be read.
+    `clocks` are the headings of the times. An empty cell has the day above it. Raises InputError if the days
+    may be of several weeks or months, if two columns of weekdays differ, or if they cannot be read.
     """
-    indices = [index for index, heading in enumerate(table.header) if is_plainly_the_day(heading)]
+    indices = [index for index, heading in enumerate(table.header) if is_plainly_the_day(heading, *clocks)]
     indices = indices if chosen is None else [chosen]
     named = [
         index for index in indices if index == chosen or _SAYS_A_DAY.fullmatch(words(table.header[index]))
@@ -119,9 +119,13 @@ def undated_days(table: Table, chosen: int | None = None) -> Days | None:
     for index in indices:
         if all_match(table.columns[index], rf"(?i)^(day ?){'?' if index in named else ''}{_NUMBER}$"):
             return _numbered_days(table, index)
-    for index in indices:
-        if all_match(table.columns[index], rf"(?i)^{WEEKDAY}$"):
-            return _weekdays(table, index)
+    if weekdays := [index for index in indices if all_match(table.columns[index], rf"(?i)^{WEEKDAY}$")]:
+        first, *others = weekdays
+        for other in others:
+            if len(rows := (table.columns[first] != table.columns[other]).arg_true()):
+                message = f"`{table.header[first]}` and `{table.header[other]}` are different weekdays"
+                raise table.error(rows[0], message, kind="ambiguous", hint="give dates")
+        return _weekdays(table, first)
     for index in named:
         # Without them, the times of several days would all be taken for those of one.
         cells = without_blanks(table.columns[index])

@@ -46,12 +46,12 @@ def join_days(table: Table, chosen: int | None, form: str | None) -> Joined:
             used.append(date)
             columns[index] = days.on_dates(table, date, index, times)
     day_columns = set(used)
-    if clocks and not (used or has_dates) and (undated := _undated_days(table, chosen)):
+    headings = [table.header[index] for index in clocks]
+    if clocks and not (used or has_dates) and (undated := _undated_days(table, headings, chosen)):
         day_columns = {undated.column} if undated.weeks is None else {undated.column, undated.weeks}
         for index, times in clocks.items():
             used.append(undated.column)
             columns[index] = _days_later(times, undated.since_first)
-    headings = [table.header[index] for index in clocks]
     doubtful = (
         table.header[index]
         for index in used
@@ -61,9 +61,9 @@ def join_days(table: Table, chosen: int | None, form: str | None) -> Joined:
     return Joined(replace(table, columns=columns), day_columns, shares_days, next(doubtful, ""))
 
 
-def _undated_days(table: Table, chosen: int | None) -> days.Days | None:
+def _undated_days(table: Table, clocks: list[str], chosen: int | None) -> days.Days | None:
     try:
-        return days.undated_days(table, chosen)
+        return days.undated_days(table, clocks, chosen)
     except InputError as error:
         [problem] = error.problems
         hint = "; ".join(filter(None, [problem.hint, "--day none takes all the times for those of one day"]))
@@ -75,7 +75,7 @@ def _clocks(table: Table, form: str | None) -> dict[int, pl.Series]:
     clocks = {}
     for index, column in enumerate(table.columns):
         roles = ranks(table.header[index]).keys()
-        if roles & {"time", "queued", "start", "end"} and not {"date", "day"} & {words(table.header[index])}:
+        if roles & {"time", "queued", "start", "end"} and words(table.header[index]) not in ("date", "day"):
             if form and form in NUMBER_FORMS and days.all_match(column, r"^\d{1,6}([.,]\d\d?)?$"):
                 column = with_colons(without_blanks(column), form)
             elif days.all_match(column, _FOUR_DIGITS):
